@@ -1,0 +1,1 @@
+"""Runs, checks, compares and perturbs an AllocBench submission."""

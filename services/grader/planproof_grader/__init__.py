@@ -1,0 +1,1 @@
+"""Bars before a game and grades after it."""

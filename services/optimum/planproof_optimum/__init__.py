@@ -1,0 +1,1 @@
+"""Proved optima of schedules and allocations."""

@@ -1,0 +1,1 @@
+"""Advice from an agent's stated beliefs."""

@@ -1,0 +1,1 @@
+"""Games and their logs: the only stateful service."""
