@@ -1,0 +1,125 @@
+"""A CP-SAT model written as text, and one run of the solver on it.
+
+`ortools.sat.python.cp_model` imports pandas, which takes longer than most proofs, and builds a model one slow call at
+a time. Its compiled half, `cp_model_helper`, does neither.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from planproof_core.errors import Fault
+
+TRUE = 0  # a literal is a variable's index, and ~literal is its negation
+FALSE = ~TRUE
+_UNBOUNDED = 2**60
+_POLL_SECONDS = 0.05
+
+# CP-SAT 9.15's presolve sums Boolean coefficients in 32 bits, and past 2^31 it can cut off the optimum and still say
+# OPTIMAL (google/or-tools 5293). Dollars pass 2^31 easily, so presolve never runs, and the step that holds the sum is
+# off as well. One worker makes a run repeatable. A gap limit would also say OPTIMAL too early.
+_ALWAYS = (
+    "cp_model_presolve:false presolve_inclusion_work_limit:0 num_workers:1 absolute_gap_limit:0 "
+    "catch_sigint_signal:false"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    values: Sequence[int]  # of the variables in the best solution; empty if none was found
+    bound: int | None  # no solution is worth more; None if the run ended before it knew
+    work: float  # CP-SAT's deterministic seconds
+
+
+class Model:
+    """Maximises a sum of terms, among solutions that are worth more than a given value."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._domains: list[str] = []
+        self.variable(1, 1)
+
+    def variable(self, low: int = 0, high: int = 1) -> int:
+        self._domains.append(f"variables{{domain:[{low},{high}]}}")
+        return len(self._domains) - 1
+
+    def clause(self, *literals: int) -> None:
+        if TRUE not in literals:
+            self._lines.append(f"constraints{{bool_or{{literals:{[x for x in literals if x != FALSE]}}}}}")
+
+    def at_most_one(self, literals: list[int]) -> None:
+        self._lines.append(f"constraints{{at_most_one{{literals:{literals}}}}}")
+
+    def linear(self, terms: dict[int, int], low: int = -_UNBOUNDED, high: int = _UNBOUNDED, when: int = TRUE) -> None:
+        condition = "" if when == TRUE else f"enforcement_literal:{when} "
+        self._lines.append(f"constraints{{{condition}linear{{{_terms(terms)} domain:[{low},{high}]}}}}")
+
+    def no_overlap(self, intervals: Iterable[tuple[int, int, int]]) -> None:
+        """Each interval is (its start's variable, its length, the literal that makes it present)."""
+        first = len(self._lines)
+        for start, length, present in intervals:
+            self._lines.append(
+                f"constraints{{enforcement_literal:{present} interval{{start{{vars:{start} coeffs:1}} "
+                f"size{{offset:{length}}} end{{vars:{start} coeffs:1 offset:{length}}}}}}}"
+            )
+        self._lines.append(f"constraints{{no_overlap{{intervals:{list(range(first, len(self._lines)))}}}}}")
+
+    def maximise(
+        self,
+        terms: dict[int, int],
+        *,
+        above: int,
+        settings: str,
+        stopped: Callable[[], bool],
+        work: float | None = None,
+        enough: int | None = None,
+    ) -> Run:
+        """A run ends early when `stopped`, which is polled, says so, or at a solution that is worth `enough`.
+
+        `work` limits it in deterministic seconds, so that it ends at the same point every time.
+        """
+        from ortools.sat.python import cp_model_helper as sat
+
+        losses = _terms({variable: -weight for variable, weight in terms.items()})
+        objective = f"objective{{{losses} domain:[{-_UNBOUNDED},{-above - 1}]}}"
+        model, parameters, solver = sat.CpModelProto(), sat.SatParameters(), sat.SolveWrapper()
+        limit = "" if work is None else f"max_deterministic_time:{work}"
+        if not (
+            model.parse_text_format("\n".join([*self._domains, *self._lines, objective]))
+            and parameters.parse_text_format(f"{_ALWAYS} {settings} {limit}")
+        ):
+            raise Fault("CP-SAT could not read the model or its settings.")
+        solver.set_parameters(parameters)
+
+        class Satisfied(sat.SolutionCallback):
+            def OnSolutionCallback(self) -> None:
+                if enough is not None and -self.ObjectiveValue() >= enough:
+                    self.StopSearch()
+
+        satisfied = Satisfied()  # the solver does not keep it alive
+        solver.add_solution_callback(satisfied)
+
+        # The solver gets a thread of its own, so that this one can hear a stop or Ctrl-C.
+        with ThreadPoolExecutor(1, "cp-sat") as pool:
+            running = pool.submit(solver.solve, model)
+            try:
+                while not stopped() and wait([running], _POLL_SECONDS).not_done:
+                    pass
+            finally:
+                # A stop that arrives before the search has started is ignored (google/or-tools 3621), so repeat it.
+                while not running.done():
+                    solver.stop_search()
+                    wait([running], _POLL_SECONDS)
+        response = running.result()
+
+        if response.status == sat.CpSolverStatus.MODEL_INVALID:
+            raise Fault(f"CP-SAT refused the model: {response.solution_info}")
+        if response.status == sat.CpSolverStatus.INFEASIBLE:
+            return Run((), above, response.deterministic_time)
+        if response.status == sat.CpSolverStatus.UNKNOWN:
+            return Run((), None, response.deterministic_time)
+        return Run(list(response.solution), -response.inner_objective_lower_bound, response.deterministic_time)
+
+
+def _terms(terms: dict[int, int]) -> str:
+    return f"vars:{list(terms)} coeffs:{list(terms.values())}"

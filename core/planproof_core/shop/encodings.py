@@ -1,0 +1,140 @@
+"""The ways to put a shop to CP-SAT. Each is exact; they differ in which shops they prove quickly."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+from planproof_core.shop.cpsat import FALSE, Model
+from planproof_core.shop.problem import Plan, Shop, Step
+
+_Review = tuple[int, int]  # (job, step)
+
+
+class Encoding(ABC):
+    """A model whose objective is the plan's gain."""
+
+    settings: str
+
+    def __init__(self, shop: Shop) -> None:
+        self.shop = shop
+        self.model = Model()
+        self.kept = [self.model.variable() if job.gains else FALSE for job in shop.jobs]
+        self.objective: dict[int, int] = {}
+
+    def plan(self, values: Sequence[int]) -> Plan:
+        return tuple(
+            tuple(self._start(j, k, values) for k in range(len(job.steps))) if job.gains and values[kept] else None
+            for j, (job, kept) in enumerate(zip(self.shop.jobs, self.kept, strict=True))
+        )
+
+    @abstractmethod
+    def _start(self, j: int, k: int, values: Sequence[int]) -> int: ...
+
+    def _ladder(self, j: int, rungs: int) -> list[int]:
+        """Literals for "kept, and it has happened by week t", one a week. The last is "kept" itself."""
+        ladder = [*(self.model.variable() for _ in range(rungs - 1)), self.kept[j]]
+        for sooner, later in pairwise(ladder):
+            self.model.clause(~sooner, later)
+        return ladder
+
+    def _earn(self, j: int, closed_by: Sequence[int]) -> None:
+        """Having closed by a week earns what the next week would have cost."""
+        for literal, (gain, next_gain) in zip(closed_by, pairwise((*self.shop.jobs[j].gains, 0)), strict=True):
+            if gain != next_gain:
+                self.objective[literal] = gain - next_gain
+
+
+class _Weekly(Encoding):
+    """A literal for "this review has started by week t", and no integer variable."""
+
+    def __init__(self, shop: Shop) -> None:
+        super().__init__(shop)
+        self._ladders: dict[_Review, list[int]] = {}
+        for j, job in enumerate(shop.jobs):
+            for k, step in enumerate(job.steps):
+                self._ladders[j, k] = self._ladder(j, step.latest - step.earliest + 1)
+                if k:
+                    self._follow_route(j, k)
+            if job.gains:
+                self._earn(j, self._ladders[j, len(job.steps) - 1] if job.steps else [self.kept[j]])
+
+    def _step(self, review: _Review) -> Step:
+        return self.shop.jobs[review[0]].steps[review[1]]
+
+    def _started(self, review: _Review, week: int) -> int:
+        ladder, rung = self._ladders[review], week - self._step(review).earliest
+        return FALSE if rung < 0 else ladder[min(rung, len(ladder) - 1)]
+
+    def _follow_route(self, j: int, k: int) -> None:
+        before, step = self._step((j, k - 1)), self._step((j, k))
+        for week in range(step.earliest, step.latest):
+            self.model.clause(~self._started((j, k), week), self._started((j, k - 1), week - before.weeks))
+
+    def _start(self, j: int, k: int, values: Sequence[int]) -> int:
+        return self._step((j, k)).latest + 1 - sum(values[literal] for literal in self._ladders[j, k])
+
+
+class Clauses(_Weekly):
+    """A literal for which of two reviews comes first, and clauses alone. The fastest for generated games."""
+
+    settings = (
+        "linearization_level:0 symmetry_level:0 cp_model_probing_level:0 use_sat_inprocessing:false "
+        "variable_activity_decay:0.95"
+    )
+
+    def __init__(self, shop: Shop) -> None:
+        super().__init__(shop)
+        for a, b in _rivals(shop):
+            a_first = self.model.variable()
+            self._precede(a, b, a_first)
+            self._precede(b, a, ~a_first)
+
+    @staticmethod
+    def size(shop: Shop) -> int:
+        """About how many clauses it would take."""
+        return sum(len(shop.jobs[a[0]].gains) + len(shop.jobs[b[0]].gains) for a, b in _rivals(shop))
+
+    def _precede(self, a: _Review, b: _Review, when: int) -> None:
+        """If b has started by a week, a has finished by then. A dropped founder can always be put second."""
+        first, second = self._step(a), self._step(b)
+        soonest = min(max(second.earliest, first.earliest + first.weeks - 1), second.latest)
+        for week in range(soonest, min(second.latest, first.latest + first.weeks - 1) + 1):
+            self.model.clause(~when, ~self._started(b, week), self._started(a, week - first.weeks))
+
+
+class Intervals(Encoding):
+    """Optional intervals, whose size hardly grows with the runways."""
+
+    settings = "linearization_level:0 symmetry_level:0 cp_model_probing_level:0"
+
+    def __init__(self, shop: Shop) -> None:
+        super().__init__(shop)
+        self._starts = [[self.model.variable(step.earliest, step.latest) for step in job.steps] for job in shop.jobs]
+        for j, job in enumerate(shop.jobs):
+            for step, (start, next_start) in zip(job.steps, pairwise(self._starts[j]), strict=False):
+                self.model.linear({next_start: 1, start: -1}, low=step.weeks)
+            if job.gains:
+                self._value_close(j)
+        for reviews in shop.by_gatekeeper():
+            self.model.no_overlap((self._starts[j][k], shop.jobs[j].steps[k].weeks, self.kept[j]) for j, k in reviews)
+
+    def _value_close(self, j: int) -> None:
+        job = self.shop.jobs[j]
+        closed_by = self._ladder(j, len(job.gains))
+        for delay, literal in enumerate(closed_by[:-1]):
+            last_start, week = self._starts[j][-1], job.steps[-1].earliest + delay
+            self.model.linear({last_start: 1}, high=week, when=literal)
+            self.model.linear({last_start: 1}, low=week + 1, when=~literal)
+        self._earn(j, closed_by)
+
+    def _start(self, j: int, k: int, values: Sequence[int]) -> int:
+        return values[self._starts[j][k]]
+
+
+def _rivals(shop: Shop) -> Iterator[tuple[_Review, _Review]]:
+    """The pairs of reviews that could want one gatekeeper in the same week."""
+    for reviews in shop.by_gatekeeper():
+        steps = [(review, shop.jobs[review[0]].steps[review[1]]) for review in reviews]
+        for (a, one), (b, other) in combinations(steps, 2):
+            if one.earliest < other.latest + other.weeks and other.earliest < one.latest + one.weeks:
+                yield a, b

@@ -1,0 +1,92 @@
+"""Proves optima within a time limit, and remembers them."""
+
+import math
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+
+from planproof_core.errors import BadInput, Fault
+from planproof_core.gauntlet.desk import Desk, play_out
+from planproof_core.gauntlet.instance import Instance
+from planproof_core.gauntlet.proof import PROOF_SECONDS, Booking, Solution, Status, orders_for
+from planproof_core.shop.position import Position, position_of
+from planproof_core.shop.search import Found, search
+from planproof_optimum.schedule.remainder import Remainder
+
+
+def _never() -> bool:
+    return False
+
+
+class ScheduleSolver:
+    """Safe to share between threads. `stopped` is polled; once it is true, a call returns the best it has found."""
+
+    def __init__(self, remembered: int = 4096) -> None:
+        self._remembered = remembered
+        self._found: OrderedDict[bytes, Found] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def solve(
+        self, instance: Instance, seconds: float = PROOF_SECONDS, *, stopped: Callable[[], bool] = _never
+    ) -> Solution:
+        solution = self.solve_from(instance, position_of(Desk(instance)), seconds, stopped=stopped)
+        replayed = play_out(instance, orders_for(instance.founder_index, solution.schedule)).npv()
+        if replayed != solution.npv:
+            raise Fault(f"The schedule for {instance.name} was valued at {solution.npv}, but replays to {replayed}.")
+        return solution
+
+    def solve_from(
+        self,
+        instance: Instance,
+        position: Position,
+        seconds: float = PROOF_SECONDS,
+        *,
+        hint: Sequence[Booking] = (),
+        ceiling: int | None = None,
+        stopped: Callable[[], bool] = _never,
+    ) -> Solution:
+        """The highest final NPV of the whole game that can still be reached from `position`.
+
+        `hint` is any schedule to start from, such as the week before's. `ceiling` is an NPV that the caller knows
+        cannot be beaten, such as the week before's bound; a plan that reaches it needs no search.
+        """
+        if not 0 < seconds < math.inf:
+            raise BadInput(f"The time limit must be a positive number of seconds, not {seconds:g}.")
+        deadline = time.monotonic() + seconds
+        remainder = Remainder(instance, position)
+        shop = remainder.shop
+        key = sha256(repr(shop.jobs).encode()).digest()
+        most = None if ceiling is None else ceiling - remainder.floor
+        found = self._recall(key)
+        if found is None or not found.proved:
+            found = search(
+                shop,
+                stopped=lambda: time.monotonic() >= deadline or stopped(),
+                hints=[*([remainder.plan(hint)] if hint else []), *([found.plan] if found else [])],
+                enough=most,
+            )
+            found = self._remember(key, found)
+        if most is not None and found.gain > most:
+            raise BadInput(f"The ceiling {ceiling} is wrong: a plan reaches {remainder.floor + found.gain}.")
+        # The caller's ceiling shapes this answer only, so a wrong one cannot spoil another caller's.
+        bound = found.bound if most is None else min(found.bound, most)
+        status = Status.OPTIMAL if bound == found.gain else Status.FEASIBLE
+        return Solution(status, remainder.floor + found.gain, remainder.floor + bound, remainder.schedule(found.plan))
+
+    def _recall(self, key: bytes) -> Found | None:
+        with self._lock:
+            if key in self._found:
+                self._found.move_to_end(key)
+            return self._found.get(key)
+
+    def _remember(self, key: bytes, found: Found) -> Found:
+        """Merged with what is known already, so that an answer never gets worse and a tied plan never changes."""
+        with self._lock:
+            known = self._found.pop(key, found)
+            better = found if found.gain > known.gain else known
+            merged = self._found[key] = Found(better.plan, better.gain, min(found.bound, known.bound))
+            if len(self._found) > self._remembered:
+                self._found.popitem(last=False)
+            return merged
