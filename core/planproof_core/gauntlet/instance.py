@@ -39,6 +39,9 @@ class Instance:
     hurdle_rate: float = 0.3  # a year
     priors: Priors | None = None
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.noise_seed))  # enough to spread a cache's keys, without walking every review
+
     @cached_property
     def digest(self) -> str:
         """SHA-256 of all that affects play. The name does not, so a renamed game keeps its digest."""
@@ -66,6 +69,10 @@ class Instance:
     @cached_property
     def route_names(self) -> tuple[tuple[str, ...], ...]:
         return tuple(tuple(self.gatekeepers[g] for g in route) for route in self.routes)
+
+    @cached_property
+    def routes_by_name(self) -> dict[str, tuple[str, ...]]:
+        return dict(zip(self.founder_index, self.route_names, strict=True))
 
     @cached_property
     def runways(self) -> tuple[int, ...]:

@@ -1,0 +1,69 @@
+"""A game as it is stored: how it was set up, and each turn since."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from planproof_core.gauntlet import RULES_VERSION, limits
+from planproof_core.gauntlet.bar import Bar
+from planproof_core.gauntlet.commands import Command
+from planproof_core.gauntlet.instance import Instance
+from planproof_core.gauntlet.outcome import Outcome
+from planproof_core.gauntlet.proof import Proof
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    planner: bool = False
+    clock_seconds: int = limits.CLOCK_SECONDS  # from the first message; 0 turns the clock off
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    instance: Instance
+    settings: Settings
+    bar: Bar | None = None  # None for training games, which are not graded
+    proof: Proof | None = None
+    secret: bool = False
+    rules_version: int = RULES_VERSION
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """An agent's text as the chat read it: commands, or why there are none."""
+
+    text: str
+    commands: tuple[Command, ...] = ()
+    refusal: str = ""
+    request_id: str = ""
+
+
+class TurnKind(Enum):
+    MESSAGE = "message"
+    EXPIRY = "expiry"  # the clock had run out; a message that found it so is kept, and not obeyed
+    FINISH = "finish"  # by an operator
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    sequence: int  # from 0
+    kind: TurnKind
+    at_ms: int  # since the Unix epoch
+    message: Message | None
+    state_digest: str  # after the turn
+    outcome: Outcome | None = None  # a trial's folder leaves it out, as a replay gives it back
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    setup: Setup
+    turns: tuple[Turn, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class GameSummary:
+    game_id: str
+    task: str
+    created_ms: int
+    turns: int
+    deadline_ms: int | None  # None until the first message, and when there is no clock
+    ended: bool

@@ -1,0 +1,87 @@
+"""Calls to another service, with a deadline, retries and planproof's own errors."""
+
+import json
+import random
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Self, TypeVar
+
+import grpc
+
+from planproof_core.errors import PlanproofError
+from planproof_core.rpc.status import from_rpc_error
+from planproof_core.rpc.tokens import bearer
+
+R = TypeVar("R")
+
+LARGEST_MESSAGE = 64 * 2**20  # bytes
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0  # seconds
+_OPTIONS = (
+    ("grpc.enable_http_proxy", 0),  # a proxy variable would capture calls to localhost
+    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.service_config_disable_resolution", 1),
+    ("grpc.max_receive_message_length", LARGEST_MESSAGE),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.use_local_subchannel_pool", 1),  # a new Peer does not inherit an old one's back-off
+)
+
+
+class Peer:
+    """A connection to one address. Every call made through it must be safe to repeat.
+
+    `patience` is how many seconds a call goes on retrying errors that are marked retryable.
+    """
+
+    def __init__(self, address: str, control_token: str = "", *, patience: float = 3.0) -> None:
+        self.address = address
+        self._metadata = bearer(control_token) if control_token else None
+        self._patience = patience
+        self.channel = grpc.insecure_channel(address, _OPTIONS)
+
+    def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
+        """`method` belongs to a stub made on `channel`, and `seconds` is each attempt's deadline."""
+        pauses = self._pauses()
+        while True:
+            try:
+                return method(request, timeout=seconds, metadata=self._metadata)
+            except grpc.RpcError as failure:
+                self._wait_or_raise(from_rpc_error(failure, self.address), pauses)
+
+    def stream(self, method: Callable[..., Iterator[R]], request: Any, seconds: float = 120.0) -> Iterator[R]:
+        """As `call`, but it retries only until the first reply has arrived. Closing the iterator cancels the call."""
+        pauses = self._pauses()
+        while True:
+            replies: Any = method(request, timeout=seconds, metadata=self._metadata)
+            try:
+                for reply in replies:
+                    pauses = iter(())
+                    yield reply
+                return
+            except grpc.RpcError as failure:
+                self._wait_or_raise(from_rpc_error(failure, self.address), pauses)
+            finally:
+                replies.cancel()
+
+    def close(self) -> None:
+        self.channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _pauses(self) -> Iterator[float]:
+        give_up, pause = time.monotonic() + self._patience, _FIRST_PAUSE
+        while time.monotonic() < give_up:
+            yield pause * random.uniform(0.5, 1.0)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    @staticmethod
+    def _wait_or_raise(error: PlanproofError, pauses: Iterator[float]) -> None:
+        pause = next(pauses, None) if error.retryable else None
+        if pause is None:
+            raise error from None
+        time.sleep(pause)

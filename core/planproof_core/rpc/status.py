@@ -1,0 +1,51 @@
+"""Errors on the wire: a status code, a sentence, and an `ErrorDetail` that names the error's kind."""
+
+import re
+
+import grpc
+from google.rpc import status_pb2
+from grpc_status import rpc_status
+
+from planproof_core import errors
+from planproof_core.stubs.error.v1.error_pb2 import ErrorDetail
+
+_LONGEST_MESSAGE = 1_000  # a status travels in metadata, which gRPC caps at 8 KB
+
+
+def _kind(error: type[errors.PlanproofError]) -> str:
+    """NotReady is NOT_READY."""
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", error.__name__).upper()
+
+
+_CLASSES = [cls for cls in vars(errors).values() if isinstance(cls, type) and issubclass(cls, errors.PlanproofError)]
+_BY_KIND = {_kind(cls): cls for cls in _CLASSES}
+_BY_STATUS = {cls.status: cls for cls in reversed(_CLASSES)}
+
+
+def to_status(error: errors.PlanproofError) -> grpc.Status:
+    known = next(cls for cls in type(error).__mro__ if cls in _CLASSES)
+    message = str(error).encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
+    status = status_pb2.Status(code=grpc.StatusCode[error.status].value[0], message=message)
+    status.details.add().Pack(ErrorDetail(kind=_kind(known), retryable=error.retryable))
+    wire: grpc.Status = rpc_status.to_status(status)
+    return wire
+
+
+def from_rpc_error(error: grpc.RpcError, address: str) -> errors.PlanproofError:
+    """The error that the server raised, or a sentence about the connection if it raised none."""
+    status = rpc_status.from_call(error) if error.trailing_metadata() else None
+    for packed in status.details if status else ():
+        if packed.Unpack(detail := ErrorDetail()) and detail.kind in _BY_KIND:
+            return _BY_KIND[detail.kind](error.details())
+    match error.code():
+        case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED:
+            return errors.Unavailable(f"Cannot reach a planproof server at {address}. Is `planproof serve` running?")
+        case grpc.StatusCode.DEADLINE_EXCEEDED:
+            return errors.TimedOut(f"The server at {address} did not answer in time.")
+        case grpc.StatusCode.UNIMPLEMENTED:
+            return errors.NotFound(
+                f"The server at {address} does not offer this call. Agents use the chat port; operators, the control port."
+            )
+        case grpc.StatusCode.RESOURCE_EXHAUSTED if "larger than max" in (error.details() or ""):
+            return errors.BadInput(f"The request to {address} or its reply is too large: {error.details()}")
+    return _BY_STATUS.get(error.code().name, errors.Fault)(f"The server at {address} said: {error.details()}")

@@ -1,0 +1,40 @@
+"""Game tokens and the control token. Servers keep only their hashes."""
+
+import hmac
+import secrets
+from collections.abc import Iterable
+from hashlib import sha256
+
+from planproof_core.errors import Denied
+
+CONTROL_TOKEN_VARIABLE = "PLANPROOF_CONTROL_TOKEN"
+CONTROL_HASH_VARIABLE = "PLANPROOF_CONTROL_TOKEN_SHA256"
+GAME_TOKEN_VARIABLE = "PLANPROOF_GAME_TOKEN"
+SERVER_VARIABLE = "PLANPROOF_SERVER"
+GAME_ID_PREFIX = "game-"
+SHORTEST_TOKEN = 32  # characters, for a game token that its creator chooses
+
+
+def new_token() -> str:
+    return secrets.token_hex(20)
+
+
+def token_hash(token: str) -> str:
+    return sha256(token.encode(errors="replace")).hexdigest()
+
+
+def game_id_of(game_token: str) -> str:
+    """The name under which a game is stored and listed. It does not let anyone play."""
+    return GAME_ID_PREFIX + token_hash(game_token)[:32]
+
+
+def bearer(control_token: str) -> tuple[tuple[str, str], ...]:
+    if not (control_token.isascii() and control_token.isprintable()):
+        raise Denied("The control token should be printable ASCII.")
+    return (("authorization", f"Bearer {control_token}"),)
+
+
+def check_control(metadata: Iterable[tuple[str, str | bytes]], control_hash: str) -> None:
+    offered = next((str(value) for key, value in metadata if key == "authorization"), "")
+    if not control_hash or not hmac.compare_digest(token_hash(offered.removeprefix("Bearer ")), control_hash):
+        raise Denied(f"This call needs the server's control token. Set {CONTROL_TOKEN_VARIABLE}.")
