@@ -25,21 +25,29 @@ _sym_db = _symbol_database.Default()
 from planproof_core.stubs.game.v1 import truth_pb2 as planproof_dot_game_dot_v1_dot_truth__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#planproof/optimum/v1/schedule.proto\x12\x14planproof.optimum.v1\x1a\x1dplanproof/game/v1/truth.proto\"R\n\x10SolveGameRequest\x12-\n\x08instance\x18\x01 \x01(\x0b\x32\x1b.planproof.game.v1.Instance\x12\x0f\n\x07seconds\x18\x02 \x01(\x01\"E\n\x11SolveGameResponse\x12\x30\n\x08solution\x18\x01 \x01(\x0b\x32\x1e.planproof.optimum.v1.Solution\"\x82\x01\n\x08Solution\x12,\n\x06status\x18\x01 \x01(\x0e\x32\x1c.planproof.optimum.v1.Status\x12\x0b\n\x03npv\x18\x02 \x01(\x03\x12\r\n\x05\x62ound\x18\x03 \x01(\x03\x12,\n\x08schedule\x18\x04 \x03(\x0b\x32\x1a.planproof.game.v1.Booking*I\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_OPTIMAL\x10\x01\x12\x13\n\x0fSTATUS_FEASIBLE\x10\x02\x32o\n\x0fScheduleService\x12\\\n\tSolveGame\x12&.planproof.optimum.v1.SolveGameRequest\x1a\'.planproof.optimum.v1.SolveGameResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#planproof/optimum/v1/schedule.proto\x12\x14planproof.optimum.v1\x1a\x1dplanproof/game/v1/truth.proto\"R\n\x10SolveGameRequest\x12-\n\x08instance\x18\x01 \x01(\x0b\x32\x1b.planproof.game.v1.Instance\x12\x0f\n\x07seconds\x18\x02 \x01(\x01\"E\n\x11SolveGameResponse\x12\x30\n\x08solution\x18\x01 \x01(\x0b\x32\x1e.planproof.optimum.v1.Solution\"\xd4\x01\n\x14SolvePositionRequest\x12-\n\x08instance\x18\x01 \x01(\x0b\x32\x1b.planproof.game.v1.Instance\x12\x30\n\x08position\x18\x02 \x01(\x0b\x32\x1e.planproof.optimum.v1.Position\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\x12(\n\x04hint\x18\x04 \x03(\x0b\x32\x1a.planproof.game.v1.Booking\x12\x14\n\x07\x63\x65iling\x18\x05 \x01(\x03H\x00\x88\x01\x01\x42\n\n\x08_ceiling\"I\n\x15SolvePositionResponse\x12\x30\n\x08solution\x18\x01 \x01(\x0b\x32\x1e.planproof.optimum.v1.Solution\"\x84\x01\n\x08Position\x12\x0c\n\x04week\x18\x01 \x01(\x05\x12\x0f\n\x07settled\x18\x02 \x01(\x03\x12,\n\x04open\x18\x03 \x03(\x0b\x32\x1e.planproof.optimum.v1.Progress\x12+\n\x07running\x18\x04 \x03(\x0b\x32\x1a.planproof.game.v1.Booking\",\n\x08Progress\x12\x0f\n\x07\x66ounder\x18\x01 \x01(\t\x12\x0f\n\x07started\x18\x02 \x01(\x05\"\x82\x01\n\x08Solution\x12,\n\x06status\x18\x01 \x01(\x0e\x32\x1c.planproof.optimum.v1.Status\x12\x0b\n\x03npv\x18\x02 \x01(\x03\x12\r\n\x05\x62ound\x18\x03 \x01(\x03\x12,\n\x08schedule\x18\x04 \x03(\x0b\x32\x1a.planproof.game.v1.Booking*I\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_OPTIMAL\x10\x01\x12\x13\n\x0fSTATUS_FEASIBLE\x10\x02\x32\xd9\x01\n\x0fScheduleService\x12\\\n\tSolveGame\x12&.planproof.optimum.v1.SolveGameRequest\x1a\'.planproof.optimum.v1.SolveGameResponse\x12h\n\rSolvePosition\x12*.planproof.optimum.v1.SolvePositionRequest\x1a+.planproof.optimum.v1.SolvePositionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'planproof_core.stubs.optimum.v1.schedule_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_STATUS']._serialized_start=380
-  _globals['_STATUS']._serialized_end=453
+  _globals['_STATUS']._serialized_start=851
+  _globals['_STATUS']._serialized_end=924
   _globals['_SOLVEGAMEREQUEST']._serialized_start=92
   _globals['_SOLVEGAMEREQUEST']._serialized_end=174
   _globals['_SOLVEGAMERESPONSE']._serialized_start=176
   _globals['_SOLVEGAMERESPONSE']._serialized_end=245
-  _globals['_SOLUTION']._serialized_start=248
-  _globals['_SOLUTION']._serialized_end=378
-  _globals['_SCHEDULESERVICE']._serialized_start=455
-  _globals['_SCHEDULESERVICE']._serialized_end=566
+  _globals['_SOLVEPOSITIONREQUEST']._serialized_start=248
+  _globals['_SOLVEPOSITIONREQUEST']._serialized_end=460
+  _globals['_SOLVEPOSITIONRESPONSE']._serialized_start=462
+  _globals['_SOLVEPOSITIONRESPONSE']._serialized_end=535
+  _globals['_POSITION']._serialized_start=538
+  _globals['_POSITION']._serialized_end=670
+  _globals['_PROGRESS']._serialized_start=672
+  _globals['_PROGRESS']._serialized_end=716
+  _globals['_SOLUTION']._serialized_start=719
+  _globals['_SOLUTION']._serialized_end=849
+  _globals['_SCHEDULESERVICE']._serialized_start=927
+  _globals['_SCHEDULESERVICE']._serialized_end=1144
 # @@protoc_insertion_point(module_scope)

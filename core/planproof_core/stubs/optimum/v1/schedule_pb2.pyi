@@ -86,6 +86,130 @@ class SolveGameResponse(_message.Message):
 Global___SolveGameResponse: _TypeAlias = SolveGameResponse  # noqa: Y015
 
 @_typing.final
+class SolvePositionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INSTANCE_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    HINT_FIELD_NUMBER: _builtins.int
+    CEILING_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """The limit on the search. 0 means 120."""
+    ceiling: _builtins.int
+    """An NPV that the caller knows cannot be beaten, such as the week before's bound. The search ends at a plan that
+    reaches it. It is trusted for this answer only, and is INVALID_ARGUMENT if a plan is found that beats it.
+    """
+    @_builtins.property
+    def instance(self) -> _truth_pb2.Instance: ...
+    @_builtins.property
+    def position(self) -> Global___Position: ...
+    @_builtins.property
+    def hint(self) -> _containers.RepeatedCompositeFieldContainer[_truth_pb2.Booking]:
+        """Any schedule to start from, such as the week before's. It need not be feasible."""
+
+    def __init__(
+        self,
+        *,
+        instance: _truth_pb2.Instance | None = ...,
+        position: Global___Position | None = ...,
+        seconds: _builtins.float = ...,
+        hint: _abc.Iterable[_truth_pb2.Booking] | None = ...,
+        ceiling: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_ceiling", b"_ceiling", "ceiling", b"ceiling", "instance", b"instance", "position", b"position"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ceiling", b"_ceiling", "ceiling", b"ceiling", "hint", b"hint", "instance", b"instance", "position", b"position", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__ceiling: _TypeAlias = _typing.Literal["ceiling"]  # noqa: Y015
+    _WhichOneofArgType__ceiling: _TypeAlias = _typing.Literal["_ceiling", b"_ceiling"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ceiling) -> _WhichOneofReturnType__ceiling | None: ...
+
+Global___SolvePositionRequest: _TypeAlias = SolvePositionRequest  # noqa: Y015
+
+@_typing.final
+class SolvePositionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOLUTION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def solution(self) -> Global___Solution:
+        """The schedule holds the running and the later reviews of the open founders who are kept."""
+
+    def __init__(
+        self,
+        *,
+        solution: Global___Solution | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["solution", b"solution"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["solution", b"solution"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SolvePositionResponse: _TypeAlias = SolvePositionResponse  # noqa: Y015
+
+@_typing.final
+class Position(_message.Message):
+    """Where a game stands at the start of a week. Standing orders are no part of it, since they can still be replaced."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WEEK_FIELD_NUMBER: _builtins.int
+    SETTLED_FIELD_NUMBER: _builtins.int
+    OPEN_FIELD_NUMBER: _builtins.int
+    RUNNING_FIELD_NUMBER: _builtins.int
+    week: _builtins.int
+    settled: _builtins.int
+    """The NPV of the founders who have ended."""
+    @_builtins.property
+    def open(self) -> _containers.RepeatedCompositeFieldContainer[Global___Progress]: ...
+    @_builtins.property
+    def running(self) -> _containers.RepeatedCompositeFieldContainer[_truth_pb2.Booking]:
+        """The reviews that began before `week` and end after it, ended founders' too."""
+
+    def __init__(
+        self,
+        *,
+        week: _builtins.int = ...,
+        settled: _builtins.int = ...,
+        open: _abc.Iterable[Global___Progress] | None = ...,
+        running: _abc.Iterable[_truth_pb2.Booking] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["open", b"open", "running", b"running", "settled", b"settled", "week", b"week"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Position: _TypeAlias = Position  # noqa: Y015
+
+@_typing.final
+class Progress(_message.Message):
+    """How far an open founder has come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOUNDER_FIELD_NUMBER: _builtins.int
+    STARTED_FIELD_NUMBER: _builtins.int
+    founder: _builtins.str
+    started: _builtins.int
+    """How many reviews, a running one included."""
+    def __init__(
+        self,
+        *,
+        founder: _builtins.str = ...,
+        started: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["founder", b"founder", "started", b"started"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Progress: _TypeAlias = Progress  # noqa: Y015
+
+@_typing.final
 class Solution(_message.Message):
     """Dropping every founder with no booking, and giving each gatekeeper its bookings as a strict queue, earns `npv`."""
 

@@ -28,6 +28,7 @@ if _version_not_supported:
 class ScheduleServiceStub:
     """The best that can be done in a Gauntlet game with every hidden number known.
     Every call needs the metadata `authorization: Bearer CONTROL_TOKEN`.
+    A server that already has 24 searches under way answers RESOURCE_EXHAUSTED; try again later.
     """
 
     def __init__(self, channel):
@@ -41,15 +42,29 @@ class ScheduleServiceStub:
                 request_serializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolveGameRequest.SerializeToString,
                 response_deserializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolveGameResponse.FromString,
                 _registered_method=True)
+        self.SolvePosition = channel.unary_unary(
+                '/planproof.optimum.v1.ScheduleService/SolvePosition',
+                request_serializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolvePositionRequest.SerializeToString,
+                response_deserializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolvePositionResponse.FromString,
+                _registered_method=True)
 
 
 class ScheduleServiceServicer:
     """The best that can be done in a Gauntlet game with every hidden number known.
     Every call needs the metadata `authorization: Bearer CONTROL_TOKEN`.
+    A server that already has 24 searches under way answers RESOURCE_EXHAUSTED; try again later.
     """
 
     def SolveGame(self, request, context):
         """Searches until the optimum is proved, the time is up, or the caller goes away. Proofs are cached by content.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SolvePosition(self, request, context):
+        """The same search from the start of a later week: the highest final NPV of the whole game that is still reachable.
+        A position that the rules cannot lead to is INVALID_ARGUMENT where that is plain to see.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -63,6 +78,11 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
                     request_deserializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolveGameRequest.FromString,
                     response_serializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolveGameResponse.SerializeToString,
             ),
+            'SolvePosition': grpc.unary_unary_rpc_method_handler(
+                    servicer.SolvePosition,
+                    request_deserializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolvePositionRequest.FromString,
+                    response_serializer=planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolvePositionResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'planproof.optimum.v1.ScheduleService', rpc_method_handlers)
@@ -74,6 +94,7 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
 class ScheduleService:
     """The best that can be done in a Gauntlet game with every hidden number known.
     Every call needs the metadata `authorization: Bearer CONTROL_TOKEN`.
+    A server that already has 24 searches under way answers RESOURCE_EXHAUSTED; try again later.
     """
 
     @staticmethod
@@ -93,6 +114,33 @@ class ScheduleService:
             '/planproof.optimum.v1.ScheduleService/SolveGame',
             planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolveGameRequest.SerializeToString,
             planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolveGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SolvePosition(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/planproof.optimum.v1.ScheduleService/SolvePosition',
+            planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolvePositionRequest.SerializeToString,
+            planproof_dot_optimum_dot_v1_dot_schedule__pb2.SolvePositionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -29,6 +29,7 @@ GRPC_VERSION: str
 class ScheduleServiceStub:
     """The best that can be done in a Gauntlet game with every hidden number known.
     Every call needs the metadata `authorization: Bearer CONTROL_TOKEN`.
+    A server that already has 24 searches under way answers RESOURCE_EXHAUSTED; try again later.
     """
 
     @_typing.overload
@@ -37,20 +38,30 @@ class ScheduleServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ScheduleServiceAsyncStub: ...
     SolveGame: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.SolveGameRequest, _schedule_pb2.SolveGameResponse]
     """Searches until the optimum is proved, the time is up, or the caller goes away. Proofs are cached by content."""
+    SolvePosition: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.SolvePositionRequest, _schedule_pb2.SolvePositionResponse]
+    """The same search from the start of a later week: the highest final NPV of the whole game that is still reachable.
+    A position that the rules cannot lead to is INVALID_ARGUMENT where that is plain to see.
+    """
 
 @_typing.type_check_only
 class ScheduleServiceAsyncStub(ScheduleServiceStub):
     """The best that can be done in a Gauntlet game with every hidden number known.
     Every call needs the metadata `authorization: Bearer CONTROL_TOKEN`.
+    A server that already has 24 searches under way answers RESOURCE_EXHAUSTED; try again later.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SolveGame: _aio.UnaryUnaryMultiCallable[_schedule_pb2.SolveGameRequest, _schedule_pb2.SolveGameResponse]  # type: ignore[assignment]
     """Searches until the optimum is proved, the time is up, or the caller goes away. Proofs are cached by content."""
+    SolvePosition: _aio.UnaryUnaryMultiCallable[_schedule_pb2.SolvePositionRequest, _schedule_pb2.SolvePositionResponse]  # type: ignore[assignment]
+    """The same search from the start of a later week: the highest final NPV of the whole game that is still reachable.
+    A position that the rules cannot lead to is INVALID_ARGUMENT where that is plain to see.
+    """
 
 class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
     """The best that can be done in a Gauntlet game with every hidden number known.
     Every call needs the metadata `authorization: Bearer CONTROL_TOKEN`.
+    A server that already has 24 searches under way answers RESOURCE_EXHAUSTED; try again later.
     """
 
     @_abc_1.abstractmethod
@@ -60,5 +71,15 @@ class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_schedule_pb2.SolveGameResponse, _abc.Awaitable[_schedule_pb2.SolveGameResponse]]:
         """Searches until the optimum is proved, the time is up, or the caller goes away. Proofs are cached by content."""
+
+    @_abc_1.abstractmethod
+    def SolvePosition(
+        self,
+        request: _schedule_pb2.SolvePositionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_schedule_pb2.SolvePositionResponse, _abc.Awaitable[_schedule_pb2.SolvePositionResponse]]:
+        """The same search from the start of a later week: the highest final NPV of the whole game that is still reachable.
+        A position that the rules cannot lead to is INVALID_ARGUMENT where that is plain to see.
+        """
 
 def add_ScheduleServiceServicer_to_server(servicer: ScheduleServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
