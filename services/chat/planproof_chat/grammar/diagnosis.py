@@ -1,0 +1,164 @@
+"""Says why a line was not understood, and what to send instead. Nothing here decides whether it is refused."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import pairwise
+
+from planproof_chat.grammar.automaton import Match
+from planproof_chat.grammar.cautions import NEVER_NAMES, Caution, cautions_in
+from planproof_chat.grammar.names import Names
+from planproof_chat.grammar.numbers import numeral
+from planproof_chat.grammar.refusal import echo
+from planproof_chat.grammar.topics import CHAT_TOPICS, PLANNER_TOPICS, Topic, words
+from planproof_chat.grammar.wording import Wording, vocabulary
+from planproof_core.gauntlet import limits
+
+_KEYWORDS = words(
+    """help briefing answers board ask cash burn round review queue strict loose clear hold drop step event finish week
+    weeks advance set runway plan beliefs"""
+)
+_QUEUE_EDITS = words("add append insert move swap bump front back top bottom from remove")
+_NAMES_LISTED = 20
+_NEARBY = 40  # words on each side of the trouble that are searched for its cause
+_GRAVEST = (Caution.NEGATION, Caution.RETRACTION)
+
+
+def misspelling(wording: Wording, match: Match) -> tuple[str, str] | None:
+    """If the reading stopped at a word that is nearly a name or a keyword: a sentence that says so, and the right word."""
+    if match.tangled or match.stuck == len(wording.words):
+        return None
+    word = wording.words[match.stuck]
+    if word in vocabulary() or word in wording.names or len(word) > limits.NAME_LENGTH + 8 or not word[0].isalnum():
+        return None
+    known = _wanted_names(wording.names, match)
+    keywords = [keyword for keyword in sorted(_KEYWORDS) if match.wanted(keyword)]
+    parts = [name for name in known if word in name.split("-") or (len(word) > 2 and name.startswith(word))]
+    for near in parts if len(parts) == 1 else _near(word, [*known, *keywords]):
+        if near in known:
+            kind = "founder" if near in wording.names.founders else "gatekeeper"
+            return f"No {kind} is called {echo(word)}. Did you mean {known[near]}?", near
+        return f"I did not understand {echo(word)}. Did you mean {near}?", near
+    return None
+
+
+def explain(wording: Wording, match: Match, *, for_planner: bool) -> str:
+    return f"{_cause(wording, match, for_planner)} {advice(wording, match, for_planner=for_planner)}"
+
+
+def advice(wording: Wording, match: Match, *, for_planner: bool) -> str:
+    topic = _topic(wording, match, for_planner)
+    if topic:
+        return f"The form is {topic.value}."
+    if for_planner:
+        return f"The forms are {Topic.BELIEF.value}, and {Topic.PLAN.value}."
+    return (
+        "Start each command's line with @chat, as in `@chat board`; other lines are then ignored. "
+        "`@chat help` lists the commands."
+    )
+
+
+def _near(word: str, candidates: list[str]) -> list[str]:
+    swapped = [other for other in candidates if len(other) == len(word) and sorted(other) == sorted(word)]
+    return swapped[:1] or get_close_matches(word, candidates, n=1, cutoff=0.5 if len(word) == 2 else 0.66)
+
+
+def _wanted_names(names: Names, match: Match) -> dict[str, str]:
+    founders = names.founders if match.wanted("<founder>") or match.wanted("<beside>") else {}
+    return {**founders, **(names.gatekeepers if match.wanted("<gatekeeper>") else {})}
+
+
+def _around(wording: Wording, match: Match) -> tuple[list[str], int]:
+    """The sentence in which the reading stopped, and where in it."""
+    start = max(0, match.stuck - _NEARBY)
+    for at in range(start, match.stuck - 1):
+        if wording.words[at] in (".", "!", "?", ";"):
+            start = at + 1
+    return wording.words[start : match.stuck + _NEARBY], match.stuck - start
+
+
+def _topic(wording: Wording, match: Match, for_planner: bool) -> Topic | None:
+    text, stuck = _around(wording, match)
+    topics = PLANNER_TOPICS if for_planner else CHAT_TOPICS
+    found = [(at, topics[word]) for at, word in enumerate(text) if word in topics and word not in wording.names]
+    has_gatekeeper = any(word in wording.names.gatekeepers for word in text)
+    if not for_planner and _edits_queue(text, wording.names):
+        return Topic.QUEUE
+    # The clause that failed began after the last comma or "then" that a keyword follows.
+    joins = [at for at, _ in found if 0 < at <= stuck and text[at - 1] in (",", "and", "then", ".", ";")]
+    in_clause = [(at, topic) for at, topic in found if at >= max(joins, default=0)]
+    for at, topic in in_clause:
+        if text[at] not in ("next", "go", "wait", "end", "done", "stop") or not (has_gatekeeper or in_clause[1:]):
+            return topic
+    if in_clause and not has_gatekeeper:
+        return in_clause[0][1]
+    return Topic.QUEUE if has_gatekeeper and not for_planner else None
+
+
+def _edits_queue(text: list[str], names: Names) -> bool:
+    about_queue = any(word in names.gatekeepers or word in ("queue", "queues") for word in text)
+    asks = any(CHAT_TOPICS.get(word) is Topic.ASK for word in text)
+    return about_queue and not asks and not _QUEUE_EDITS.isdisjoint(text) and any(w in names.founders for w in text)
+
+
+def _cause(wording: Wording, match: Match, for_planner: bool) -> str:
+    if match.tangled:
+        return "That can be read in more than one way."
+    text, stuck = _around(wording, match)
+    names, topic = wording.names, _topic(wording, match, for_planner)
+    word = text[stuck] if stuck < len(text) else ""
+    if word in names and word in NEVER_NAMES:
+        return f"{echo(word)} is a name here as well as an English word, so only the standard form can use it."
+    cautions = [found for found in cautions_in(text) if found[1] not in names and _matters(found, stuck, topic)]
+    grave = [found for found in cautions if found[2] in _GRAVEST]
+    special = None if grave or for_planner else _known_wish(text, topic, names)
+    if special:
+        return special
+    for _, wording_used, caution in grave or cautions:
+        return f"{echo(wording_used)} {caution.value}."
+    if word in ("", "@"):
+        return "The command is incomplete."
+    if word == "#" or match.stuck in wording.bracketed:
+        return "The remark beside the command might change its meaning. Put it on a line of its own."
+    return _odd_word(word, match, names, topic)
+
+
+def _matters(found: tuple[int, str, Caution], stuck: int, topic: Topic | None) -> bool:
+    at, _, caution = found
+    if caution is Caution.VAGUE:
+        return topic is Topic.STEP and at >= stuck
+    if caution is Caution.PRONOUN:
+        return at == stuck and topic is not None
+    return at >= stuck - 2 and (topic is not None or caution in _GRAVEST)
+
+
+def _known_wish(text: list[str], topic: Topic | None, names: Names) -> str | None:
+    """Things that agents often want and that no command does."""
+    if topic is Topic.QUEUE and _edits_queue(text, names):
+        return "A queue cannot be edited, only replaced: send its whole new list. (A drop ends a founder everywhere.)"
+    if topic is Topic.ASK and "runway" in text:
+        return "No question buys a runway. It is cash divided by burn, so ask for those."
+    if topic is Topic.STEP and any(a in ("to", "until", "till") and b == "week" for a, b in pairwise(text)):
+        return "A step takes a number of weeks to move on, not the week to stop at."
+    if topic is Topic.DROP and any(word in ("all", "everyone", "everybody") for word in text):
+        return "A drop cannot be undone, so it must name each founder."
+    return None
+
+
+def _odd_word(word: str, match: Match, names: Names, topic: Topic | None) -> str:
+    founder = match.wanted("<founder>") or match.wanted("<beside>")
+    gatekeeper = match.wanted("<gatekeeper>")
+    if word in names.gatekeepers and founder and not gatekeeper:
+        return f"{names.gatekeepers[word]} is a gatekeeper, and a founder belongs there."
+    if word in names.founders and gatekeeper and not founder:
+        return f"{names.founders[word]} is a founder, and a gatekeeper belongs there."
+    unknown = word not in vocabulary() and word not in names and word[0].isalpha() and numeral(word) is None
+    if unknown and topic and match.stuck > 0 and (founder or gatekeeper) and topic not in (Topic.STEP, Topic.FINISH):
+        kinds = [("founder", names.founders)] * founder + [("gatekeeper", names.gatekeepers)] * gatekeeper
+        lists = " ".join(f"The {kind}s are {_some(table.values())}." for kind, table in kinds)
+        return f"No {' or '.join(kind for kind, _ in kinds)} is called {echo(word)}. {lists}"
+    return f"I did not understand {echo(word)}{' there' if match.stuck else ''}."
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(names)
+    return ", ".join(listed[:_NAMES_LISTED]) + (" and more (see `@chat briefing`)" if listed[_NAMES_LISTED:] else "")

@@ -1,0 +1,89 @@
+"""Reads the English of one line. It must have exactly one meaning, and every word must be accounted for."""
+
+from planproof_chat.grammar.automaton import Match
+from planproof_chat.grammar.diagnosis import advice, explain, misspelling
+from planproof_chat.grammar.meaning import commands_of, offer
+from planproof_chat.grammar.names import Names
+from planproof_chat.grammar.phrases import phrase_book
+from planproof_chat.grammar.refusal import NotUnderstood
+from planproof_chat.grammar.remarks import is_remark
+from planproof_chat.grammar.topics import words
+from planproof_chat.grammar.wording import SOFT, Wording
+from planproof_core.gauntlet.commands import Command
+
+_REASON_OPENERS = words("because since")
+_SUBJECTS = words("he she they who")
+_PURPOSES = words("see check confirm verify refine compute estimate learn save free protect")
+_LONGEST_RETRY = 250  # words; past it a misspelt name is suggested without the corrected command
+
+
+def read_english(wording: Wording, *, for_planner: bool, addressed: bool, alone: bool) -> tuple[Command, ...]:
+    """The line's commands; none if it is only a courtesy or a heading.
+
+    `addressed`: it follows a handle. `alone`: no other line could be read together with it.
+    """
+    match = _match(wording, for_planner)
+    if match.trails and match.end == len(wording.words):
+        commands = _only_meaning(match, wording.names, for_planner)
+        if not alone and any(("lone", "") in trail for trail in match.trails):
+            raise NotUnderstood(f"Beside other lines, that could mean more than one thing. Use {offer(commands)}.")
+        return commands
+    if match.trails and (addressed or alone) and _opens_remark(wording, match.end, addressed):
+        commands = _only_meaning(match, wording.names, for_planner)
+        remark = wording.words[match.end :]
+        comment = remark[0] == "#"
+        if commands and "@" not in remark and is_remark(remark[comment:], commands, wording.names, set_apart=comment):
+            return commands
+    raise NotUnderstood(_why_not(wording, match, for_planner))
+
+
+def is_lead_in(wording: Wording) -> bool:
+    """Whether these words only announce the command after them, as "Next, I'll send" does."""
+    match = phrase_book().match("LEAD_IN", len(wording.words), wording.senses)
+    return bool(match.trails) and match.end == len(wording.words)
+
+
+def _match(wording: Wording, for_planner: bool) -> Match:
+    return phrase_book().match("PLANNER_LINE" if for_planner else "CHAT_LINE", len(wording.words), wording.senses)
+
+
+def _only_meaning(match: Match, names: Names, for_planner: bool) -> tuple[Command, ...]:
+    first, *others = match.trails
+    meaning = commands_of(first, names, for_planner=for_planner)
+    for trail in others:
+        other = commands_of(trail, names, for_planner=for_planner)
+        if other != meaning:
+            offers = " or ".join(dict.fromkeys(offer(commands) for commands in (meaning, other) if commands))
+            raise NotUnderstood(f"That can be read in more than one way. Send the one you mean: {offers}.")
+    return meaning
+
+
+def _opens_remark(wording: Wording, at: int, addressed: bool) -> bool:
+    before, word, after = wording.words[at - 1], wording.words[at], "".join(wording.words[at + 1 : at + 2])
+    return (
+        word == "#"
+        or at in wording.bracketed
+        or word in _REASON_OPENERS
+        or before == "-"
+        or (before in SOFT and word in _SUBJECTS)
+        or (addressed and (before in ".!" or (word == "to" and after in _PURPOSES)))
+    )
+
+
+def _why_not(wording: Wording, match: Match, for_planner: bool) -> str:
+    slip = misspelling(wording, match)
+    if slip is None:
+        return explain(wording, match, for_planner=for_planner)
+    cause, correction = slip
+    if len(wording.words) <= _LONGEST_RETRY:
+        mended = [correction if word == wording.words[match.stuck] else word for word in wording.words]
+        retry = _match(Wording(mended, wording.bracketed, wording.names), for_planner)
+        if retry.trails and retry.end == len(mended):
+            try:
+                if commands := _only_meaning(retry, wording.names, for_planner):
+                    return f"{cause} If so, send {offer(commands)}."
+            except NotUnderstood:
+                pass
+    if correction in wording.names:
+        return f"{cause} {advice(wording, match, for_planner=for_planner)}"
+    return explain(wording, match, for_planner=for_planner)

@@ -1,0 +1,82 @@
+"""A message's lines, with their markdown taken off."""
+
+import re
+from dataclasses import dataclass
+
+_TYPOGRAPHY = str.maketrans(
+    {
+        **dict.fromkeys("‘’‚‛′´", "'"),
+        **dict.fromkeys("“”„‟«»″「」", '"'),
+        **dict.fromkeys("‐‑", "-"),
+        **dict.fromkeys("\ufeff\u200b\u200e\u200f\u2060\u00ad\ufe0f", None),
+        **dict.fromkeys("✅✔✓👍👉🙏🙂😊🚀", " "),
+        **dict(zip("＠，、：；。！？（）➡", "@,,:;.!?()→", strict=True)),
+    }
+)
+# A shell passes on a typed \n as two characters.
+_BREAK = re.compile(r"\\n(?=@)|<br ?/?>")
+_DRESSING = re.compile(r"</?(?:b|i|u|em|strong|code|pre|p|li|ul|ol|tt|kbd)>|\\(?=[-*_`.#>\[\]()!@$])")
+_MARKER = re.compile(
+    r"""[\s*_`"']*? (?: (?P<heading>\#{1,6}) | [>•·◦▪‣●▶►→|] | [-+*–—$](?=[\s@*`]) | \[(?P<box>[ x])\]
+    | \(?(?P<number>[0-9]{1,3})(?:[.)](?![0-9])|:(?=\s)) | \(?[a-h]\)(?=\s) | step\ [0-9]{1,3}[*_]*:(?=[\s*_]*+\S) )""",
+    re.VERBOSE,
+)
+_MOST_MARKERS = 8
+_FENCE = re.compile(r"[\s>]*+(?:`{3,}+|~{3,}+)([^`]*+)$")
+_LANGUAGES = frozenset({"", "text", "txt", "plain", "plaintext", "bash", "sh", "shell", "console", "markdown", "md"})
+_RULE = re.compile(r"[-=*_`\"'\[\]{}|\s]*+")
+_STRIKES = re.compile(r"(?<!~)~~(?!~)|</?(?:s|del|strike)>|<!--|-->|/\*|\*/")
+_CLOSED_BY = {"~~": "~~", "<s>": "</s>", "<del>": "</del>", "<strike>": "</strike>", "<!--": "-->", "/*": "*/"}
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int  # from 1
+    text: str  # folded, without its bullet
+    struck: bool  # some of it is struck through or commented out
+    title: bool  # a heading, or all in bold
+    item: int | None  # its number in a numbered list
+    ticked: bool | None  # its check box, if it has one
+
+
+def lines_of(folded: str) -> list[Line]:
+    """The lines that hold any words."""
+    text = _DRESSING.sub("", _BREAK.sub("\n", folded if folded.isascii() else folded.translate(_TYPOGRAPHY)))
+    lines = []
+    fenced, closer = False, ""
+    for number, raw in enumerate(text.splitlines(), 1):
+        if fence := _FENCE.match(raw):
+            fenced = not fenced
+            if fence[1].strip() in _LANGUAGES:
+                continue
+        if closer == "~~" and not raw.strip():
+            closer = ""  # as in markdown, it ends with its paragraph
+        struck = bool(closer)
+        for mark in _STRIKES.findall(raw):
+            closer = ("" if mark == closer else closer) if closer else _CLOSED_BY.get(mark, "")
+            struck = struck or bool(closer)
+        if not _RULE.fullmatch(raw):
+            line = _unmarked(number, raw.strip(), struck, fenced)
+            if not _RULE.fullmatch(line.text):
+                lines.append(line)
+    return lines
+
+
+def _unmarked(number: int, raw: str, struck: bool, fenced: bool) -> Line:
+    at, heading, item, ticked = 0, False, None, None
+    for _ in range(_MOST_MARKERS):
+        marker = _MARKER.match(raw, at)
+        if not marker:
+            break
+        at = marker.end()
+        heading = heading or bool(marker["heading"])
+        item = int(marker["number"]) if marker["number"] else item
+        ticked = marker["box"] == "x" if marker["box"] else ticked
+    text = raw[at:].strip()
+    if raw.startswith("|"):
+        text = text.removesuffix("|")
+    if heading:
+        text = text.rstrip("# ")
+    bold = raw.startswith(("**", "__")) and raw.endswith(("**", "__"))
+    # In a code block, # opens a comment.
+    return Line(number, text, struck or (heading and fenced), heading or bold, item, ticked)

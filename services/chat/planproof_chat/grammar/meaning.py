@@ -1,0 +1,165 @@
+"""Turns one reading of a line, a trail of values and marks, into commands."""
+
+import math
+
+from planproof_chat.grammar.automaton import Note, Trail
+from planproof_chat.grammar.names import Names
+from planproof_chat.grammar.numbers import LONGEST_STEP
+from planproof_chat.grammar.refusal import NotUnderstood, once_each
+from planproof_chat.grammar.topics import Topic, topic_of
+from planproof_core.gauntlet import limits
+from planproof_core.gauntlet.commands import (
+    Ask,
+    Believe,
+    Command,
+    Finish,
+    Page,
+    Plan,
+    PlannerPage,
+    Show,
+    ShowPlanner,
+    Step,
+    StepToEvent,
+    spell,
+)
+from planproof_core.gauntlet.orders import ALL, Drop, Mode, Queue
+from planproof_core.gauntlet.terms import Fact
+
+_FACTS = {fact.value: fact for fact in Fact}
+_FACTORS = {"one": 1, "twice": 2, "thrice": 3, "fortnights": 2}
+_FOR_CHAT: dict[str, Command] = {"event": StepToEvent(), "finish": Finish(), **{p.value: Show(p) for p in Page}}
+_FOR_PLANNER: dict[str, Command] = {"plan": Plan(), **{page.value: ShowPlanner(page) for page in PlannerPage}}
+_MAY_BE_QUESTIONS = (Topic.ASK, Topic.PAGE, Topic.PLAN)
+
+
+def commands_of(trail: Trail, names: Names, *, for_planner: bool) -> tuple[Command, ...]:
+    fixed = _FOR_PLANNER if for_planner else _FOR_CHAT
+    commands: list[Command] = []
+    clause: list[Note] = []
+    sentence_start, polite = 0, False
+    for note in trail:
+        mark = note[0]
+        if mark == "polite":
+            polite = True
+        elif mark in ("stop", "question"):
+            if mark == "question" and not polite:
+                _refuse_musing(commands[sentence_start:])
+            sentence_start, polite = len(commands), False
+        elif mark in fixed:
+            commands.append(fixed[mark])
+        elif (made := _clause(mark, clause, commands, names)) is not None:
+            commands += made
+            check_count(len(commands))
+            clause = []
+        else:
+            clause.append(note)
+    return tuple(commands)
+
+
+def check_count(commands: float) -> None:
+    """A few words can stand for thousands of commands, so the count is checked before they are all made."""
+    if commands > limits.COMMANDS:
+        raise NotUnderstood(f"A message can hold at most {limits.COMMANDS:,} commands. Send them in several messages.")
+
+
+def _refuse_musing(sentence: list[Command]) -> None:
+    for command in sentence:
+        if topic_of(command) not in _MAY_BE_QUESTIONS:
+            raise NotUnderstood(
+                f"The question mark makes it a question, not an order. If you mean it, send {offer([command])}."
+            )
+
+
+def offer(commands: list[Command] | tuple[Command, ...]) -> str:
+    """Commands as a refusal offers them: spelt out if they are short, and else as a form."""
+    spelt = "; ".join(map(spell, commands[:10]))
+    return f"`{spelt}`" if len(spelt) <= 200 and len(commands) <= 10 else topic_of(commands[0]).value
+
+
+def _clause(mark: str, notes: list[Note], earlier: list[Command], names: Names) -> list[Command] | None:
+    """The commands of the clause that this mark ends, or None if it ends none."""
+    match mark:
+        case "ask":
+            return _questions(notes, names)
+        case "queue":
+            return _queues(notes, names)
+        case "clear" | "hold":
+            return [Queue(gatekeeper, Mode(mark)) for gatekeeper in _desks(notes)]
+        case "drop":
+            return [Drop(_listed(notes, "founder", Topic.DROP))]
+        case "step":
+            return [Step(_count(notes, "weeks", Topic.STEP))]
+        case "belief":
+            return [_belief(notes, _listed(notes, "founder", Topic.BELIEF)[0])]
+        case "also":
+            assert isinstance(earlier[-1], Believe)
+            return [_belief(notes, earlier[-1].founder)]
+    return None
+
+
+def _listed(notes: list[Note], kind: str, topic: Topic) -> tuple[str, ...]:
+    return once_each([str(value) for noted, value in notes if noted == kind], topic.value)
+
+
+def _has(notes: list[Note], mark: str) -> bool:
+    return (mark, "") in notes
+
+
+def _number(notes: list[Note]) -> float:
+    return math.prod(float(value) if kind == "number" else _FACTORS.get(kind, 1.0) for kind, value in notes)
+
+
+def _count(notes: list[Note], unit: str, topic: Topic) -> int:
+    count = min(_number(notes), LONGEST_STEP)
+    if count < 1 or count != int(count):
+        raise NotUnderstood(f"The number of {unit} must be a whole number, 1 or more. Use {topic.value}.")
+    return int(count)
+
+
+def _questions(notes: list[Note], names: Names) -> list[Command]:
+    founders = tuple(names.founders.values()) if _has(notes, "everyone") else _listed(notes, "founder", Topic.ASK)
+    facts: list[tuple[Fact, str]] = []
+    for kind, value in notes:
+        if kind in _FACTS:
+            facts.append((_FACTS[kind], ""))
+        elif kind == "gatekeeper":
+            facts.append((Fact.REVIEW, str(value)))
+        elif kind == "all":
+            facts += [(Fact.REVIEW, gatekeeper) for gatekeeper in names.gatekeepers.values()]
+            check_count(len(facts))
+    once_each([gatekeeper or fact.value for fact, gatekeeper in facts], Topic.ASK.value)
+    times = _count(notes, "times", Topic.ASK)
+    check_count(len(founders) * len(facts) * times)
+    return [Ask(founder, *fact) for founder in founders for fact in facts for _ in range(times)]
+
+
+def _desks(notes: list[Note]) -> tuple[str, ...]:
+    return (ALL,) if _has(notes, "all") else _listed(notes, "gatekeeper", Topic.QUEUE)
+
+
+def _queues(notes: list[Note], names: Names) -> list[Command]:
+    if _has(notes, "strict") and _has(notes, "loose"):
+        raise NotUnderstood(f"A queue is strict or loose, not both. Use {Topic.QUEUE.value}.")
+    founders = _listed(notes, "founder", Topic.QUEUE)
+    seen = 0
+    for kind, value in notes:
+        seen += kind == "founder"
+        # Unlisted founders come after the listed, so "last" is true only of a list of everyone.
+        misplaced = kind == "last" and seen < len(names.founders)
+        if misplaced or (kind == "rank" and value != seen) or (kind == "place" and value != seen + 1):
+            raise NotUnderstood(
+                f"The places given are not those of the list. List the founders from first to last: {Topic.QUEUE.value}."
+            )
+    if _has(notes, "reversed"):
+        founders = founders[::-1]
+    mode = Mode.STRICT if _has(notes, "strict") else Mode.LOOSE
+    return [Queue(gatekeeper, mode, founders) for gatekeeper in _desks(notes)]
+
+
+def _belief(notes: list[Note], founder: str) -> Believe:
+    value = _number(notes)
+    if not math.isfinite(value):
+        raise NotUnderstood(f"That number is too large. Use {Topic.BELIEF.value}.")
+    for gatekeeper in _listed(notes, "gatekeeper", Topic.BELIEF):
+        return Believe(founder, Fact.REVIEW, value, gatekeeper)
+    return Believe(founder, next(_FACTS[kind] for kind, _ in notes if kind in _FACTS), value)

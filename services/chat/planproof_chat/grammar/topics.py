@@ -1,0 +1,57 @@
+"""What a piece of text is about, judged by single words, and the standard form to offer for it."""
+
+from enum import Enum
+
+from planproof_core.gauntlet.commands import Ask, Believe, Command, Finish, Plan, Show, Step, StepToEvent
+from planproof_core.gauntlet.orders import Drop, Queue
+
+
+class Topic(Enum):
+    """Each value is the form that a refusal offers."""
+
+    PAGE = "`@chat board`, `@chat briefing`, `@chat answers` or `@chat help`"
+    ASK = "`@chat ask FOUNDER cash|burn|round` or `@chat ask FOUNDER review GATEKEEPER`"
+    QUEUE = "`@chat queue GATEKEEPER strict|loose FOUNDER...` or `@chat queue GATEKEEPER clear|hold`"
+    DROP = "`@chat drop FOUNDER...`"
+    STEP = "`@chat step N` or `@chat step event`"
+    FINISH = "`@chat finish`"
+    BELIEF = "`@planner set FOUNDER round|cash|burn|runway VALUE` or `@planner set FOUNDER review GATEKEEPER WEEKS`"
+    PLAN = "`@planner plan`, `@planner beliefs` or `@planner help`"
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_CHAT_WORDS = {
+    Topic.PAGE: "board briefing answers help status rules",
+    Topic.ASK: "ask asked asking cash burn round runway much long big money",
+    Topic.QUEUE: """queue queues queued strict strictly loose loosely hold clear fcfs prioritize prioritise priority
+        pause reorder""",
+    Topic.DROP: """drop drops dropped dropping remove removed cut eliminate abandon ditch dump kill axe terminate fire
+        withdraw discard reject kick""",
+    Topic.STEP: "step steps stepped stepping advance advanced wait skip forward proceed continue next go tick",
+    Topic.FINISH: "finish finished finishing end quit done stop exit",
+}
+_PLANNER_WORDS = {
+    Topic.BELIEF: "set assume believe think round cash burn runway review weeks",
+    Topic.PLAN: "plan beliefs help advice",
+}
+CHAT_TOPICS = {word: topic for topic, text in _CHAT_WORDS.items() for word in text.split()}
+PLANNER_TOPICS = {word: topic for topic, text in _PLANNER_WORDS.items() for word in text.split()}
+
+_OF_COMMAND: dict[type, Topic] = {
+    Show: Topic.PAGE,
+    Ask: Topic.ASK,
+    Queue: Topic.QUEUE,
+    Drop: Topic.DROP,
+    Step: Topic.STEP,
+    StepToEvent: Topic.STEP,
+    Finish: Topic.FINISH,
+    Believe: Topic.BELIEF,
+    Plan: Topic.PLAN,
+}
+
+
+def topic_of(command: Command) -> Topic:
+    return _OF_COMMAND.get(type(command), Topic.PLAN)
