@@ -4,16 +4,18 @@
 a time. Its compiled half, `cp_model_helper`, does neither.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 from planproof_core.errors import Fault
+from planproof_core.shop.budget import Budget
 
 TRUE = 0  # a literal is a variable's index, and ~literal is its negation
 FALSE = ~TRUE
 _UNBOUNDED = 2**60
 _POLL_SECONDS = 0.05
+_WORK_A_LINE = 1e-5  # for writing and loading a model, which CP-SAT does not count
 
 # CP-SAT 9.15's presolve sums Boolean coefficients in 32 bits, and past 2^31 it can cut off the optimum and still say
 # OPTIMAL (google/or-tools 5293). Dollars pass 2^31 easily, so presolve never runs, and the step that holds the sum is
@@ -28,11 +30,10 @@ _ALWAYS = (
 class Run:
     values: Sequence[int]  # of the variables in the best solution; empty if none was found
     bound: int | None  # no solution is worth more; None if the run ended before it knew
-    work: float  # CP-SAT's deterministic seconds
 
 
 class Model:
-    """Maximises a sum of terms, among solutions that are worth more than a given value."""
+    """Terms map a variable to its coefficient."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
@@ -46,9 +47,6 @@ class Model:
     def clause(self, *literals: int) -> None:
         if TRUE not in literals:
             self._lines.append(f"constraints{{bool_or{{literals:{[x for x in literals if x != FALSE]}}}}}")
-
-    def at_most_one(self, literals: list[int]) -> None:
-        self._lines.append(f"constraints{{at_most_one{{literals:{literals}}}}}")
 
     def linear(self, terms: dict[int, int], low: int = -_UNBOUNDED, high: int = _UNBOUNDED, when: int = TRUE) -> None:
         condition = "" if when == TRUE else f"enforcement_literal:{when} "
@@ -65,35 +63,25 @@ class Model:
         self._lines.append(f"constraints{{no_overlap{{intervals:{list(range(first, len(self._lines)))}}}}}")
 
     def maximise(
-        self,
-        terms: dict[int, int],
-        *,
-        above: int,
-        settings: str,
-        stopped: Callable[[], bool],
-        work: float | None = None,
-        enough: int | None = None,
+        self, terms: dict[int, int], budget: Budget, *, above: int, hint: dict[int, int], enough: float, settings: str
     ) -> Run:
-        """A run ends early when `stopped`, which is polled, says so, or at a solution that is worth `enough`.
-
-        `work` limits it in deterministic seconds, so that it ends at the same point every time.
-        """
+        """Looks only at solutions worth more than `above`, first near `hint`, and stops at one worth `enough`."""
         from ortools.sat.python import cp_model_helper as sat
 
         losses = _terms({variable: -weight for variable, weight in terms.items()})
         objective = f"objective{{{losses} domain:[{-_UNBOUNDED},{-above - 1}]}}"
         model, parameters, solver = sat.CpModelProto(), sat.SatParameters(), sat.SolveWrapper()
-        limit = "" if work is None else f"max_deterministic_time:{work}"
+        start = f"solution_hint{{vars:{list(hint)} values:{list(hint.values())}}}" if hint else ""
         if not (
-            model.parse_text_format("\n".join([*self._domains, *self._lines, objective]))
-            and parameters.parse_text_format(f"{_ALWAYS} {settings} {limit}")
+            model.parse_text_format("\n".join([*self._domains, *self._lines, objective, start]))
+            and parameters.parse_text_format(f"{_ALWAYS} {settings} max_deterministic_time:{max(0, budget.work)}")
         ):
             raise Fault("CP-SAT could not read the model or its settings.")
         solver.set_parameters(parameters)
 
         class Satisfied(sat.SolutionCallback):
             def OnSolutionCallback(self) -> None:
-                if enough is not None and -self.ObjectiveValue() >= enough:
+                if -self.ObjectiveValue() >= enough:
                     self.StopSearch()
 
         satisfied = Satisfied()  # the solver does not keep it alive
@@ -103,7 +91,7 @@ class Model:
         with ThreadPoolExecutor(1, "cp-sat") as pool:
             running = pool.submit(solver.solve, model)
             try:
-                while not stopped() and wait([running], _POLL_SECONDS).not_done:
+                while not budget.over() and wait([running], _POLL_SECONDS).not_done:
                     pass
             finally:
                 # A stop that arrives before the search has started is ignored (google/or-tools 3621), so repeat it.
@@ -111,14 +99,16 @@ class Model:
                     solver.stop_search()
                     wait([running], _POLL_SECONDS)
         response = running.result()
+        budget.spend(response.deterministic_time + _WORK_A_LINE * len(self._lines))
 
         if response.status == sat.CpSolverStatus.MODEL_INVALID:
             raise Fault(f"CP-SAT refused the model: {response.solution_info}")
         if response.status == sat.CpSolverStatus.INFEASIBLE:
-            return Run((), above, response.deterministic_time)
+            return Run((), above)
         if response.status == sat.CpSolverStatus.UNKNOWN:
-            return Run((), None, response.deterministic_time)
-        return Run(list(response.solution), -response.inner_objective_lower_bound, response.deterministic_time)
+            return Run((), None)
+        # The whole-number bound, since the usual one is a double.
+        return Run(list(response.solution), -response.inner_objective_lower_bound)
 
 
 def _terms(terms: dict[int, int]) -> str:

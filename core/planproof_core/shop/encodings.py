@@ -1,11 +1,15 @@
 """The ways to put a shop to CP-SAT. Each is exact; they differ in which shops they prove quickly."""
 
+import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
+from planproof_core.errors import Fault
+from planproof_core.shop.budget import Budget
 from planproof_core.shop.cpsat import FALSE, Model
-from planproof_core.shop.problem import Plan, Shop, Step
+from planproof_core.shop.problem import Found, Plan, Shop, Step
 
 _Review = tuple[int, int]  # (job, step)
 
@@ -21,14 +25,37 @@ class Encoding(ABC):
         self.kept = [self.model.variable() if job.gains else FALSE for job in shop.jobs]
         self.objective: dict[int, int] = {}
 
-    def plan(self, values: Sequence[int]) -> Plan:
+    def solve(self, plan: Plan, budget: Budget, enough: float = math.inf) -> Found:
+        """A plan at least as good as `plan`, which must be feasible."""
+        gain, hint = self.shop.gain(plan), {}
+        for j, starts in enumerate(plan):
+            if self.kept[j] != FALSE:
+                hint[self.kept[j]] = int(starts is not None)
+            for k, start in enumerate(starts or ()):
+                hint |= self._starting(j, k, start)
+        run = self.model.maximise(
+            self.objective, budget, above=gain - 1, hint=hint, enough=enough, settings=self.settings
+        )
+        if run.values:
+            plan = self._plan(run.values)
+        found = Found(plan, self.shop.gain(plan), self.shop.ceiling if run.bound is None else run.bound)
+        if not gain <= found.gain <= found.bound:
+            raise Fault(f"CP-SAT bounded the gain by {found.bound}, beside plans that gain {gain} and {found.gain}.")
+        return found
+
+    def _plan(self, values: Sequence[int]) -> Plan:
         return tuple(
             tuple(self._start(j, k, values) for k in range(len(job.steps))) if job.gains and values[kept] else None
             for j, (job, kept) in enumerate(zip(self.shop.jobs, self.kept, strict=True))
         )
 
     @abstractmethod
-    def _start(self, j: int, k: int, values: Sequence[int]) -> int: ...
+    def _start(self, j: int, k: int, values: Sequence[int]) -> int:
+        """The week in which a kept founder's review starts, in a solution."""
+
+    @abstractmethod
+    def _starting(self, j: int, k: int, week: int) -> dict[int, int]:
+        """The other way: the values that start it in a week."""
 
     def _ladder(self, j: int, rungs: int) -> list[int]:
         """Literals for "kept, and it has happened by week t", one a week. The last is "kept" itself."""
@@ -73,6 +100,9 @@ class _Weekly(Encoding):
     def _start(self, j: int, k: int, values: Sequence[int]) -> int:
         return self._step((j, k)).latest + 1 - sum(values[literal] for literal in self._ladders[j, k])
 
+    def _starting(self, j: int, k: int, week: int) -> dict[int, int]:
+        return {literal: int(t >= week) for t, literal in enumerate(self._ladders[j, k], self._step((j, k)).earliest)}
+
 
 class Clauses(_Weekly):
     """A literal for which of two reviews comes first, and clauses alone. The fastest for generated games."""
@@ -84,7 +114,7 @@ class Clauses(_Weekly):
 
     def __init__(self, shop: Shop) -> None:
         super().__init__(shop)
-        for a, b in _rivals(shop):
+        for a, b in rivals(shop):
             a_first = self.model.variable()
             self._precede(a, b, a_first)
             self._precede(b, a, ~a_first)
@@ -92,7 +122,7 @@ class Clauses(_Weekly):
     @staticmethod
     def size(shop: Shop) -> int:
         """About how many clauses it would take."""
-        return sum(len(shop.jobs[a[0]].gains) + len(shop.jobs[b[0]].gains) for a, b in _rivals(shop))
+        return sum(len(shop.jobs[a[0]].gains) + len(shop.jobs[b[0]].gains) for a, b in rivals(shop))
 
     def _precede(self, a: _Review, b: _Review, when: int) -> None:
         """If b has started by a week, a has finished by then. A dropped founder can always be put second."""
@@ -100,6 +130,28 @@ class Clauses(_Weekly):
         soonest = min(max(second.earliest, first.earliest + first.weeks - 1), second.latest)
         for week in range(soonest, min(second.latest, first.latest + first.weeks - 1) + 1):
             self.model.clause(~when, ~self._started(b, week), self._started(a, week - first.weeks))
+
+
+class Capacity(_Weekly):
+    """At most one review a gatekeeper-week, with the LP on. Its bound is tight for many founders on short routes."""
+
+    settings = (
+        "linearization_level:2 symmetry_level:0 cp_model_probing_level:0 add_lp_constraints_lazily:false "
+        "root_lp_iterations:100000"
+    )
+
+    def __init__(self, shop: Shop) -> None:
+        super().__init__(shop)
+        for reviews in shop.by_gatekeeper():
+            running: dict[int, dict[int, int]] = defaultdict(dict)
+            for review in reviews:
+                step = self._step(review)
+                for week in range(step.earliest, step.latest + step.weeks):
+                    running[week][self._started(review, week)] = 1
+                    if (finished := self._started(review, week - step.weeks)) != FALSE:
+                        running[week][finished] = -1
+            for terms in running.values():
+                self.model.linear(terms, high=1)
 
 
 class Intervals(Encoding):
@@ -130,8 +182,11 @@ class Intervals(Encoding):
     def _start(self, j: int, k: int, values: Sequence[int]) -> int:
         return values[self._starts[j][k]]
 
+    def _starting(self, j: int, k: int, week: int) -> dict[int, int]:
+        return {self._starts[j][k]: week}
 
-def _rivals(shop: Shop) -> Iterator[tuple[_Review, _Review]]:
+
+def rivals(shop: Shop) -> Iterator[tuple[_Review, _Review]]:
     """The pairs of reviews that could want one gatekeeper in the same week."""
     for reviews in shop.by_gatekeeper():
         steps = [(review, shop.jobs[review[0]].steps[review[1]]) for review in reviews]

@@ -65,6 +65,17 @@ class Shop:
         return iter(reviews.values())
 
 
+@dataclass(frozen=True, slots=True)
+class Found:
+    plan: Plan
+    gain: int
+    bound: int  # no plan gains more
+
+    @property
+    def proved(self) -> bool:
+        return self.gain == self.bound
+
+
 def shop_of(prospects: Sequence[Prospect], week: int, busy_until: Mapping[int, int], hurdle_rate: float) -> Shop:
     """The shop at the start of `week`. A founder who will not close is best dropped now, as burn only adds up."""
     reachable = [p for p in prospects if p.ready + sum(weeks for _, weeks in p.route) <= p.runway]

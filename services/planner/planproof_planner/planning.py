@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from planproof_core.gauntlet.advice import Advice, AdviceStatus, Closing
 from planproof_core.gauntlet.orders import Mode, Queue
 from planproof_core.gauntlet.outcome import View
+from planproof_core.shop.budget import Budget, never
 from planproof_core.shop.problem import Plan, Shop, shop_of
 from planproof_core.shop.search import search
 from planproof_planner.picture import Picture
@@ -12,11 +13,11 @@ from planproof_planner.picture import Picture
 WORK = 3.0  # CP-SAT's deterministic seconds. A limit on work, not on time, gives the same advice on a busy machine
 
 
-def plan(view: View, *, work: float = WORK, stopped: Callable[[], bool] = lambda: False) -> Advice:
+def plan(view: View, *, work: float = WORK, stopped: Callable[[], bool] = never) -> Advice:
     """The best orders if every belief were true. `stopped` is for a caller who no longer wants the answer."""
     picture = Picture(view)
     shop = shop_of(picture.prospects, view.board.week, picture.busy_until, view.briefing.terms.hurdle_rate)
-    found = search(shop, stopped=stopped, work=work)
+    found = search(shop, Budget(work=work, stopped=stopped))
     names = [place.name for place in picture.places]
     closings = [
         Closing(name, job.close(starts), prospect.runway)

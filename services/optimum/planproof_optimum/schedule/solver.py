@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from hashlib import sha256
@@ -11,13 +10,13 @@ from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet.desk import Desk, play_out
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import PROOF_SECONDS, Booking, Solution, Status, orders_for
+from planproof_core.shop.budget import Budget, never
 from planproof_core.shop.position import Position, position_of
-from planproof_core.shop.search import Found, search
+from planproof_core.shop.problem import Found, Plan, Shop
+from planproof_core.shop.search import search
 from planproof_optimum.schedule.remainder import Remainder
 
-
-def _never() -> bool:
-    return False
+_SEARCH_SHARE = 0.95  # of the time; if no proof comes, the rest goes on a better bound
 
 
 class ScheduleSolver:
@@ -29,7 +28,7 @@ class ScheduleSolver:
         self._lock = threading.Lock()
 
     def solve(
-        self, instance: Instance, seconds: float = PROOF_SECONDS, *, stopped: Callable[[], bool] = _never
+        self, instance: Instance, seconds: float = PROOF_SECONDS, *, stopped: Callable[[], bool] = never
     ) -> Solution:
         solution = self.solve_from(instance, position_of(Desk(instance)), seconds, stopped=stopped)
         replayed = play_out(instance, orders_for(instance.founder_index, solution.schedule)).npv()
@@ -45,7 +44,7 @@ class ScheduleSolver:
         *,
         hint: Sequence[Booking] = (),
         ceiling: int | None = None,
-        stopped: Callable[[], bool] = _never,
+        stopped: Callable[[], bool] = never,
     ) -> Solution:
         """The highest final NPV of the whole game that can still be reached from `position`.
 
@@ -54,24 +53,19 @@ class ScheduleSolver:
         """
         if not 0 < seconds < math.inf:
             raise BadInput(f"The time limit must be a positive number of seconds, not {seconds:g}.")
-        deadline = time.monotonic() + seconds
+        budget = Budget(seconds=seconds, stopped=stopped)
         remainder = Remainder(instance, position)
         shop = remainder.shop
         key = sha256(repr(shop.jobs).encode()).digest()
-        most = None if ceiling is None else ceiling - remainder.floor
+        most = math.inf if ceiling is None else ceiling - remainder.floor
         found = self._recall(key)
         if found is None or not found.proved:
-            found = search(
-                shop,
-                stopped=lambda: time.monotonic() >= deadline or stopped(),
-                hints=[*([remainder.plan(hint)] if hint else []), *([found.plan] if found else [])],
-                enough=most,
-            )
-            found = self._remember(key, found)
-        if most is not None and found.gain > most:
+            hints = [*([remainder.plan(hint)] if hint else []), *([found.plan] if found else [])]
+            found = self._remember(key, _search(shop, budget, hints, most))
+        if found.gain > most:
             raise BadInput(f"The ceiling {ceiling} is wrong: a plan reaches {remainder.floor + found.gain}.")
         # The caller's ceiling shapes this answer only, so a wrong one cannot spoil another caller's.
-        bound = found.bound if most is None else min(found.bound, most)
+        bound = int(min(found.bound, most))
         status = Status.OPTIMAL if bound == found.gain else Status.FEASIBLE
         return Solution(status, remainder.floor + found.gain, remainder.floor + bound, remainder.schedule(found.plan))
 
@@ -90,3 +84,12 @@ class ScheduleSolver:
             if len(self._found) > self._remembered:
                 self._found.popitem(last=False)
             return merged
+
+
+def _search(shop: Shop, budget: Budget, hints: list[Plan], enough: float) -> Found:
+    found = search(shop, budget.share(_SEARCH_SHARE), hints=hints, enough=enough)
+    if found.proved or found.gain >= enough:
+        return found
+    from planproof_optimum.schedule.relaxation import priced_bound  # numpy takes longer to import than most proofs
+
+    return Found(found.plan, found.gain, min(found.bound, priced_bound(shop, found.gain, budget)))

@@ -1,0 +1,8 @@
+BENCHES += bench-proof
+.PHONY: bench-proof proof-large
+
+bench-proof: $(READY) ## Ten 14x14 proofs against the plain CP-SAT model, in CPU time
+	$(BIN)/python benchmarks/proof.py
+
+proof-large: $(READY) ## Count the 16x16 and 20x20 games proved in five minutes each (resumable)
+	$(BIN)/python benchmarks/proof_large.py --out $(RUNS)/proof-large
