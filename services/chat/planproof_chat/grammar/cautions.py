@@ -64,6 +64,7 @@ _PAIRS = {
     ("can", "we"): Caution.CONDITION,
     ("what", "about"): Caution.CONDITION,
     ("how", "about"): Caution.CONDITION,
+    ("for", "now"): Caution.EXCEPTION,
     ("hold", "off"): Caution.NEGATION,
     ("cancel", "that"): Caution.RETRACTION,
     ("skip", "this"): Caution.RETRACTION,

@@ -7,10 +7,9 @@ from itertools import pairwise
 from planproof_chat.grammar.automaton import Match
 from planproof_chat.grammar.cautions import NEVER_NAMES, Caution, cautions_in
 from planproof_chat.grammar.names import Names
-from planproof_chat.grammar.numbers import numeral
 from planproof_chat.grammar.refusal import echo
 from planproof_chat.grammar.topics import CHAT_TOPICS, PLANNER_TOPICS, Topic, words
-from planproof_chat.grammar.wording import Wording, vocabulary
+from planproof_chat.grammar.wording import NEXT_HANDLE, Wording, vocabulary
 from planproof_core.gauntlet import limits
 
 _KEYWORDS = words(
@@ -18,48 +17,59 @@ _KEYWORDS = words(
     weeks advance set runway plan beliefs"""
 )
 _QUEUE_EDITS = words("add append insert move swap bump front back top bottom from remove")
+_AFTER_NAMES = _KEYWORDS | words(", . ; : ? > <handle> 's and then before first have has take see about at")
+_WITH_NAMES = (Topic.ASK, Topic.QUEUE, Topic.DROP, Topic.BELIEF)
+_JOINS = words(", . ; and then")
+_WEAK_WORDS = words("next go wait end done stop")  # they give the topic only if nothing else does
 _NAMES_LISTED = 20
 _NEARBY = 40  # words on each side of the trouble that are searched for its cause
 _GRAVEST = (Caution.NEGATION, Caution.RETRACTION)
 
 
-def misspelling(wording: Wording, match: Match) -> tuple[str, str] | None:
-    """If the reading stopped at a word that is nearly a name or a keyword: a sentence that says so, and the right word."""
+def misspellings(wording: Wording, match: Match) -> list[tuple[str, str]]:
+    """What the word where the reading stopped may be meant for, nearest first, each after a sentence on it."""
     if match.tangled or match.stuck == len(wording.words):
-        return None
+        return []
     word = wording.words[match.stuck]
     if word in vocabulary() or word in wording.names or len(word) > limits.NAME_LENGTH + 8 or not word[0].isalnum():
-        return None
+        return []
     known = _wanted_names(wording.names, match)
-    keywords = [keyword for keyword in sorted(_KEYWORDS) if match.wanted(keyword)]
+    keywords = () if word.startswith(("un", "non", "dont")) else sorted(_KEYWORDS)  # "undrop" is no slip for "drop"
+    candidates = [*known, *filter(match.wanted, keywords)]
     parts = [name for name in known if word in name.split("-") or (len(word) > 2 and name.startswith(word))]
-    for near in parts if len(parts) == 1 else _near(word, [*known, *keywords]):
+    jumbled = [other for other in candidates if len(other) == len(word) and sorted(other) == sorted(word)]
+    close = get_close_matches(word, candidates, n=3, cutoff=0.5 if len(word) == 2 else 0.66)
+    found = []
+    for near in dict.fromkeys(jumbled[:1] + (parts if len(parts) == 1 else []) + close):
         if near in known:
             kind = "founder" if near in wording.names.founders else "gatekeeper"
-            return f"No {kind} is called {echo(word)}. Did you mean {known[near]}?", near
-        return f"I did not understand {echo(word)}. Did you mean {near}?", near
-    return None
+            found.append((f"No {kind} is called {echo(word)}. Did you mean {known[near]}?", near))
+        else:
+            found.append((f"I did not understand {echo(word)}. Did you mean {near}?", near))
+    return found
 
 
-def explain(wording: Wording, match: Match, *, for_planner: bool) -> str:
-    return f"{_cause(wording, match, for_planner)} {advice(wording, match, for_planner=for_planner)}"
-
-
-def advice(wording: Wording, match: Match, *, for_planner: bool) -> str:
+def explain(wording: Wording, match: Match, *, for_planner: bool, addressed: bool) -> str:
     topic = _topic(wording, match, for_planner)
     if topic:
-        return f"The form is {topic.value}."
-    if for_planner:
-        return f"The forms are {Topic.BELIEF.value}, and {Topic.PLAN.value}."
-    return (
-        "Start each command's line with @chat, as in `@chat board`; other lines are then ignored. "
-        "`@chat help` lists the commands."
-    )
+        advice = f"The form is {_filled(topic, _around(wording, match)[0], wording.names)}."
+    elif for_planner:
+        advice = f"The forms are {Topic.BELIEF.value}, and {Topic.PLAN.value}."
+    elif addressed:
+        advice = "The commands are board, briefing, answers, ask, queue, drop, step and finish: see `@chat help`."
+    else:
+        advice = "Start each command's line with @chat, and other lines are ignored. `@chat help` lists the commands."
+    return f"{_cause(wording, match, for_planner)} {advice}"
 
 
-def _near(word: str, candidates: list[str]) -> list[str]:
-    swapped = [other for other in candidates if len(other) == len(word) and sorted(other) == sorted(word)]
-    return swapped[:1] or get_close_matches(word, candidates, n=1, cutoff=0.5 if len(word) == 2 else 0.66)
+def _filled(topic: Topic, text: list[str], names: Names) -> str:
+    """The topic's form, with the gatekeeper and the founder put in where the text leaves no doubt."""
+    form: str = topic.value
+    for blank, table in ("FOUNDER ", names.founders), ("GATEKEEPER", names.gatekeepers):
+        named = {table[word] for word in text if word in table}
+        if len(named) == 1:
+            form = form.replace(blank, blank.replace(blank.strip(), named.pop()))
+    return form
 
 
 def _wanted_names(names: Names, match: Match) -> dict[str, str]:
@@ -84,10 +94,10 @@ def _topic(wording: Wording, match: Match, for_planner: bool) -> Topic | None:
     if not for_planner and _edits_queue(text, wording.names):
         return Topic.QUEUE
     # The clause that failed began after the last comma or "then" that a keyword follows.
-    joins = [at for at, _ in found if 0 < at <= stuck and text[at - 1] in (",", "and", "then", ".", ";")]
+    joins = [at for at, _ in found if 0 < at <= stuck and text[at - 1] in _JOINS and text[at] not in _WEAK_WORDS]
     in_clause = [(at, topic) for at, topic in found if at >= max(joins, default=0)]
     for at, topic in in_clause:
-        if text[at] not in ("next", "go", "wait", "end", "done", "stop") or not (has_gatekeeper or in_clause[1:]):
+        if text[at] not in _WEAK_WORDS or not (has_gatekeeper or in_clause[1:]):
             return topic
     if in_clause and not has_gatekeeper:
         return in_clause[0][1]
@@ -115,11 +125,13 @@ def _cause(wording: Wording, match: Match, for_planner: bool) -> str:
         return special
     for _, wording_used, caution in grave or cautions:
         return f"{echo(wording_used)} {caution.value}."
-    if word in ("", "@"):
+    if topic in (Topic.DROP, Topic.STEP, Topic.FINISH) and text[0] in ("i", "we") and stuck <= 4:
+        return "That tells of an intention, and is not an order."
+    if word in ("", NEXT_HANDLE):
         return "The command is incomplete."
     if word == "#" or match.stuck in wording.bracketed:
         return "The remark beside the command might change its meaning. Put it on a line of its own."
-    return _odd_word(word, match, names, topic)
+    return _odd_word(wording, match, topic)
 
 
 def _matters(found: tuple[int, str, Caution], stuck: int, topic: Topic | None) -> bool:
@@ -128,6 +140,8 @@ def _matters(found: tuple[int, str, Caution], stuck: int, topic: Topic | None) -
         return topic is Topic.STEP and at >= stuck
     if caution is Caution.PRONOUN:
         return at == stuck and topic is not None
+    if found[1] == "next week":
+        return topic is not Topic.STEP
     return at >= stuck - 2 and (topic is not None or caution in _GRAVEST)
 
 
@@ -144,18 +158,24 @@ def _known_wish(text: list[str], topic: Topic | None, names: Names) -> str | Non
     return None
 
 
-def _odd_word(word: str, match: Match, names: Names, topic: Topic | None) -> str:
+def _odd_word(wording: Wording, match: Match, topic: Topic | None) -> str:
+    word, names = wording.words[match.stuck], wording.names
     founder = match.wanted("<founder>") or match.wanted("<beside>")
     gatekeeper = match.wanted("<gatekeeper>")
     if word in names.gatekeepers and founder and not gatekeeper:
         return f"{names.gatekeepers[word]} is a gatekeeper, and a founder belongs there."
     if word in names.founders and gatekeeper and not founder:
         return f"{names.founders[word]} is a founder, and a gatekeeper belongs there."
-    unknown = word not in vocabulary() and word not in names and word[0].isalpha() and numeral(word) is None
-    if unknown and topic and match.stuck > 0 and (founder or gatekeeper) and topic not in (Topic.STEP, Topic.FINISH):
-        kinds = [("founder", names.founders)] * founder + [("gatekeeper", names.gatekeepers)] * gatekeeper
-        lists = " ".join(f"The {kind}s are {_some(table.values())}." for kind, table in kinds)
-        return f"No {' or '.join(kind for kind, _ in kinds)} is called {echo(word)}. {lists}"
+    following = "".join(wording.words[match.stuck + 1 : match.stuck + 2])
+    placed_as_name = not following or following in _AFTER_NAMES or following not in vocabulary()
+    if topic in _WITH_NAMES and placed_as_name and match.stuck and (founder or gatekeeper):
+        for cause, near in misspellings(wording, match):
+            if near in names:
+                return cause
+        if word not in vocabulary() and word not in names and word[0].isalpha():
+            kinds = [("founder", names.founders)] * founder + [("gatekeeper", names.gatekeepers)] * gatekeeper
+            lists = " ".join(f"The {kind}s are {_some(table.values())}." for kind, table in kinds)
+            return f"No {' or '.join(kind for kind, _ in kinds)} is called {echo(word)}. {lists}"
     return f"I did not understand {echo(word)}{' there' if match.stuck else ''}."
 
 

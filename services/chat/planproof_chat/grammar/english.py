@@ -1,14 +1,16 @@
 """Reads the English of one line. It must have exactly one meaning, and every word must be accounted for."""
 
+from contextlib import suppress
+
 from planproof_chat.grammar.automaton import Match
-from planproof_chat.grammar.diagnosis import advice, explain, misspelling
+from planproof_chat.grammar.diagnosis import explain, misspellings
 from planproof_chat.grammar.meaning import commands_of, offer
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.phrases import phrase_book
 from planproof_chat.grammar.refusal import NotUnderstood
-from planproof_chat.grammar.remarks import is_remark
+from planproof_chat.grammar.remarks import Place, is_remark
 from planproof_chat.grammar.topics import words
-from planproof_chat.grammar.wording import SOFT, Wording
+from planproof_chat.grammar.wording import NEXT_HANDLE, SOFT, Wording
 from planproof_core.gauntlet.commands import Command
 
 _REASON_OPENERS = words("because since")
@@ -31,15 +33,23 @@ def read_english(wording: Wording, *, for_planner: bool, addressed: bool, alone:
     if match.trails and (addressed or alone) and _opens_remark(wording, match.end, addressed):
         commands = _only_meaning(match, wording.names, for_planner)
         remark = wording.words[match.end :]
-        comment = remark[0] == "#"
-        if commands and "@" not in remark and is_remark(remark[comment:], commands, wording.names, set_apart=comment):
+        remark, place = (remark[1:], Place.APART) if remark[0] == "#" else (remark, Place.TRAILING)
+        if commands and NEXT_HANDLE not in remark and is_remark(remark, commands, wording.names, place):
             return commands
-    raise NotUnderstood(_why_not(wording, match, for_planner))
+    raise NotUnderstood(_why_not(wording, match, for_planner, addressed))
 
 
 def is_lead_in(wording: Wording) -> bool:
     """Whether these words only announce the command after them, as "Next, I'll send" does."""
-    match = phrase_book().match("LEAD_IN", len(wording.words), wording.senses)
+    return _fits("LEAD_IN", wording)
+
+
+def is_small_talk(wording: Wording) -> bool:
+    return _fits("SMALL_TALK", wording)
+
+
+def _fits(rule: str, wording: Wording) -> bool:
+    match = phrase_book().match(rule, len(wording.words), wording.senses)
     return bool(match.trails) and match.end == len(wording.words)
 
 
@@ -66,24 +76,16 @@ def _opens_remark(wording: Wording, at: int, addressed: bool) -> bool:
         or word in _REASON_OPENERS
         or before == "-"
         or (before in SOFT and word in _SUBJECTS)
-        or (addressed and (before in ".!" or (word == "to" and after in _PURPOSES)))
+        or (addressed and (before in (".", "!") or (word == "to" and after in _PURPOSES)))
     )
 
 
-def _why_not(wording: Wording, match: Match, for_planner: bool) -> str:
-    slip = misspelling(wording, match)
-    if slip is None:
-        return explain(wording, match, for_planner=for_planner)
-    cause, correction = slip
-    if len(wording.words) <= _LONGEST_RETRY:
+def _why_not(wording: Wording, match: Match, for_planner: bool, addressed: bool) -> str:
+    """If mending one word's spelling gives a command, that command is the nearest valid form."""
+    for cause, correction in misspellings(wording, match) if len(wording.words) <= _LONGEST_RETRY else ():
         mended = [correction if word == wording.words[match.stuck] else word for word in wording.words]
         retry = _match(Wording(mended, wording.bracketed, wording.names), for_planner)
-        if retry.trails and retry.end == len(mended):
-            try:
-                if commands := _only_meaning(retry, wording.names, for_planner):
-                    return f"{cause} If so, send {offer(commands)}."
-            except NotUnderstood:
-                pass
-    if correction in wording.names:
-        return f"{cause} {advice(wording, match, for_planner=for_planner)}"
-    return explain(wording, match, for_planner=for_planner)
+        with suppress(NotUnderstood):
+            if retry.end == len(mended) and (commands := _only_meaning(retry, wording.names, for_planner)):
+                return f"{cause} If so, send {offer(commands)}."
+    return explain(wording, match, for_planner=for_planner, addressed=addressed)

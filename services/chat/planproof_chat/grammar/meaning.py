@@ -36,7 +36,7 @@ def commands_of(trail: Trail, names: Names, *, for_planner: bool) -> tuple[Comma
     fixed = _FOR_PLANNER if for_planner else _FOR_CHAT
     commands: list[Command] = []
     clause: list[Note] = []
-    sentence_start, polite = 0, False
+    sentence_start, polite, told = 0, False, False
     for note in trail:
         mark = note[0]
         if mark == "polite":
@@ -44,10 +44,17 @@ def commands_of(trail: Trail, names: Names, *, for_planner: bool) -> tuple[Comma
         elif mark in ("stop", "question"):
             if mark == "question" and not polite:
                 _refuse_musing(commands[sentence_start:])
-            sentence_start, polite = len(commands), False
+            sentence_start, polite, told = len(commands), False, False
+        elif mark in ("told", "then"):
+            told = mark == "told"
         elif mark in fixed:
             commands.append(fixed[mark])
         elif (made := _clause(mark, clause, commands, names)) is not None:
+            if told and mark == "drop":
+                raise NotUnderstood(
+                    "That may mean leaving a founder out of one queue, but a drop ends them for good. "
+                    f"If you mean a drop, put {offer(made)} on a line of its own."
+                )
             commands += made
             check_count(len(commands))
             clause = []
@@ -148,7 +155,7 @@ def _queues(notes: list[Note], names: Names) -> list[Command]:
         misplaced = kind == "last" and seen < len(names.founders)
         if misplaced or (kind == "rank" and value != seen) or (kind == "place" and value != seen + 1):
             raise NotUnderstood(
-                f"The places given are not those of the list. List the founders from first to last: {Topic.QUEUE.value}."
+                f"The places given do not fit the list. Name the founders from first to last: {Topic.QUEUE.value}."
             )
     if _has(notes, "reversed"):
         founders = founders[::-1]

@@ -2,33 +2,52 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum
 
 from planproof_chat.grammar.cautions import Caution, cautions_in
 from planproof_chat.grammar.names import Names
-from planproof_chat.grammar.numbers import may_open_number
+from planproof_chat.grammar.numbers import number_at
 from planproof_chat.grammar.topics import Topic, topic_of, words
-from planproof_core.gauntlet.commands import Command
+from planproof_core.gauntlet.commands import Ask, Believe, Command, Step
 from planproof_core.gauntlet.orders import Drop, Queue
 
+
+class Place(Enum):
+    TRAILING = "after the command, in brackets or after a dash, a full stop or 'because'"
+    LABEL = "before the handle, up to a colon, a dash or 'so'"
+    APART = "a # comment, or whole sentences before the handle"
+
+
 # Enough to give a reason, and too little to negate, defer, limit or reorder anything.
-REASON_WORDS = words(
+_REASONS = words(
     """
-    , . ! : - ; 's 're 'll the a an is are has have looks look seems seem he she they his her their this that it its i we
-    me us my our let will of on to for with and so too very really clearly simply just way far much most more less
-    because since as who which now here there please thanks
-    hopeless doomed unviable infeasible unprofitable worthless weak weakest poor poorest worst bad lost cause broke bust
-    low lowest small smallest tiny short shortest tight tightest thin high highest big biggest large largest long longest
-    slow expensive costly risky negative urgent critical important valuable best top good cheap quick fast uncertain noisy
-    cash burn burns burning round rounds runway npv value slack risk money route rate ratio work review reviews bottleneck
-    deadline priority capacity estimate estimates estimated answer answers average briefing results result
-    save saves saving free frees up protect check checking verify confirm refine learn know see get need needs compute
-    reason losses running out going anyway happens what fresh questions progress update things set all ready
+    , . ! : - ; 's 're 'll 'm the a an is are am has have looks look seems seem he she they his her their this that
+    it its i we me us my our let will of on to for with and so too very really clearly simply far much most because
+    since as who which now here there please thanks hopeless doomed unviable infeasible unprofitable worthless weak
+    weakest poor poorest worst lost cause broke bust low lowest small smallest tiny short shortest tight tightest
+    thin high highest big biggest large largest long longest slow expensive costly negative urgent critical
+    important valuable cheap quick fast cash burn burns burning round rounds runway npv value slack money route rate
+    ratio work reviews bottleneck deadline priority capacity save saves saving frees free up protect reason losses
+    running out going anyway little
     """
 )
+# "Need to confirm" explains a question, but beside a drop it would be a condition.
+_INQUIRIES = """check checking verify confirm refine learn know see get need needs compute uncertain noisy estimate
+    estimates estimated about what how"""
+_REASONS_FOR = {
+    Topic.ASK: words(f"{_INQUIRIES} better second again question review length"),
+    Topic.PAGE: words(f"{_INQUIRIES} status state things stand where progress rules routes"),
+    Topic.PLAN: words(_INQUIRIES),
+    Topic.BELIEF: words("from answer answers average briefing estimate estimated my asked two three"),
+    Topic.QUEUE: words("order orders top set setting busy idle"),
+    Topic.STEP: words("see what happens result results get fresh new questions refresh progress time week weeks"),
+    Topic.FINISH: words("game all set done queues orders"),
+    Topic.DROP: words(""),
+}
 # Negations that speak of a founder's prospects, not of the command.
 _PROSPECTS = re.compile(
     r"\b(?:(?:can't|cannot|won't|will not|can not|will never|can never|unlikely to|unable to) "
-    r"(?:close|finish|make it|survive)(?: in time)?|(?:not|isn't|aren't) (?:worth (?:it|the burn|keeping)|viable|feasible)"
+    r"(?:close|finish|make it|survive)(?: in time)?|(?:not|isn't|aren't) (?:worth (?:it|the burn)|viable|feasible)"
     r"|not enough|no (?:chance|hope|slack|runway|questions left))\b"
 )
 _ORDER_WORDS = {
@@ -36,44 +55,57 @@ _ORDER_WORDS = {
     **dict.fromkeys(("step", "stepping", "advance", "advancing"), Topic.STEP),
     **dict.fromkeys(("finish", "finishing"), Topic.FINISH),
     **dict.fromkeys(("ask", "asking"), Topic.ASK),
-    **dict.fromkeys(("board",), Topic.PAGE),
+    **dict.fromkeys(("queue", "queues", "queueing", "queuing"), Topic.QUEUE),
+    "board": Topic.PAGE,
 }
-_MODE_WORDS = words("strict strictly loose loosely hold clear queue reverse reversed wait stop cancel")
+_MODES = words("strict strictly loose loosely hold clear reverse reversed wait stop cancel")
+_FACTS = words("cash burn round")
 _IRREVOCABLE = frozenset({Topic.DROP, Topic.FINISH})
-_NO_MATTER = (Caution.PRONOUN, Caution.VAGUE)
+_LOOKS = frozenset({Topic.ASK, Topic.PAGE, Topic.PLAN})
 
 
-def is_remark(text: Sequence[str], commands: Sequence[Command], names: Names, *, set_apart: bool) -> bool:
-    """A comment or a sentence that is `set_apart` may use any words but cautions, unless it is beside a drop or finish."""
+def is_remark(text: Sequence[str], commands: Sequence[Command], names: Names, place: Place) -> bool:
+    """The more a command can cost, and the closer the words stand to it, the fewer words will do."""
     topics = {topic_of(command) for command in commands}
-    free = set_apart and not topics & _IRREVOCABLE
     text = _PROSPECTS.sub("", " ".join(text)).split()
-    if any(caution not in _NO_MATTER for _, _, caution in cautions_in(text)):
+    if any(caution not in (Caution.PRONOUN, Caution.VAGUE) for _, _, caution in cautions_in(text)):
         return False
-    named = {name for command in commands for name in _named_in(command)}
-    modes = {word for command in commands if isinstance(command, Queue) for word in ("queue", command.mode.value)}
-    for word in text:
+    if place is Place.TRAILING and text[:1] in (["and"], ["with"]):
+        return False
+    looks = topics <= _LOOKS
+    any_words = (place is Place.APART and not topics & _IRREVOCABLE) or (place is Place.LABEL and looks)
+    reasons = _REASONS.union(frozenset.intersection(*(_REASONS_FOR[topic] for topic in topics)))
+    own = {word for command in commands for word in _words_of(command)}
+    weeks = {command.weeks for command in commands if isinstance(command, Step)}
+    restates = False
+    for at, word in enumerate(text):
         if word in names:
-            spelt = names.founders.get(word) or names.gatekeepers[word]
-            fits = spelt in named or (free and Topic.QUEUE not in topics)
+            named = (names.founders.get(word) or names.gatekeepers[word]) in own
+            fits, restates = named or (any_words and Topic.QUEUE not in topics), restates or named
         elif word in _ORDER_WORDS:
-            fits = set_apart and _ORDER_WORDS[word] in topics
-        elif word in _MODE_WORDS:
-            fits = word in modes or (free and word == "wait" and topics == {Topic.STEP} and len(text) > 2)
+            fits = restates = _ORDER_WORDS[word] in topics and place is not Place.TRAILING
+        elif word in _MODES:
+            fits = word in own
+        elif word in _FACTS and topics & {Topic.ASK, Topic.BELIEF}:
+            fits = any_words or word in own
         elif word == "?":
-            fits = free and topics <= {Topic.ASK, Topic.PAGE}
-        elif word != "-" and may_open_number(word) and word != "a":
-            fits = free and Topic.STEP not in topics
+            fits = any_words and looks
+        elif number := number_at(text[at : at + 8], 0):
+            fits = number[0] in weeks if Topic.STEP in topics else any_words or word in reasons
         else:
-            fits = free or word in REASON_WORDS
+            fits = any_words or word in reasons
         if not fits:
             return False
-    return True
+    # A label such as "Weak:" may be a verdict on the command, not a reason for it.
+    return restates or any_words or place is not Place.LABEL
 
 
-def _named_in(command: Command) -> tuple[str, ...]:
-    if isinstance(command, Drop):
-        return command.founders
-    if isinstance(command, Queue):
-        return (command.gatekeeper, *command.founders)
-    return getattr(command, "founder", ""), getattr(command, "gatekeeper", "")
+def _words_of(command: Command) -> tuple[str, ...]:
+    match command:
+        case Drop(founders):
+            return founders
+        case Queue(gatekeeper, mode, founders):
+            return gatekeeper, mode.value, *founders
+        case Ask() | Believe():
+            return command.founder, command.fact.value, command.gatekeeper
+    return ()

@@ -18,9 +18,11 @@ _WORD = re.compile(
     | \S""",
     re.VERBOSE,
 )
+_GROUPED = re.compile(r"(?<=[0-9])_(?=[0-9]{3}(?![0-9]))")  # 1_200_000
 _UNSEEN = frozenset("*_`\"'[]{})")
 _SAME_AS = {"=": ":", "≈": "~", "×": "x", **dict.fromkeys("—–−", "-"), **dict.fromkeys("→⇒➔➜⟶", ">")}
 _RUN_TOGETHER = re.compile(r"(x)([0-9]{1,9})|([0-9.]{1,12})(x|w|wk|wks|weeks?)|(let|what)(s)")
+NEXT_HANDLE = "<handle>"  # ends the words of a command that another handle follows on its line
 SOFT = frozenset(",:-")
 
 
@@ -38,7 +40,7 @@ class Wording:
     def senses(self, at: int) -> list[Sense]:
         words = self.words
         word = words[at]
-        senses = [Sense(word, at + 1)]
+        senses = [Sense("<cash-burn>", at + 2) if word == "cash" and self._is_cash_burn(at) else Sense(word, at + 1)]
         # A dash before a number may be a minus sign.
         if word in SOFT and not (word == "-" and at + 1 < len(words) and numeral(words[at + 1]) is not None):
             senses.append(Sense(SKIP, at + 1))
@@ -58,6 +60,13 @@ class Wording:
             senses.append(Sense("<place>", at + 1, ("place", place)))
         return senses
 
+    def _is_cash_burn(self, at: int) -> bool:
+        """It is one fact in "Ada's cash burn", and two in "ask ada cash burn"."""
+        before, after = self.words[at - 1 : at], self.words[at + 2 : at + 3]
+        if self.words[at + 1 : at + 2] != ["burn"] or after == ["round"]:
+            return False
+        return after == ["rate"] or before in (["'s"], ["the"], ["weekly"], ["his"], ["her"], ["their"])
+
     def _plainly_listed(self, at: int) -> bool:
         """Whether a space alone can part this name from the one before: not if either is also an English word."""
         if at == 0 or at in self.bracketed:
@@ -68,8 +77,8 @@ class Wording:
 def wording_of(text: str, names: Names) -> Wording:
     words: list[str] = []
     bracketed = set()
-    for word in _WORD.findall(text):
-        if word in names or word.isalpha() and word not in ("lets", "whats"):
+    for word in _WORD.findall(_GROUPED.sub(",", text).replace("week(s)", "weeks")):
+        if word in names or (word.isalpha() and word not in ("lets", "whats")):
             words.append(word)
         elif word == "(":
             bracketed.add(len(words))

@@ -4,47 +4,52 @@ RULES = """
 ALL_OF_THEM = EVERY_GATEKEEPER | (all|everyone|everybody) =all
 DESK = GATEKEEPERS | ALL_OF_THEM
 QUEUE = queue|queues|order|ordering|line|lineup|list|priorities|sequence | priority [list|order|queue] | review order
-MODE_NAME = strict =strict | loose =loose
-MODE = MODE_NAME [mode|order|ordering|queue|priority] | strictly =strict | loosely =loose
+MODE_NAME = strict =strict | (loose | non strict) =loose
+MODE = MODE_NAME [mode|order|ordering|queue|priority] | [but|and] (strictly =strict | loosely =loose)
     | in|as|with|using [a] MODE_NAME [mode|order|ordering|queue|priority|list] | mode MODE_NAME
     | [and] make|keep it MODE_NAME
 IN_ORDER = in that|this [MODE_NAME] order | in [the following] order | in order of priority | as follows
-MANNER = {MODE | IN_ORDER}
+MANNER = {MODE | IN_ORDER | . make it MODE_NAME}
 THEIR_QUEUE = GATEKEEPERS ['s] [MODE_NAME] QUEUE | GATEKEEPER 's AND GATEKEEPER 's QUEUE
     | [the|a] [new] [MODE_NAME] QUEUE at|for|of|on DESK
     | (EVERY_GATEKEEPER ['s] | (all [of] [the] | every|each | everyone|everybody 's) =all) QUEUE
 
-THEN = AND | [and] then | > | - | before | ahead of | followed by | [and] after that | [and] finally|lastly | over
+THEN = AND | [and] then | > | - | / | [goes] before | [goes] ahead of | followed by | over
+    | [and] (after that | finally | lastly)
 NEXT = <beside> | THEN FOUNDER
 TURNS = [founders] FOUNDER {NEXT}
     | FOUNDER {AND FOUNDER} first THEN FOUNDER {NEXT}
-    | FOUNDER <rank> {[AND | [and] then] FOUNDER (<rank> | next)} [[AND | [and] then] FOUNDER last =last]
+    | FOUNDER <rank> {[AND | [and] then] FOUNDER (<rank> | next | afterwards | after that)}
+        [[AND | [and] then] FOUNDER last =last]
     | <place> [.] FOUNDER {[AND] <place> [.] FOUNDER}
     | first FOUNDER NEXT {NEXT} | FOUNDER next
     | FOUNDER after|behind FOUNDER =reversed
 SEVERAL = FOUNDER NEXT {NEXT} | FOUNDER first {THEN FOUNDER} | <place> [.] FOUNDER {[AND] <place> [.] FOUNDER}
     | FOUNDER <rank> [AND] FOUNDER <rank> {[AND] FOUNDER <rank>} | first FOUNDER NEXT {NEXT}
-LIST = MANNER TURNS MANNER
+LIST = MANNER [order] TURNS MANNER
 SEE = see|review|take|serve|handle|process|meet|prioritize|prioritise|prefer|pick|do|favor|favour
     | meet|start|begin with | look at | work on|through | give priority to
 SEES = sees|reviews|takes|serves|handles|processes|meets|prioritizes|prioritises|prefers|picks|does | starts with
 MUST = should|must|shall | needs|need|has|have|is|are to | to
 TELL = (have|let|make DESK | tell|ask|get|instruct|order|direct|set DESK to | I_WANT DESK to | DESK MUST
-    | make sure [that] DESK) [please]
+    | make sure [that] DESK) [please] =told
 SET = set|make|change|update|replace|create|use|reorder | set up
 LINE_UP = queue|order|schedule|sequence|prioritize|prioritise|rank|enqueue | line|queue up
 PLACE = at|for|with|on DESK | everywhere =all | in|on THEIR_QUEUE | across EVERY_GATEKEEPER
 WAIT_FOR = (wait|waits|idle|idles|hold) (for FOUNDER | until FOUNDER arrives) {[and] then FOUNDER} =strict MANNER
 LISTED = [MODE] LINE_UP (MANNER [for|at] DESK [to [SEE] | with|as] LIST | LIST PLACE MANNER)
-    | TELL [MODE] (SEE|SEES LIST | WAIT_FOR)
-    | DESK ([please] [MODE] SEE|SEES LIST | WAIT_FOR | MODE [QUEUE] LIST | SEVERAL MANNER | FOUNDER MODE)
+    | [MODE] TELL [MODE] (SEE|SEES LIST | WAIT_FOR)
+    | DESK =told ([please] [MODE] SEE|SEES LIST | WAIT_FOR | MODE [QUEUE] LIST | [>] SEVERAL MANNER | FOUNDER MODE)
     | [SET] THEIR_QUEUE [to [be] | as|is|with|> | should be] LIST
-    | set DESK [to] (MODE [with] LIST | SEVERAL MANNER)
+    | SET [MODE_NAME] queue DESK [to] LIST | [MODE] QUEUE everywhere =all LIST
+    | let FOUNDER go first PLACE MANNER
+    | set|tell DESK [to] (MODE [with] LIST | SEVERAL MANNER)
     | give DESK [the|a|this] [MODE_NAME] QUEUE [of] LIST
-    | put|place LIST PLACE MANNER | send FOUNDERS to DESK (first | IN_ORDER) MANNER
+    | (put|place | [MODE] SEE | use|apply|set [the|this|a] [MODE_NAME] QUEUE) LIST PLACE MANNER
+    | send FOUNDERS to DESK (first | IN_ORDER) MANNER
     | send SEVERAL to DESK MANNER
     | give FOUNDER [top|first] priority PLACE MANNER | give priority to TURNS PLACE MANNER
-    | (PLACE | for THEIR_QUEUE) ([MODE] (LINE_UP|SEE|put|use) LIST | MANNER SEVERAL MANNER | MODE LIST)
+    | (PLACE | for THEIR_QUEUE) =told ([MODE] (LINE_UP|SEE|put|use) LIST | MANNER SEVERAL MANNER | MODE LIST)
     | (hold|reserve|keep) GATEKEEPERS [free] for FOUNDER =strict | MODE_NAME DESK LIST
 
 FCFS = fcfs | fifo | first come first served|serve | arrival order | [the] default [order]
@@ -52,25 +57,28 @@ BACK = [back] to|on FCFS
 CLEAR = (clear|reset [out] (DESK | THEIR_QUEUE | THE queues =all) [BACK]
     | empty|wipe|cancel|remove|delete|erase|scrap THEIR_QUEUE | clear|cancel|reset|remove GATEKEEPERS ['s] orders
     | clear|cancel|reset|remove (all [standing] orders =all | THE orders for|at DESK)
-    | (queue DESK | [set] THEIR_QUEUE [to] | DESK) (clear | FCFS) | queue clear DESK
+    | (queue DESK | [set] THEIR_QUEUE [to] | DESK) (clear | reset | FCFS) | queue clear DESK
     | (set|put|return|revert|switch (DESK | THEIR_QUEUE) | DESK) BACK | TELL (go|revert|return BACK | use|go FCFS)
-    | [use] FCFS PLACE | unhold DESK | take DESK off hold | release|lift|remove the hold on|at|for DESK) =clear
-HOLD = (hold|pause|freeze|suspend|idle (DESK | THEIR_QUEUE) | put|place|keep|set (DESK | THEIR_QUEUE) on|to hold
+    | [use] FCFS PLACE | unhold|release|unpause DESK | take DESK off hold
+    | release|lift|remove the hold on|at|for DESK) =clear
+HELD = DESK | THEIR_QUEUE | everything =all
+HOLD = (hold|pause|freeze|suspend|idle HELD | put|place|keep|set HELD on|to hold
     | keep|leave DESK idle | put|place a hold on DESK | queue hold DESK
     | (queue DESK | [set] THEIR_QUEUE | DESK) [on] hold
     | TELL (hold|pause|idle | stay|remain|sit idle | see|review|take (nobody | no one))) =hold
 
 OUT_OF_GAME = from|of the game|program|programme|accelerator|cohort|batch|portfolio
 FOR_GOOD = for good | permanently | entirely | altogether | completely
-DROPPED = FOUNDERS {[and] then FOUNDER}
+DROPPED = FOUNDERS {[and] then FOUNDER} | FOUNDER 's startup|company
 DROP = ([permanently] (drop|cut|eliminate|abandon|ditch|dump|axe|kill|terminate|discard|withdraw
-        | give up on | let go of | write|kill off | get rid of | pull the plug on | kick out | cut ties with
+        | give up on | let go of | write|kill off | get rid of | pull the plug on | kick|drop out | cut ties with
         | stop funding|backing|supporting) DROPPED [OUT_OF_GAME]
     | remove DROPPED (OUT_OF_GAME | FOR_GOOD) | write FOUNDERS off | cut FOUNDERS loose
     | kick FOUNDERS out [OUT_OF_GAME] | take|cut FOUNDERS out OUT_OF_GAME) [FOR_GOOD] =drop
 
 UNIT = WEEKS | turn|turns|step|steps|tick|ticks
-SPAN = <number> [more|further|full|additional] UNIT | (a | another | a single|full|further | one single) week|turn|step|tick
+SPAN = <number> [more|further|full|additional] UNIT
+    | (a | another | a single|full|further | one single) week|turn|step|tick
     | another <number> UNIT | (a | <number>) fortnight|fortnights =fortnights
 FORWARD = forward|forwards|ahead|on|along
 TIME = time | the clock|game|simulation|sim|calendar | things
@@ -81,9 +89,11 @@ EVENT = [the] [next|first] event | an event [happens|occurs] | the next event ha
     | something|anything happens|changes|finishes|ends | the next thing happens
     | (a | any | the next) review [or [a] founder] ends|finishes|completes
     | the next (review end|completion | change | decision point)
-STEP = (STEP_VERB [TIME] [FORWARD] [[by|for|+|x] <number> | weeks <number> | [by|for] <number> times|x | once [more] | again
-        | twice =twice | thrice =thrice | one more [time]]
-    | GO [by|for|+] SPAN [FORWARD] | move|skip|go|jump [TIME] forward|ahead [by] <number> | move TIME forward|ahead
+STEP = (STEP_VERB [TIME] [FORWARD] [[by|for|+|x|n|weeks] <number> | <number> times|x
+        | once [more] | again | twice =twice | thrice =thrice | one more [time]]
+    | GO [by|for|+] SPAN [FORWARD] | advance|simulate|play|run|skip [through] the next <number> WEEKS
+    | let TIME pass [for] SPAN | start|begin [the] next week
+    | move|skip|go|jump [TIME] forward|ahead [by] <number> | move TIME forward|ahead
     | GO (to|into | until|till) [the] next week | advance|end|finish [the|this|my] week|turn
     | let SPAN (pass|elapse | go by) | pass SPAN | take (a | <number>) step|steps [forward]) =step
     | (GO [to|until|till|til | up to | for] EVENT | step|advance by event) =event
@@ -93,10 +103,11 @@ STANDING = (on|with|using|under) THE|these [current|standing|existing] orders|qu
 FINISH = (finish [up | it [up|off] | [off] the|this game|simulation|run | the rest of the game]
     | end|complete|conclude the game|simulation | play|run (it | the game | the rest [of the game]) out
     | play|run out the (game|clock | rest [of the game] | remaining weeks) | play|run|simulate the rest [of the game]
-    | let (it | the game | things) play out [to THE_END] | wrap (up the game | the game up)
+    | let (it | the game | things) play out [to THE_END] | wrap (up the game | (the game | it) up)
     | (GO | play|run it) [through | all the way] to|until|till THE_END) [STANDING] =finish
 
-ORDER = LISTED =queue | CLEAR | HOLD | DROP | STEP | FINISH
+QUEUE_ORDER = (LISTED =queue | CLEAR | HOLD) [for now]
+ORDER = DROP | STEP | FINISH
 BARE_ORDER = (SEVERAL MANNER PLACE MANNER | FOUNDER (goes | should|must go) first PLACE MANNER) =queue
 LONE_ORDER = ([on to | onto] [the] next week|turn | (one more | another) week | <number> more WEEKS | + <number> WEEKS
         | SPAN forward|ahead | forward SPAN) =step

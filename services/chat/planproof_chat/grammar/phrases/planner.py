@@ -8,9 +8,9 @@ BE = [is|be|to|at|as|of|equals|> | will|should be | to be]
 OWNER = FOUNDER ['s]
 RUNWAY = runway =runway
 REVIEW_BY = review [LENGTH] [AT|for] GATEKEEPER | GATEKEEPER ['s] [review] [LENGTH] | LENGTH AT GATEKEEPER
-LASTS = BE | [will] take|takes|last|lasts
+TAKES_WEEKS = BE | [will] take|takes|last|lasts
 SUM_OF = CASH|ROUND BE SUM | BURN BE SUM [A_WEEK]
-STATED = [his|her|their] (SUM_OF | RUNWAY BE (IN_WEEKS | week <number>) | REVIEW_BY LASTS IN_WEEKS [long])
+STATED = [his|her|their] (SUM_OF | RUNWAY BE (IN_WEEKS | week <number>) | REVIEW_BY TAKES_WEEKS IN_WEEKS [long])
     | [has|have] (SUM (in|of cash | cash | in the bank | on hand) =cash [left] | IN_WEEKS of RUNWAY)
     | has SUM left =cash
     | [has|have] a ([weekly] burn [rate] =burn of SUM [A_WEEK] | ROUND of SUM | SUM ROUND | RUNWAY of IN_WEEKS)
@@ -23,14 +23,16 @@ BELIEF = OWNER STATED =belief {[AND] STATED =also}
     | THE size of OWNER ROUND BE SUM | THE RUNWAY [of|for] FOUNDER BE (IN_WEEKS | week <number>)
     | GATEKEEPER [will] TAKES (IN_WEEKS (with|on|for | to SEEING) FOUNDER)
     | (GATEKEEPER ['s] review [LENGTH] [of|for|with] FOUNDER
-        | THE review [LENGTH] ([of|for] FOUNDER [AT] GATEKEEPER | AT GATEKEEPER of|for FOUNDER)) LASTS IN_WEEKS) =belief
+        | THE review [LENGTH] ([of|for] FOUNDER [AT] GATEKEEPER | AT GATEKEEPER of|for FOUNDER))
+        TAKES_WEEKS IN_WEEKS) =belief
 ASSUME = set|update|change|put|record|use | assume|suppose|say|believe|note [that]
     | i|we think|believe|estimate|expect|reckon|assume|guess [that] | my belief|estimate is [that]
 BELIEFS = [ASSUME] BELIEF
 
 A_PLAN = [a|an|the|your|my] [new|best|optimal|updated|fresh|good] plan|schedule|advice|recommendation|recommendations
-PLANNER_REQUEST = ([SHOW | make|compute|create|build|suggest|propose|recommend|generate|run|find [me|us] | come up with | for]
-        A_PLAN | replan | re plan | plan it|again|ahead | solve | optimize|optimise | advise [me|us]
+MAKE = make|compute|create|build|suggest|propose|recommend|generate|run|find [me|us] | come up with | for
+PLANNER_REQUEST = ([SHOW | MAKE] A_PLAN
+        | replan | re plan | plan it|again|ahead | solve | optimize|optimise | advise [me|us]
         | what (should|do i|we do [next] | do|would you recommend|suggest|advise)) =plan
     | ([SHOW] [all] [the|my|our|your] [current|stated] beliefs|assumptions [so far]
         | what (do i|we|you believe | have i|we told you | are you assuming)) =beliefs

@@ -20,28 +20,31 @@ THANKS = thanks [a lot] | thank you [very much] | many thanks | thx | ty | cheer
 PLEASE = please|pls|plz|kindly
 GREETING = hi|hello|hey [there] | good morning|afternoon|evening | ok|okay|alright|great|good|perfect|cool|yes|sure
     | all right | got it | understood | noted | sounds good | THANKS
-LINK = and|then|now|next|also|so|finally|lastly|first|firstly|second|secondly|third|afterwards | after that
+THEREAFTER = then =then
+LINK = and|THEREAFTER|now|next|also|so|finally|lastly|first|firstly|second|secondly|third|afterwards | after that
     | this week|turn | to start|begin [with] | first of all
 HEADING = [here is|are|'s] THE [next|final|new|first]
-    (order|orders|command|commands|action|actions|move|moves|decision|decisions | question|questions|queues|message|text)
+    (order|orders|command|commands|action|actions|move|moves|decision|decisions
+        | question|questions|q|queues|message|text)
     [for this week|turn]
-OPENING = {GREETING [.|!] | LINK | PLEASE | chat | just | HEADING : | let 's|us|me | go ahead and
+OPENING = {GREETING [.|!] | LINK | PLEASE | chat | just | / | HEADING : | let 's|us|me | go ahead and
     | I_WANT [you] to | [it 's|is] time to | i|we 've|have decided to
     | (can|could you | would|will you PLEASE | would you be so kind as to) =polite}
-CLOSING = {PLEASE | THANKS | for me|us | NOW | too | as well}
+CLOSING = {PLEASE | THANKS | for me|us | NOW | this week|turn | too | as well}
 STOP = (.|!|;) =stop | ? =question
-JOIN = , | and | then | + | after that | followed by
+JOIN = , | and | THEREAFTER | + | after that | followed by | >
 
-CLAUSE = OPENING ([I_WILL [now|first|also]] QUESTION|PAGE | ORDER) CLOSING
+CLAUSE = OPENING ([I_WILL [now|first|also]] QUESTION|PAGE|QUEUE_ORDER | ORDER) CLOSING
 SENTENCE = (CLAUSE | OPENING BARE_QUESTION|BARE_ORDER CLOSING) {JOIN CLAUSE}
 COURTESY = GREETING {GREETING|chat} | PLEASE
-SEND = send|run|issue|execute|do|use|type|enter|submit
+SMALL_TALK = COURTESY {STOP COURTESY} [STOP]
+SEND = send|run|issue|execute|do|use|submit
 SENDING = [i|we 'm|am|'re|are] [now] sending|running|issuing|executing|submitting
 LEAD_IN = OPENING [[I_WILL [now|first|also]] SEND [this|these] | SENDING | HEADING [is|are] | >]
-NEXT_HANDLE = [JOIN|STOP|>] LEAD_IN @
+NEXT_HANDLE = [JOIN|STOP] LEAD_IN <handle>
 
 CHAT_LINE = (SENTENCE {STOP SENTENCE|COURTESY} | OPENING LONE_ORDER =lone CLOSING [STOP COURTESY]) [STOP | NEXT_HANDLE]
-    | (COURTESY | OPENING HEADING | LINK) [STOP]
+    | SMALL_TALK | OPENING HEADING|LINK
 
 PLANNER_CLAUSE = OPENING BELIEFS|PLANNER_REQUEST CLOSING
 PLANNER_LINE = PLANNER_CLAUSE {JOIN|STOP PLANNER_CLAUSE | STOP COURTESY} [STOP | NEXT_HANDLE]

@@ -1,0 +1,88 @@
+"""Commands whose list of founders runs on over further lines. Such a command is read whole or not at all."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from planproof_chat.grammar.layout import WRAPPING, Line
+from planproof_chat.grammar.names import Names
+from planproof_chat.grammar.refusal import NotUnderstood
+from planproof_chat.grammar.topics import words
+from planproof_chat.grammar.wording import wording_of
+from planproof_core.gauntlet.commands import Command
+from planproof_core.gauntlet.orders import Drop, Queue
+
+_MODES = words("strict loose strictly loosely")
+_LIST_WORDS = _MODES | words(", > - . ; \\ and or also too plus as well then before followed by first finally")
+_DANGLING = words(", > - \\ and then before by")
+_OPEN_ENDS = _DANGLING | words(": strict loose drop queue")
+_RIDER = re.compile(r"\(?(?:unless|except|only if|only when|but not|but only|provided that)\b")
+_UNFINISHED = "The command seems to go on past the end of its line. Put all of it on one line, with nothing after it."
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    line: Line
+    listed: list[Line]  # the lines below it that only list founders
+    after: Line | None  # the line below those
+
+    def whole(self, names: Names) -> Line:
+        """The line, joined with the list below it if it ends in a way that calls for one."""
+        line, listed, after = self.line, self.listed, self.after
+        if line.struck:
+            raise NotUnderstood("A command is struck through or commented out. Leave it out, or send it plain.")
+        ending = self._ending(names)
+        prose_follows = after is not None and bool(line.handles) and not after.handles
+        if listed and ending:
+            items = [other.item for other in listed if other.item is not None]
+            doubtful = items != sorted(items) or any(other.struck or other.ticked is False for other in listed)
+            if doubtful or (prose_follows and self._list_may_go_on()):
+                raise NotUnderstood(_UNFINISHED)
+            first, *rest = (other.text.rstrip(" \\") for other in (line, *listed))
+            return replace(line, text=f"{first} {' , '.join(rest)}")
+        rider = after is not None and after.number == line.number + 1 and _RIDER.match(after.text)
+        if (
+            (listed and not line.handles)
+            or (prose_follows and (rider or ending in _DANGLING))
+            or (after is None and ending == ",")
+        ):
+            raise NotUnderstood(_UNFINISHED)
+        return line
+
+    def check_ended(self, last: Command, names: Names) -> None:
+        """Names straight below a list that looked complete may be more of it, or may be prose."""
+        has_list = isinstance(last, Drop | Queue) and bool(last.founders)
+        if has_list and self.listed and self.listed[0].number == self.line.number + 1 and not self._ending(names):
+            raise NotUnderstood(_UNFINISHED)
+
+    def _ending(self, names: Names) -> str:
+        """The line's last word, if more could be expected after it."""
+        text = self.line.text.rstrip(WRAPPING)
+        if text.endswith("["):
+            return ":"
+        last = "".join(wording_of(text[-80:], names).words[-1:])
+        return last if last in _OPEN_ENDS and last not in names else ""
+
+    def _list_may_go_on(self) -> bool:
+        """In a line that is not just founders, such as one with a misspelt name."""
+        last, after = self.listed[-1], self.after
+        return after is not None and (after.number == last.number + 1 or after.marked or last.text.endswith(","))
+
+
+def statements(lines: list[Line], names: Names) -> Iterator[Statement]:
+    at = 0
+    while at < len(lines):
+        end = at + 1
+        while end < len(lines) and _only_lists(lines[end], names):
+            end += 1
+        yield Statement(lines[at], lines[at + 1 : end], lines[end] if end < len(lines) else None)
+        at = end
+
+
+def _only_lists(line: Line, names: Names) -> bool:
+    if line.title or "@" in line.text:
+        return False
+    listed = wording_of(line.text, names).words
+    if not all(word in names.founders or word in _LIST_WORDS for word in listed):
+        return False
+    return any(word in names.founders or word in _MODES for word in listed)
