@@ -61,6 +61,7 @@ class Game:
         self.deadline_ms: int | None = None
         self.ending: Ending | None = None
         self.questions_left = setup.instance.questions_per_week
+        self._final: Outcome | None = None
         self._estimates = estimates or _shared_estimates(setup.instance)
         self._answers: tuple[Answer, ...] = ()
         self._times_asked: dict[Ask, int] = {}
@@ -73,8 +74,8 @@ class Game:
 
     def take(self, message: Message, now_ms: int) -> Turn | Outcome:
         """Answer a message. A bare outcome changed nothing and is not logged: the game is over or out of turns."""
-        if self.ending:
-            return self._outcome()
+        if self._final:
+            return self._final
         if self.is_late(now_ms):
             return self.apply(TurnKind.EXPIRY, message, now_ms)
         if self.turns >= limits.TURNS and message.commands != (Finish(),):
@@ -96,8 +97,10 @@ class Game:
             ended_by = EndedBy.CLOCK if kind is TurnKind.EXPIRY else EndedBy.OPERATOR
         if self.desk.over:
             self.ending = self._end(ended_by)
+        outcome = self._outcome(tuple(effects), refusal)
+        self._final = outcome if self.ending else None
         self.turns += 1
-        return Turn(self.turns - 1, kind, at_ms, message, self._digest(), self._outcome(tuple(effects), refusal))
+        return Turn(self.turns - 1, kind, at_ms, message, self._digest(), outcome)
 
     def replay(self, turns: Iterable[Turn]) -> list[Turn]:
         """Apply stored turns, and return them with the outcomes that they have now."""

@@ -129,9 +129,9 @@ def parse_game(data: bytes | str, source: str) -> GameFile:
         # A misspelt key also makes its right spelling missing, and the misspelling is the better clue.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise BadInput(f"{source}: {_describe(first, raw)}.") from None
-    proof = game.proof and Proof(
-        game.proof.digest, game.proof.npv, tuple(Booking(**dict(booking)) for booking in game.proof.schedule)
-    )
+    proof = None
+    if claim := game.proof:
+        proof = Proof(claim.digest, claim.npv, tuple(Booking(**dict(booking)) for booking in claim.schedule))
     return GameFile(_instance(game, source), proof, game.certificate, game.visibility == "secret")
 
 
@@ -182,8 +182,9 @@ def _instance(game: _Game, source: str) -> Instance:
     gatekeepers = {_fold(name): name for name in game.gatekeepers}
     priors = None
     if game.priors:
-        ends = [end for key in _RANGES for end in getattr(game.priors, key) or (None, None)]
-        priors = Priors(*[*ends, game.priors.round_median, game.priors.round_sigma])
+        ends: list[Any] = [end for key in _RANGES for end in getattr(game.priors, key) or (None, None)]
+        ends += [game.priors.round_median, game.priors.round_sigma]
+        priors = Priors(*ends)
     return Instance(
         name=game.name,
         questions_per_week=game.questions_per_week,

@@ -17,3 +17,4 @@ REQUEST_ID_LENGTH = 200
 TURNS = 10_000  # in a game; stepping the longest runway one week a message takes 2,000
 
 CLOCK_SECONDS = 3_600
+LONGEST_CLOCK = 30 * 24 * 3_600

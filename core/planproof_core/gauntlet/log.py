@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from planproof_core.errors import BadInput, Conflict
 from planproof_core.gauntlet import RULES_VERSION, limits
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.commands import Command
@@ -15,6 +16,10 @@ from planproof_core.gauntlet.proof import Proof
 class Settings:
     planner: bool = False
     clock_seconds: int = limits.CLOCK_SECONDS  # from the first message; 0 turns the clock off
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.clock_seconds, int) and 0 <= self.clock_seconds <= limits.LONGEST_CLOCK):
+            raise BadInput(f"The clock should be whole seconds, from 0 (off) to {limits.LONGEST_CLOCK:,}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,3 +72,14 @@ class GameSummary:
     turns: int
     deadline_ms: int | None  # None until the first message, and when there is no clock
     ended: bool
+
+
+def storable(text: str) -> str:
+    """The text as valid Unicode, cut just past the limit: enough to refuse it, however long it was."""
+    return text[: limits.MESSAGE_CHARACTERS + 1].encode(errors="replace").decode()
+
+
+def check_repeat(first: Message | None, again: Message) -> None:
+    """Check that a request id has come back with the text that it first had."""
+    if first is None or first.text != again.text:
+        raise Conflict("This request id was already used in this game, for a message with other text.")

@@ -35,12 +35,13 @@ def encode(value: object, message_type: type[M]) -> M:
 
 def as_fields(value: object, message_type: type[Message]) -> Any:
     """The message as nested dicts. An enclosing message's constructor takes that without a second copy."""
-    return _converters(type(value), message_type.DESCRIPTOR)[0](value)
+    cls: Any = type(value)
+    return _converters(cls, message_type.DESCRIPTOR)[0](value)
 
 
 def decode(message: Message, cls: type[T]) -> T:
     """Raises BadInput for an enum or a oneof that is unset or unknown."""
-    return typing.cast(T, _converters(cls, message.DESCRIPTOR)[1](message))
+    return typing.cast(T, _converters(typing.cast(Any, cls), message.DESCRIPTOR)[1](message))
 
 
 @cache
@@ -51,7 +52,9 @@ def _converters(cls: Any, descriptor: Descriptor) -> tuple[_Convert, _Convert]:
     hints = typing.get_type_hints(cls)
     names = [field.name for field in dataclasses.fields(cls)]
     if set(names) != set(descriptor.fields_by_name):
-        raise TypeError(f"{cls.__name__} and {descriptor.full_name} differ in {set(names) ^ {*descriptor.fields_by_name}}")
+        raise TypeError(
+            f"{cls.__name__} and {descriptor.full_name} differ in {set(names) ^ {*descriptor.fields_by_name}}"
+        )
     fields = [_field(hints[name], descriptor.fields_by_name[name]) for name in names]
     writers = [(name, write) for name, (write, _) in zip(names, fields, strict=True)]
     readers = [read for _, read in fields]
@@ -92,7 +95,7 @@ def _value(hint: Any, field: FieldDescriptor) -> tuple[_Convert, _Convert] | Non
     assert issubclass(hint, Enum)
     prefix = field.enum_type.values[0].name.removesuffix("UNSPECIFIED")
     numbers = {member.name: field.enum_type.values_by_name[prefix + member.name].number for member in hint}
-    members = {number: hint[name] for name, number in numbers.items()}
+    members: dict[int, Enum] = {number: hint[name] for name, number in numbers.items()}
 
     def read(number: int) -> Enum:
         try:

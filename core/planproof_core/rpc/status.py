@@ -43,8 +43,8 @@ def from_rpc_error(error: grpc.RpcError, address: str) -> errors.PlanproofError:
         case grpc.StatusCode.DEADLINE_EXCEEDED:
             return errors.TimedOut(f"The server at {address} did not answer in time.")
         case grpc.StatusCode.UNIMPLEMENTED:
-            return errors.NotFound(
-                f"The server at {address} does not offer this call. Agents use the chat port; operators, the control port."
+            return errors.BadInput(
+                f"The server at {address} does not offer this call. Agents use the chat port, operators the control."
             )
         case grpc.StatusCode.RESOURCE_EXHAUSTED if "larger than max" in (error.details() or ""):
             return errors.BadInput(f"The request to {address} or its reply is too large: {error.details()}")

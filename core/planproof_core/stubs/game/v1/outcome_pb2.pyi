@@ -188,7 +188,7 @@ class Outcome(_message.Message):
     """Why nothing happened and nothing was charged. Empty if the message was obeyed."""
     @_builtins.property
     def effects(self) -> _containers.RepeatedCompositeFieldContainer[Global___Effect]:
-        """In the order of the commands. Empty if the message was refused, or the game had ended before it."""
+        """In the order of the commands. Empty if the message was refused."""
 
     @_builtins.property
     def ending(self) -> Global___Ending:

@@ -75,7 +75,7 @@ class PlayServiceServicer:
     def TakeTurn(self, request, context):
         """Applies a message, all of it or none, and stores the turn durably before it answers.
         A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
-        Once the game has ended, a new message gets the ending again and is not stored.
+        Once the game has ended, a new message gets the final outcome again and is not stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -42,7 +42,7 @@ class PlayServiceStub:
     TakeTurn: _grpc.UnaryUnaryMultiCallable[_play_pb2.TakeTurnRequest, _play_pb2.TakeTurnResponse]
     """Applies a message, all of it or none, and stores the turn durably before it answers.
     A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
-    Once the game has ended, a new message gets the ending again and is not stored.
+    Once the game has ended, a new message gets the final outcome again and is not stored.
     """
 
 @_typing.type_check_only
@@ -59,7 +59,7 @@ class PlayServiceAsyncStub(PlayServiceStub):
     TakeTurn: _aio.UnaryUnaryMultiCallable[_play_pb2.TakeTurnRequest, _play_pb2.TakeTurnResponse]  # type: ignore[assignment]
     """Applies a message, all of it or none, and stores the turn durably before it answers.
     A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
-    Once the game has ended, a new message gets the ending again and is not stored.
+    Once the game has ended, a new message gets the final outcome again and is not stored.
     """
 
 class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -91,7 +91,7 @@ class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_play_pb2.TakeTurnResponse, _abc.Awaitable[_play_pb2.TakeTurnResponse]]:
         """Applies a message, all of it or none, and stores the turn durably before it answers.
         A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
-        Once the game has ended, a new message gets the ending again and is not stored.
+        Once the game has ended, a new message gets the final outcome again and is not stored.
         """
 
 def add_PlayServiceServicer_to_server(servicer: PlayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

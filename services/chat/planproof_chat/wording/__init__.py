@@ -1,0 +1,60 @@
+"""Outcomes to text. A reply is a function of its typed outcome and of nothing else."""
+
+from planproof_chat.wording import advice, pages, rules, turns
+from planproof_core.gauntlet.advice import Advice, Belief
+from planproof_core.gauntlet.orders import Drop
+from planproof_core.gauntlet.outcome import (
+    Answer,
+    Answers,
+    Beliefs,
+    Board,
+    Briefing,
+    Effect,
+    Outcome,
+    Overtaken,
+    PlannerHelp,
+    Queued,
+    Stepped,
+)
+from planproof_core.gauntlet.terms import Terms
+
+__all__ = ["word"]
+
+
+def word(outcome: Outcome) -> str:
+    parts = [f"Nothing was done. {outcome.refusal}"] if outcome.refusal else [*map(_effect, outcome.effects)]
+    if outcome.ending:
+        parts.append(turns.ending(outcome.ending, outcome.week))
+    else:
+        parts.append(f"It is week {outcome.week}. Questions left this week: {outcome.questions_left}.")
+    return "\n".join(parts)
+
+
+def _effect(effect: Effect) -> str:
+    match effect:
+        case Answer():
+            return turns.answer(effect)
+        case Stepped():
+            return turns.stepped(effect)
+        case Queued():
+            return turns.queued(effect)
+        case Board():
+            return pages.board(effect)
+        case Drop():
+            return f"Dropped: {', '.join(effect.founders)}."
+        case Overtaken():
+            return turns.overtaken(effect)
+        case Terms():
+            return rules.game_help(effect)
+        case Briefing():
+            return pages.briefing(effect)
+        case Answers():
+            return pages.answers(effect)
+        case PlannerHelp():
+            return rules.PLANNER_HELP
+        case Belief():
+            return f"Noted: {advice.belief(effect)}."
+        case Beliefs():
+            return advice.beliefs(effect)
+        case Advice():
+            return advice.plan(effect)

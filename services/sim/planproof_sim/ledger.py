@@ -1,0 +1,97 @@
+"""Games rebuilt from their logs, behind a cache that is never trusted beyond the log's tail."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from hashlib import blake2b
+
+from planproof_core.errors import NotFound
+from planproof_core.gauntlet.game import Game
+from planproof_core.gauntlet.log import Setup, Turn
+from planproof_core.rpc.codec import decode, encode
+from planproof_core.stubs.game.v1 import truth_pb2
+from planproof_sim.store import Store, TurnRow
+
+CACHED_GAMES = 6_000
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A game as of some turn. Nobody changes `game`: a turn is played on a copy."""
+
+    game_id: str
+    game: Game
+    link: bytes = b""
+
+
+class Ledger:
+    """A head may be behind its log, since another replica may have added to it. An append from such a head fails."""
+
+    def __init__(self, store: Store, cached_games: int = CACHED_GAMES) -> None:
+        self._store = store
+        self._room = cached_games
+        self._heads: OrderedDict[str, Head] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def recent(self, game_id: str) -> Head:
+        return self._heads.get(game_id) or self._rebuild(game_id)
+
+    def current(self, game_id: str) -> Head:
+        head = self._heads.get(game_id)
+        if head is None or not head.game.turns:
+            return self._rebuild(game_id)
+        rows = self._store.turns(game_id, head.game.turns - 1)
+        if not rows or rows[0].link != head.link:  # the database was restored or pruned under us
+            return self._rebuild(game_id)
+        return self._advance(head, rows[1:])
+
+    def append(self, head: Head, game: Game, turn: Turn) -> truth_pb2.Turn | None:
+        """Store the turn that took `head` to `game`. None if the log has moved on or has its request id."""
+        encoded = encode(turn, truth_pb2.Turn)
+        body = encoded.SerializeToString()
+        link = blake2b(body, key=head.link, digest_size=8).digest()
+        request_id = turn.message.request_id.encode() if turn.message else b""
+        row = TurnRow(turn.sequence, request_id or None, turn.at_ms, game.ending is not None, link, body)
+        if not self._store.append(head.game_id, row, head.link):
+            return None
+        self._keep(Head(head.game_id, game, link))
+        return encoded
+
+    def _rebuild(self, game_id: str) -> Head:
+        setup = self._store.setup(game_id)
+        if setup is None:
+            with self._lock:
+                self._heads.pop(game_id, None)
+            raise NotFound("There is no such game on this server.")
+        return self._advance(Head(game_id, Game(_setup(setup))), self._store.turns(game_id))
+
+    def _advance(self, head: Head, rows: list[TurnRow]) -> Head:
+        if rows:
+            game = head.game.copy()
+            game.replay(map(_move, rows))
+            head = replace(head, game=game, link=rows[-1].link)
+        self._keep(head)
+        return head
+
+    def _keep(self, head: Head) -> None:
+        with self._lock:
+            self._heads[head.game_id] = head
+            # A game that has ended is the first to make room.
+            self._heads.move_to_end(head.game_id, last=head.game.ending is None)
+            if len(self._heads) > self._room:
+                self._heads.popitem(last=False)
+
+
+@lru_cache(maxsize=256)
+def _setup(encoded: bytes) -> Setup:
+    """Cached so that games of one task share its instance. The proof is of no use in play."""
+    message = truth_pb2.Setup.FromString(encoded)
+    message.ClearField("proof")
+    return decode(message, Setup)
+
+
+def _move(row: TurnRow) -> Turn:
+    message = truth_pb2.Turn.FromString(row.body)
+    message.ClearField("outcome")
+    return decode(message, Turn)

@@ -1,0 +1,72 @@
+"""The sim's two gRPC services."""
+
+from collections.abc import Iterator
+
+from planproof_core.errors import BadInput
+from planproof_core.gauntlet import limits
+from planproof_core.gauntlet.log import Message, Setup
+from planproof_core.rpc.codec import decode, encode
+from planproof_core.rpc.server import Service
+from planproof_core.stubs.game.v1 import outcome_pb2, truth_pb2
+from planproof_core.stubs.sim.v1 import control_pb2, play_pb2
+from planproof_sim.games import Games
+
+_BATCH_BYTES = 2**20  # of turns in one reply, well under the 4 MB that clients accept by default
+
+
+def play_service(games: Games) -> Service:
+    return Service(play_pb2.DESCRIPTOR.services_by_name["PlayService"], _Play(games), control=False)
+
+
+def control_service(games: Games) -> Service:
+    return Service(control_pb2.DESCRIPTOR.services_by_name["ControlService"], _Control(games), control=True)
+
+
+class _Play:
+    def __init__(self, games: Games) -> None:
+        self._games = games
+
+    def GetRoster(self, request: play_pb2.GetRosterRequest, _: object) -> play_pb2.GetRosterResponse:
+        return play_pb2.GetRosterResponse(roster=encode(self._games.roster(request.game_token), outcome_pb2.Roster))
+
+    def GetView(self, request: play_pb2.GetViewRequest, _: object) -> play_pb2.GetViewResponse:
+        view, turns = self._games.view(request.game_token)
+        return play_pb2.GetViewResponse(view=encode(view, outcome_pb2.View), turns=turns)
+
+    def TakeTurn(self, request: play_pb2.TakeTurnRequest, _: object) -> play_pb2.TakeTurnResponse:
+        message = decode(request.message, Message)
+        if len(message.request_id) > limits.REQUEST_ID_LENGTH:
+            raise BadInput(f"A request id may have {limits.REQUEST_ID_LENGTH} characters.")
+        expected = request.expected_turns if request.HasField("expected_turns") else None
+        return play_pb2.TakeTurnResponse(outcome=self._games.take(request.game_token, message, expected))
+
+
+class _Control:
+    def __init__(self, games: Games) -> None:
+        self._games = games
+
+    def CreateGame(self, request: control_pb2.CreateGameRequest, _: object) -> control_pb2.CreateGameResponse:
+        game_id = self._games.create(decode(request.setup, Setup), request.game_token)
+        return control_pb2.CreateGameResponse(game_id=game_id)
+
+    def GetGame(self, request: control_pb2.GetGameRequest, _: object) -> control_pb2.GetGameResponse:
+        return control_pb2.GetGameResponse(game=encode(self._games.summary(request.game_id), control_pb2.GameSummary))
+
+    def ListGames(self, request: control_pb2.ListGamesRequest, _: object) -> Iterator[control_pb2.ListGamesResponse]:
+        for summary in self._games.summaries():
+            yield control_pb2.ListGamesResponse(game=encode(summary, control_pb2.GameSummary))
+
+    def FinishGame(self, request: control_pb2.FinishGameRequest, _: object) -> control_pb2.FinishGameResponse:
+        self._games.finish(request.game_id)
+        return control_pb2.FinishGameResponse()
+
+    def GetLog(self, request: control_pb2.GetLogRequest, _: object) -> Iterator[control_pb2.GetLogResponse]:
+        setup, turns = self._games.log(request.game_id)
+        reply, size = control_pb2.GetLogResponse(setup=truth_pb2.Setup.FromString(setup)), len(setup)
+        for body in turns:
+            if size + len(body) > _BATCH_BYTES:
+                yield reply
+                reply, size = control_pb2.GetLogResponse(), 0
+            reply.turns.add().MergeFromString(body)
+            size += len(body)
+        yield reply

@@ -1,0 +1,69 @@
+"""`planproof play`."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from planproof.cli import options
+from planproof_core import jsontext
+from planproof_core.errors import Conflict
+from planproof_core.gauntlet import limits
+
+
+def play(
+    game: options.Game,
+    planner: options.Planner = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the trial in this folder.")] = None,
+    clock: options.Clock = limits.CLOCK_SECONDS,
+) -> None:
+    """Play a game yourself. Each line is a message, and the end of input finishes the game."""
+    from planproof.files import make_folder
+    from planproof.local import log_of, open_game
+    from planproof.trials.folder import LOG, RESULT, save_trial
+    from planproof.trials.result import AgentRecord
+    from planproof_grader.grading import grade
+
+    if out and any((out / name).exists() for name in (LOG, RESULT)):
+        raise Conflict(f"{out} already holds a trial. Choose another --out.")
+    opened = open_game(game, planner=planner, clock_seconds=clock)
+    if out:
+        make_folder(out)
+    for message in _typed() if sys.stdin.isatty() else _piped():
+        reply = opened.send(message)
+        print(reply.text, end="\n\n", flush=True)
+        if reply.game_over:
+            break
+    else:
+        opened.finish()
+        print(opened.send("").text)
+    log = log_of(opened)
+    graded = grade(log)
+    if out:
+        save_trial(out, log, graded, AgentRecord("person", "person", isolated=False, can_run_code=True))
+
+
+def _typed() -> Iterator[str]:
+    with contextlib.suppress(ImportError):
+        import readline  # noqa: F401  (gives input() line editing and history)
+    print("Type `help` for the rules. Ctrl-D plays the game out on your standing orders.")
+    with contextlib.suppress(EOFError):
+        while True:
+            if (line := input("> ")).strip():
+                yield line
+
+
+def _piped() -> Iterator[str]:
+    """Line by line, so that a program can hold a conversation through the pipes."""
+    stream = sys.stdin.buffer
+    first = stream.readline()
+    if first.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in first[:2]:  # UTF-16, as PowerShell writes
+        yield from filter(str.strip, jsontext.decode(first + stream.read(), "The input").splitlines())
+        return
+    while first:
+        if (line := first.decode("utf-8-sig", errors="replace").rstrip("\r\n")).strip():
+            yield line
+        first = stream.readline()

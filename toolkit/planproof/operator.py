@@ -1,0 +1,76 @@
+"""An operator's connection to a deployment, through its control address."""
+
+import os
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from planproof.trials.folder import save_grade, save_log
+from planproof.trials.result import AgentRecord, Result
+from planproof_core.contracts.chat import RemoteChat
+from planproof_core.contracts.control import RemoteControl
+from planproof_core.contracts.grader import OpenedGame, RemoteGrader
+from planproof_core.errors import BadInput, Denied, NotFound
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.log import Settings
+from planproof_core.gauntlet.proof import PROOF_SECONDS
+from planproof_core.rpc.client import Peer
+from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE
+
+
+def control_token() -> str:
+    token = os.environ.get(CONTROL_TOKEN_VARIABLE, "").strip()
+    if not token:
+        raise Denied(f"Set {CONTROL_TOKEN_VARIABLE} to the server's control token.")
+    return token
+
+
+class Operator:
+    """`chat_address` overrides the one that the server gives. `patience` is how long calls are retried, in seconds."""
+
+    def __init__(self, address: str, token: str, chat_address: str = "", patience: float = 3.0) -> None:
+        self._peer = Peer(address, token, patience=patience)
+        self._chat_address = chat_address
+        self._patience = patience
+        self._chats: dict[str, Peer] = {}
+        self._lock = threading.Lock()
+        self.control = RemoteControl(self._peer)
+        self.grader = RemoteGrader(self._peer)
+
+    def check(self) -> None:
+        """Raise now if the address or the token is wrong, by asking for a game that cannot exist."""
+        with suppress(NotFound):
+            self.control.summary("")
+
+    def open(self, game: GameFile, settings: Settings, proof_seconds: float = PROOF_SECONDS) -> OpenedGame:
+        opened = self.grader.open(game, settings, proof_seconds)
+        return replace(opened, chat_address=self._chat_address or opened.chat_address)
+
+    def chat(self, opened: OpenedGame) -> RemoteChat:
+        """Games share one connection, which closes with the operator."""
+        address = opened.chat_address
+        if not address:
+            raise BadInput("The server does not say where its chat listens. Give that address with --chat-server.")
+        with self._lock:
+            if address not in self._chats:
+                self._chats[address] = Peer(address, patience=self._patience)
+        return RemoteChat(self._chats[address], opened.game_token)
+
+    def save(self, game_id: str, folder: Path, agent: AgentRecord) -> Result:
+        """Write an ended game's trial folder. The log is kept even if grading then finds a fault."""
+        log = self.control.log(game_id)
+        if log.turns and log.turns[-1].outcome and log.turns[-1].outcome.ending:  # before then it gives the game away
+            save_log(folder, log, agent)
+        return save_grade(folder, self.grader.grade(game_id), agent)
+
+    def close(self) -> None:
+        for peer in (self._peer, *self._chats.values()):
+            peer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

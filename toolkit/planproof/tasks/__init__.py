@@ -1,0 +1,1 @@
+"""Gauntlet tasks: finding them, and making new ones."""

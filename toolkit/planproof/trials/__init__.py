@@ -1,0 +1,1 @@
+"""Trials: an agent plays a game, and the game is graded and saved."""
