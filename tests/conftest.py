@@ -1,0 +1,44 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from planproof.tasks.catalog import read_game
+from planproof.testing import services
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ["PATH"]])
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
+
+@pytest.fixture(scope="session")
+def small_game_path():
+    return ROOT / "examples/small-game.json"
+
+
+@pytest.fixture(scope="session")
+def small_game(small_game_path):
+    return read_game(small_game_path)
+
+
+@pytest.fixture(scope="session")
+def running():
+    with services() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def planproof_cli():
+    def call(*arguments, env=None, input="", cwd=None, timeout=600):
+        command = [sys.executable, "-m", "planproof", *map(str, arguments)]
+        env = os.environ | (env or {})
+        return subprocess.run(command, env=env, input=input, cwd=cwd, capture_output=True, text=True, timeout=timeout)
+
+    return call
