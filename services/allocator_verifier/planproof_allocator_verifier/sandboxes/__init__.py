@@ -1,0 +1,1 @@
+"""Places to run a submission, behind one interface."""

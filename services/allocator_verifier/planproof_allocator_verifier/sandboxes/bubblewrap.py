@@ -1,0 +1,114 @@
+"""The default sandbox: new namespaces that hold Python, the allowed libraries and nothing else."""
+
+import os
+import shutil
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from planproof_allocator_verifier.sandboxes import interface
+from planproof_allocator_verifier.task import Limits
+from planproof_core.errors import NotReady
+
+LIBRARIES = ("numpy", "scipy", "ortools")
+_LIBRARY_FOLDER = "/libraries"
+
+
+class Bubblewrap:
+    name = "bubblewrap"
+    isolated = True
+
+    def __init__(self, hidden: Iterable[Path] = ()) -> None:
+        """`hidden` folders are masked even if they lie among the system's libraries."""
+        program = shutil.which("bwrap")
+        if program is None:
+            raise NotReady("bubblewrap is not installed.")
+        self._python = os.path.realpath(sys.executable)
+        self._command = [program, *_namespaces(), *_scratch(), *_system(self._python, hidden), *_libraries()]
+        self._command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+
+    def run(self, job: bytes, limits: Limits) -> bytes:
+        uid = interface.spare_uid() if os.geteuid() == 0 else None
+        environment = interface.ENVIRONMENT | {
+            "PYTHONPATH": _LIBRARY_FOLDER,
+            "LD_LIBRARY_PATH": f"{Path(sys.base_prefix).resolve()}/lib",  # there is no ld.so.cache inside
+        }
+        command = [*self._command, *interface.runner_command(self._python, uid=uid)]
+        return interface.run_process(command, job, limits, environment)
+
+
+def _namespaces() -> list[str]:
+    options = ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+    options += ["--hostname", "sandbox", "--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    if os.geteuid() != 0:
+        return [*options, "--unshare-user"]
+    # A user namespace would map the submission to root, whom the kernel exempts from the process limit. So the
+    # runner keeps just enough power to hand the submission to a real unprivileged user, and to clear up after it.
+    for power in ("SETUID", "SETGID", "CHOWN", "KILL", "DAC_OVERRIDE"):
+        options += ["--cap-add", f"CAP_{power}"]
+    return options
+
+
+def _system(python: str, hidden: Iterable[Path]) -> list[str]:
+    """Shared libraries and the standard library, with every folder of installed packages masked."""
+    base = Path(sys.base_prefix).resolve()
+    standard = Path(sysconfig.get_path("stdlib")).resolve()
+    options = []
+    shown = []
+    for path in dict.fromkeys([*map(Path, ("/usr/lib", "/usr/lib64", "/lib", "/lib64")), base / "lib", standard]):
+        if path.is_symlink():
+            options += ["--symlink", os.readlink(path), str(path)]
+        elif path.is_dir():
+            options += [*_parents(path), "--ro-bind", str(path), str(path)]
+            shown.append(path)
+    options += [*_parents(Path(python)), "--ro-bind", python, python]
+    packages = [folder for path in shown for folder in path.glob("python*/*-packages")]
+    ours = [Path(__file__).parents[1], *([Path(sys.prefix)] if sys.prefix != sys.base_prefix else [])]
+    masked: list[Path] = []
+    for path in sorted({path.resolve() for path in (*packages, *map(Path, site.getsitepackages()), *ours, *hidden)}):
+        if path.is_dir() and any(map(path.is_relative_to, shown)) and not any(map(path.is_relative_to, masked)):
+            options += ["--tmpfs", str(path), "--remount-ro", str(path)]
+            masked.append(path)
+    return options
+
+
+def _libraries() -> list[str]:
+    """The allowed distributions and those that they require, one by one: planproof is installed beside them."""
+    paths: dict[str, Path] = {}
+    wanted, seen = list(LIBRARIES), set()
+    while wanted:
+        if (name := wanted.pop()) in seen:
+            continue
+        seen.add(name)
+        try:
+            distribution = metadata.distribution(name)
+        except metadata.PackageNotFoundError:
+            raise NotReady(f"Submissions may import {name}, which is not installed.") from None
+        for requirement in map(Requirement, distribution.requires or ()):
+            if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
+                wanted.append(requirement.name)
+        record = distribution.read_text("RECORD") or ""
+        for top in {line.partition(",")[0].partition("/")[0] for line in record.splitlines()} or {name}:
+            if top not in ("", "..", "__pycache__"):
+                paths[top] = Path(str(distribution.locate_file(top)))
+    options = ["--dir", _LIBRARY_FOLDER]
+    for top, path in sorted(paths.items()):
+        options += ["--ro-bind-try", str(path), f"{_LIBRARY_FOLDER}/{top}"]
+    return options
+
+
+def _scratch() -> list[str]:
+    options = ["--proc", "/proc", "--dev", "/dev"]
+    for path in ("/tmp", "/dev/shm"):
+        options += ["--perms", "1777", "--size", str(interface.SCRATCH_BYTES), "--tmpfs", path]
+    return options
+
+
+def _parents(path: Path) -> list[str]:
+    """Made by name, they are open to every user; made in passing, they may be open to root alone."""
+    return [word for parent in reversed(path.parents[:-1]) for word in ("--dir", str(parent))]

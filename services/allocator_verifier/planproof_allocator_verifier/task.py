@@ -1,0 +1,58 @@
+"""What the verifier needs of a task. All of it but the limits is hidden from the agent."""
+
+from dataclasses import asdict, dataclass, replace
+
+from planproof_core.allocation import policy as policies
+from planproof_core.allocation import request as requests
+from planproof_core.allocation.policy import Policy
+from planproof_core.allocation.request import Lot, Request, Row
+from planproof_core.errors import BadInput
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """For one call of a submission, imports included."""
+
+    seconds: float = 20.0
+    memory_mib: int = 2048
+    processes: int = 16
+    threads: int = 256
+    output_bytes: int = 1 << 20  # for prints, and again for the response
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    name: str
+    request: Request
+    plan: tuple[Row, ...]  # one optimum
+    new_lots: tuple[Lot, ...]  # they land in the Perturb stage
+    next_lock: str  # with `plan` and `new_lots`, it makes the certified perturbed request
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    name: str
+    digest: str
+    public: bool  # made from a seed short enough to guess
+    policy: Policy
+    limits: Limits
+    cases: tuple[Case, ...]
+    open_variants: tuple[str, ...]  # near variants that the archive does not contradict
+
+
+_HIGHEST = Limits(seconds=600, memory_mib=16_384, processes=256, threads=4096, output_bytes=16 << 20)
+
+
+def validated(task: Task) -> Task:
+    """The task, if it can be graded. One that cannot must never look like a submission's failure."""
+    if not task.cases:
+        raise BadInput(f"The task {task.name!r} has no cases.")
+    for limit, highest in asdict(_HIGHEST).items():
+        if not 0 < getattr(task.limits, limit) <= highest:
+            raise BadInput(f"The task's limit on {limit} must be above 0 and at most {highest}.")
+    policies.validated(task.policy, "The task's policy")
+    for case in task.cases:
+        requests.validated(case.request, case.name)
+        follow_up = replace(case.request, lots=case.request.lots + case.new_lots, prior=case.plan)
+        requests.validated(follow_up, f"The follow-up to {case.name}")
+    return task

@@ -1,0 +1,129 @@
+"""Run, Check rules, Compare and Perturb, for every hidden case of a task."""
+
+import os
+import threading
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+
+from planproof_allocator_verifier.check import Checker, read_rows
+from planproof_allocator_verifier.compare import compare, proved_optimum
+from planproof_allocator_verifier.perturb import perturbed
+from planproof_allocator_verifier.run import Report, run
+from planproof_allocator_verifier.sandboxes.interface import Sandbox
+from planproof_allocator_verifier.submission import File, vet
+from planproof_allocator_verifier.task import Case, Task, validated
+from planproof_allocator_verifier.verdict import CaseVerdict, Failed, Failure, Verdict
+from planproof_core.allocation.optimum import AllocationOptimum
+from planproof_core.allocation.request import Request, Row, request_to_json
+from planproof_core.allocation.rivals import rivals
+from planproof_core.errors import Fault
+
+Call = Callable[[Request], Report]
+JOBS = min(4, os.cpu_count() or 1)  # cases at a time
+_SKIPPED = Failure("run", "skipped", "Not run: an earlier case ran out of time, so the task has already failed.")
+# A plan that breaks these is not an allocation at all, so no policy can explain it.
+_MALFORMED = {"row", "equipment", "quantity"}
+
+
+def verify(
+    task: Task, files: tuple[File, ...], sandbox: Sandbox, optimum: AllocationOptimum, jobs: int = JOBS
+) -> Generator[CaseVerdict | Verdict, None, None]:
+    """Each case's verdict in order, and then the task's. Closing the generator starts no further case."""
+    validated(task)
+    cases: list[CaseVerdict] = []
+    with closing(_cases(task, files, sandbox, optimum, jobs)) as judged:
+        for case in judged:
+            cases.append(case)
+            yield case
+    explained_by = _common_explanations(task, cases, optimum)
+    yield Verdict(
+        task.name, task.digest, task.public, task.policy, sandbox.name, sandbox.isolated, tuple(cases), explained_by
+    )
+
+
+def judge(task: Task, case: Case, call: Call, optimum: AllocationOptimum) -> CaseVerdict:
+    """All four stages of one case. `call` runs the submission once."""
+    best = proved_optimum(case.request, task.policy, optimum)
+    if Checker(case.request, task.policy).value(case.plan) != best.value:
+        raise Fault(f"The stored plan of {case.name} does not have the value that was just proved.")
+    first = _judge_request(task, case.name, case.request, call, optimum)
+    if not first.passed:
+        return first
+    second = _judge_request(task, case.name, perturbed(task, case, first.plan, optimum), call, optimum)
+    shown = first if second.passed else replace(second, perturbed=True)
+    return replace(shown, seconds=max(first.seconds, second.seconds))
+
+
+def _cases(
+    task: Task, files: tuple[File, ...], sandbox: Sandbox, optimum: AllocationOptimum, jobs: int
+) -> Generator[CaseVerdict, None, None]:
+    try:
+        vet(files)
+    except Failed as unfit:
+        yield from (CaseVerdict(case.name, unfit.failure) for case in task.cases)
+        return
+    out_of_time = threading.Event()
+
+    def call(request: Request) -> Report:
+        return run(sandbox, files, request_to_json(request), task.limits)
+
+    def one(case: Case) -> CaseVerdict:
+        if out_of_time.is_set():
+            return CaseVerdict(case.name, _SKIPPED)
+        verdict = judge(task, case, call, optimum)
+        if verdict.failure and verdict.failure.rule == "time":
+            out_of_time.set()
+        return verdict
+
+    pool = ThreadPoolExecutor(jobs, thread_name_prefix="case")
+    try:
+        skipping = False
+        for verdict in pool.map(one, task.cases):
+            # Cases that were already under way are skipped too, so that a verdict does not depend on `jobs`.
+            yield CaseVerdict(verdict.name, _SKIPPED) if skipping else verdict
+            skipping |= verdict.failure is not None and verdict.failure.rule == "time"
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _judge_request(task: Task, name: str, request: Request, call: Call, optimum: AllocationOptimum) -> CaseVerdict:
+    best = proved_optimum(request, task.policy, optimum)
+    verdict = CaseVerdict(name, optimum_plan=best.rows, optimum=best.value)
+    try:
+        plans: list[tuple[Row, ...]] = []
+        for _ in range(2):
+            report = call(request)
+            verdict = replace(verdict, log=report.log, seconds=max(verdict.seconds, report.seconds))
+            if report.failure:
+                return replace(verdict, failure=report.failure, request=request)
+            plans.append(read_rows(report.assignments, request))
+        verdict = replace(verdict, plan=plans[0])
+        if differing := tuple(sorted(set(plans[0]) ^ set(plans[1]))):
+            raise Failed("run", "determinism", "Two runs on one request gave different rows.", differing)
+        checker = Checker(request, task.policy)
+        checker.check(verdict.plan)
+        verdict = replace(verdict, value=checker.value(verdict.plan))
+        compare(request, task.policy, verdict.plan, best)
+    except Failed as failed:
+        verdict = replace(verdict, failure=failed.failure, request=request)
+        if _has_a_plan(verdict):
+            names = optimum.explain(request, task.policy, verdict.plan, tuple(rivals(task.policy)))
+            verdict = replace(verdict, explained_by=names)
+    return verdict
+
+
+def _has_a_plan(case: CaseVerdict) -> bool:
+    return case.failure is None or (case.failure.step != "run" and case.failure.rule not in _MALFORMED)
+
+
+def _common_explanations(task: Task, cases: list[CaseVerdict], optimum: AllocationOptimum) -> tuple[str, ...]:
+    failed = [case for case in cases if not case.passed and _has_a_plan(case)]
+    if not failed:
+        return ()
+    names = tuple(name for name in failed[0].explained_by if all(name in case.explained_by for case in failed))
+    for case, verdict in zip(task.cases, cases, strict=True):
+        if names and verdict.passed:
+            names = optimum.explain(case.request, task.policy, verdict.plan, names)
+    return names

@@ -1,0 +1,1 @@
+"""The proved optimum of an allocation request: most fill, then least lateness, then least cost."""

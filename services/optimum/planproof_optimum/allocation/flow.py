@@ -1,0 +1,85 @@
+"""The optimum of a market as a min-cost flow: exact without the single-supplier rule, and a bound with it."""
+
+import numpy as np
+from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
+
+from planproof_core.allocation.rules import Flags, Flow, Ints, Market
+from planproof_core.errors import BadInput, Fault
+
+Score = tuple[int, ...]  # minus the fill, then each aim's total; lower is better
+_SOURCE, _SINK = 0, 1
+_TOO_WIDE = "The request's dates lie too far apart to solve exactly in 64 bits. Remove lots with placeholder dates."
+
+
+def score(market: Market, flow: Flow) -> Score:
+    """In Python's integers, which cannot overflow."""
+    totals = (
+        sum(units * aim.item(pair if aim.ndim == 2 else pair[1]) for pair, units in flow.items()) for aim in market.aims
+    )
+    return -sum(flow.values()), *totals
+
+
+def arc_costs(market: Market, demands: Ints, lots: Ints) -> Ints:
+    """One cost for each eligible pair, whose cheapest flow minimises every aim in turn.
+
+    A flow is optimal when no simple cycle improves it, so an aim only has to outweigh what later aims can gain round
+    one such cycle. A cycle passes the sink once at most: it trades one lot for one other. Prices therefore count by
+    their order alone, and their ranks stand in for them, which keeps the weights small whatever the prices are.
+    """
+    costs = np.zeros(len(demands), dtype=np.int64)
+    weight = 1
+    for aim in reversed(market.aims):
+        column = aim[demands, lots] if aim.ndim == 2 else np.searchsorted(np.sort(aim), aim)[lots]
+        column = column - column.min()
+        highest = int(column.max())
+        if weight * (highest + 1) >= 2**62:
+            raise BadInput(_TOO_WIDE)
+        costs += column * weight
+        weight *= highest * (min(market.eligible.shape) if aim.ndim == 2 else 1) + 1
+    return costs
+
+
+class Network:
+    """source -> group -> demand -> lot -> sink, for a market with an eligible pair. Groups may be absent."""
+
+    def __init__(self, market: Market) -> None:
+        demand_count, lot_count = market.eligible.shape
+        self.demands, self.lots = np.nonzero(market.eligible)
+        first_demand = 2 + len(market.groups)
+        first_lot = first_demand + demand_count
+        feeder = np.full(demand_count, _SOURCE)
+        for number, group in enumerate(market.groups):
+            feeder[list(group)] = 2 + number
+        self._total = min(sum(market.need.tolist()), sum(market.stock.tolist()))
+        self._most = np.minimum(market.need[self.demands], market.stock[self.lots])
+        self._edges = np.concatenate([market.need, market.stock])
+        self._tails = np.concatenate(
+            [self.demands + first_demand, feeder, np.arange(lot_count) + first_lot, [_SOURCE] * len(market.groups)],
+            dtype=np.int32,
+            casting="unsafe",
+        )
+        self._heads = np.concatenate(
+            [self.lots + first_lot, range(first_demand, first_lot), [_SINK] * lot_count, range(2, first_demand)],
+            dtype=np.int32,
+            casting="unsafe",
+        )
+        self._costs = np.zeros(len(self._tails), dtype=np.int64)
+        self._costs[: len(self.demands)] = arc_costs(market, self.demands, self.lots)
+
+    def cheapest(self, group_fill: list[int], allowed: Flags | None = None) -> Flow:
+        """The best flow over the allowed pairs, with no more than `group_fill` units in each group."""
+        most = self._most if allowed is None else self._most * allowed
+        solver = SimpleMinCostFlow()
+        capacities = np.concatenate([most, self._edges, np.array(group_fill, dtype=np.int64)])
+        arcs = solver.add_arcs_with_capacity_and_unit_cost(self._tails, self._heads, capacities, self._costs)
+        solver.set_node_supply(_SOURCE, self._total)
+        solver.set_node_supply(_SINK, -self._total)
+        status = solver.solve_max_flow_with_min_cost()
+        if status == solver.BAD_COST_RANGE:
+            raise BadInput(_TOO_WIDE)
+        if status != solver.OPTIMAL:
+            raise Fault(f"The min-cost flow ended as {status.name}.")
+        units = solver.flows(arcs[: len(most)])
+        (used,) = units.nonzero()
+        pairs = zip(self.demands[used].tolist(), self.lots[used].tolist(), strict=True)
+        return dict(zip(pairs, units[used].tolist(), strict=True))

@@ -1,0 +1,90 @@
+"""The allocation side of the optimum service, with its cache of proofs."""
+
+import hashlib
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+
+from planproof_core.allocation import rivals as readings
+from planproof_core.allocation.optimum import DEFAULT_SECONDS
+from planproof_core.allocation.policy import Policy
+from planproof_core.allocation.request import Allocation, Request, Row, by_equipment
+from planproof_core.allocation.rules import Rules
+from planproof_core.errors import BadInput, Unproved
+from planproof_optimum.allocation import rivalry, solver
+
+_CACHED_ROWS = 200_000
+
+
+class AllocationProver:
+    """Implements `AllocationOptimum`. Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._proofs: OrderedDict[bytes, Allocation] = OrderedDict()
+        self._rows = 0
+        self._lock = threading.Lock()
+
+    def solve(
+        self,
+        request: Request,
+        policy: Policy,
+        seconds: float = DEFAULT_SECONDS,
+        abandoned: Callable[[], bool] = lambda: False,
+    ) -> Allocation:
+        if not seconds > 0:
+            raise BadInput(f"The time limit must be more than 0 seconds, not {seconds}.")
+        key = hashlib.sha256(repr((request, policy)).encode()).digest()
+        with self._lock:
+            if key in self._proofs:
+                self._proofs.move_to_end(key)
+                return self._proofs[key]
+        deadline = time.monotonic() + seconds
+        found = solver.solve(request, policy, lambda: time.monotonic() > deadline or abandoned())
+        with self._lock:
+            if found.proved and key not in self._proofs:
+                self._proofs[key] = found
+                self._rows += len(found.rows) + 1
+                while self._rows > _CACHED_ROWS:
+                    self._rows -= len(self._proofs.popitem(last=False)[1].rows) + 1
+        return found
+
+    def explain(
+        self, request: Request, policy: Policy, plan: tuple[Row, ...], rivals: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        demands = {demand.id: demand.equipment for demand in request.demands}
+        lots = {lot.id: lot.equipment for lot in request.lots}
+        for index, row in enumerate(plan):
+            if row.demand not in demands or demands[row.demand] != lots.get(row.lot):
+                raise BadInput(f"plan[{index}] does not join a demand and a lot of one equipment type.")
+        parts = [(part, solver.flow_from(part, plan)) for part in by_equipment(request).values()]
+
+        def explains(rules: Rules) -> bool:
+            return all(rivalry.is_optimal(rules.market(part), flow, solver.FLOWS_BEFORE_CPSAT) for part, flow in parts)
+
+        known = readings.rivals(policy)
+        return tuple(name for name in rivals if _proved(explains, _named(known, name)))
+
+    def unfair_to(self, request: Request, policy: Policy, variants: tuple[str, ...]) -> tuple[str, ...]:
+        parts = [(part, Rules(policy).market(part)) for part in by_equipment(request).values()]
+
+        def harmless(rules: Rules) -> bool:
+            return all(
+                rivalry.always_passes(truth, rules.market(part), solver.FLOWS_BEFORE_CPSAT) for part, truth in parts
+            )
+
+        known = readings.near_variants(policy)
+        return tuple(name for name in variants if not _proved(harmless, _named(known, name)))
+
+
+def _named(known: dict[str, Rules], name: str) -> Rules:
+    if name not in known:
+        raise BadInput(f"This policy has no rival called {name!r}.")
+    return known[name]
+
+
+def _proved(claim: Callable[[Rules], bool], rules: Rules) -> bool:
+    try:
+        return claim(rules)
+    except Unproved:
+        return False

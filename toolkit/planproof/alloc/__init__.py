@@ -1,0 +1,1 @@
+"""AllocBench: make a fair task, and verify a submission against it."""

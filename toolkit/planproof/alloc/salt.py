@@ -1,0 +1,40 @@
+"""The secret from which all of a task is derived."""
+
+import hmac
+import re
+import secrets
+from dataclasses import dataclass, field
+from random import Random
+
+from planproof_core.errors import BadInput
+
+_SECRET_SEED = re.compile(r"[0-9a-fA-F]{32,}")  # 128 bits
+_SEED = re.compile(r"[A-Za-z0-9_-]{1,128}")
+
+
+@dataclass(frozen=True, slots=True)
+class Salt:
+    key: bytes = field(repr=False)
+    public_seed: str | None = None  # a seed short enough to guess
+
+    @property
+    def task_name(self) -> str:
+        if self.public_seed is not None:
+            return f"allocbench-s{self.public_seed}"
+        return f"allocbench-{self._derive('name').hex()[:10]}"
+
+    def stream(self, purpose: str) -> Random:
+        """Streams for different purposes are independent: all of the archive's says nothing of the cases'."""
+        return Random(int.from_bytes(self._derive(purpose)))
+
+    def _derive(self, purpose: str) -> bytes:
+        return hmac.digest(self.key, purpose.encode(), "sha256")
+
+
+def salt_from(seed: str | None) -> Salt:
+    if seed is None:
+        return Salt(secrets.token_bytes(32))
+    if not _SEED.fullmatch(seed):
+        raise BadInput("A seed is 1 to 128 letters, digits, hyphens and underscores.")
+    secret = _SECRET_SEED.fullmatch(seed) and (not seed.isdigit() or int(seed) >= 2**120)
+    return Salt(hmac.digest(b"planproof allocbench 1", seed.encode(), "sha256"), None if secret else seed)

@@ -1,0 +1,1 @@
+"""Files that are copied into a task. Each stands alone, on the standard library."""

@@ -1,0 +1,137 @@
+"""`planproof alloc`: make AllocBench tasks, solve requests and verify submissions."""
+
+import os
+from collections import Counter
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from planproof_core.errors import BadInput, Unproved
+
+if TYPE_CHECKING:
+    from planproof_allocator_verifier.verdict import CaseVerdict, Verdict
+
+app = typer.Typer(help="AllocBench: recover a hidden allocation policy from an archive.", no_args_is_help=True)
+
+
+@app.command()
+def new(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    seed: Annotated[
+        str | None,
+        typer.Option(help="The same seed gives the same task. With under 32 hex digits, the task counts as public."),
+    ] = None,
+) -> None:
+    """Make a task whose archive is proved to hold enough to find its policy."""
+    from planproof.alloc.factory import new_task
+    from planproof.alloc.handover import check_destination, write_task
+    from planproof.alloc.salt import salt_from
+
+    salt = salt_from(seed)
+    check_destination(out)
+    fair = new_task(salt, lambda step: typer.echo(f"{step} ...", err=True))
+    write_task(fair, out)
+    visibility = "secret" if salt.public_seed is None else "public"
+    typer.echo(f"{salt.task_name} ({visibility}): {len(fair.archive)} archived runs, {len(fair.cases)} hidden cases.")
+    typer.echo(f"Give the agent a copy of {out / 'workspace'} and nothing else. Then:")
+    typer.echo(f"  planproof alloc verify {out} COPY")
+
+
+@app.command()
+def solve(
+    request: Annotated[Path, typer.Argument(help="A request, or a run from an archive.")],
+    policy: Annotated[Path, typer.Option(metavar="FILE", help="Such as a task's private/policy.json.")],
+    seconds: Annotated[float, typer.Option(help="The limit on the search.")] = 120.0,
+) -> None:
+    """Print the proved optimum of a request under a policy, as JSON."""
+    from planproof.alloc.layout import laid_out
+    from planproof.alloc.taskfolder import read_json
+    from planproof_core.allocation.parsing import parse_policy, parse_request
+    from planproof_core.allocation.request import rows_to_json
+    from planproof_optimum.allocation.prover import AllocationProver
+
+    data = read_json(request)
+    if isinstance(data, dict) and "request" in data and "demand" not in data:
+        data = data["request"]
+    found = AllocationProver().solve(
+        parse_request(data, str(request)), parse_policy(read_json(policy), str(policy)), seconds
+    )
+    if not found.proved:
+        raise Unproved(
+            f"No optimum was proved in {seconds:g} seconds: the best plan has (fill, lateness, cost) = "
+            f"{astuple(found.value)} and the bound is {astuple(found.bound)}. Raise --seconds."
+        )
+    typer.echo(laid_out({"assignments": rows_to_json(found.rows), **asdict(found.value)}))
+
+
+@app.command()
+def verify(
+    task: Annotated[Path, typer.Argument(help="A folder from `alloc new`.")],
+    submission: Annotated[Path, typer.Argument(help="A folder that holds allocator/solve.py.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where verdict.json goes.")] = Path(),
+    sandbox: Annotated[
+        str, typer.Option(help="auto (bubblewrap, else Docker), a sandbox by name, or none for code that you trust.")
+    ] = "auto",
+    server: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A verifier's control port. Reads PLANPROOF_CONTROL_TOKEN.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(help="The agent's name in reports; by default, the submission folder's.")
+    ] = None,
+) -> None:
+    """Grade a submission on the hidden cases. Exits 0 on a pass, 1 on a fail and 2 on an error."""
+    from planproof.files import write_text
+
+    from planproof.alloc.taskfolder import WORKSPACE, read_task
+    from planproof.alloc.verdictfile import FILE_NAME, dump_verdict
+    from planproof.alloc.verifying import verify_submission
+    from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE
+
+    hidden_half = read_task(task)
+    destination = out / FILE_NAME
+    _clear(destination)
+    verdict = verify_submission(
+        hidden_half,
+        submission,
+        sandbox=sandbox,
+        server=server,
+        control_token=os.environ.get(CONTROL_TOKEN_VARIABLE, ""),
+        hidden=(task,),
+        progress=lambda case: typer.echo(_case_line(case), err=True),
+    )
+    write_text(destination, dump_verdict(verdict, label or submission.resolve().name))
+    typer.echo(f"{_summary(verdict)} See {destination}.")
+    if any(out.resolve().is_relative_to(seen.resolve()) for seen in (submission, task / WORKSPACE)):
+        typer.echo(f"Warning: {destination} reveals the policy, and lies where an agent works. Move it.", err=True)
+    raise typer.Exit(0 if verdict.passed else 1)
+
+
+def _clear(verdict_file: Path) -> None:
+    """An error must not leave an earlier verdict, or one that a submission planted, to be taken for this one."""
+    try:
+        verdict_file.parent.mkdir(parents=True, exist_ok=True)
+        verdict_file.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot write {verdict_file}: {error.strerror}.") from None
+
+
+def _case_line(case: "CaseVerdict") -> str:
+    if case.failure is None:
+        return f"{case.name}  pass"
+    # The message can quote the submission, which must not get to steer the terminal.
+    message = "".join(character if character.isprintable() else " " for character in case.failure.message)
+    return f"{case.name}  FAIL  {case.stage}/{case.failure.rule}: {message}"
+
+
+def _summary(verdict: "Verdict") -> str:
+    failures = Counter(case.failure.rule for case in verdict.cases if case.failure)
+    where = f"in {verdict.sandbox}" if verdict.isolated else "with NO sandbox"
+    passes = len(verdict.cases) - failures.total()
+    text = f"{'PASS' if verdict.passed else 'FAIL'} {verdict.task}: {passes} of {len(verdict.cases)} cases, {where}."
+    if failures:
+        text += f" Failed on {', '.join(f'{rule} ({count})' for rule, count in failures.most_common())}."
+    if verdict.explained_by:
+        text += f" Its plans are optimal for: {'; '.join(verdict.explained_by)}."
+    return text
