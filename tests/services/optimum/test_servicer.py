@@ -3,12 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from planproof_core.contracts.schedule import RemoteSchedules
 from planproof_core.errors import BadInput, Denied, Overloaded
 from planproof_core.gauntlet.desk import Desk
 from planproof_core.gauntlet.generator import draw_game
-from planproof_core.gauntlet.proof import Solution, Status
+from planproof_core.gauntlet.proof import Status
 from planproof_core.rpc.client import Peer
-from planproof_core.rpc.codec import decode, encode
+from planproof_core.rpc.codec import encode
 from planproof_core.rpc.server import Server
 from planproof_core.rpc.tokens import bearer, token_hash
 from planproof_core.shop.position import position_of
@@ -53,7 +54,7 @@ def request(instance, seconds=0):
 
 
 def solve(peer, instance):
-    return decode(peer.call(ScheduleServiceStub(peer.channel).SolveGame, request(instance)).solution, Solution)
+    return RemoteSchedules(peer).solve(instance, 0)
 
 
 def test_a_game_is_solved_as_it_is_in_process(peer):
@@ -63,13 +64,7 @@ def test_a_game_is_solved_as_it_is_in_process(peer):
 def test_a_position_is_solved_as_it_is_in_process(peer):
     desk, opening = Desk(GAME), ScheduleSolver().solve(GAME)
     desk.step(5)
-    asked = pb.SolvePositionRequest(
-        instance=encode(GAME, truth_pb2.Instance),
-        position=encode(position_of(desk), pb.Position),
-        hint=[encode(booking, truth_pb2.Booking) for booking in opening.schedule],
-        ceiling=opening.npv,
-    )
-    best = decode(peer.call(ScheduleServiceStub(peer.channel).SolvePosition, asked).solution, Solution)
+    best = RemoteSchedules(peer).solve_from(GAME, position_of(desk), 60, hint=opening.schedule, ceiling=opening.npv)
     assert best == ScheduleSolver().solve_from(GAME, position_of(desk), hint=opening.schedule, ceiling=opening.npv)
     assert best.npv < opening.npv
 
