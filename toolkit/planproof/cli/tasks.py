@@ -1,0 +1,194 @@
+"""`planproof tasks`: list, make and check Gauntlet tasks."""
+
+import json
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from planproof.cli import options
+from planproof_core.errors import BadInput, Conflict
+from planproof_core.gauntlet.generator import RUNWAY_FACTOR
+from planproof_core.gauntlet.proof import PROOF_SECONDS
+
+if TYPE_CHECKING:
+    from planproof.tasks.certifying import Finding
+    from planproof_core.gauntlet.gamefile import GameFile
+
+app = typer.Typer(help="List, make and check Gauntlet tasks.", no_args_is_help=True)
+
+Games = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[GAME]...", help="Public tasks, game files or folders. Default: the public tasks."),
+]
+Jobs = Annotated[int, typer.Option(min=1, max=1024, help="Processes at once.")]
+Hard = Annotated[bool, typer.Option("--hard", help="Also require that the planner player fails.")]
+
+
+@app.command("list")
+def list_tasks(games: Games = None, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
+    """Show tasks and what their files claim. No hidden number is shown."""
+    from planproof.tasks.catalog import read_games
+
+    rows = [
+        {
+            "name": game.instance.name,
+            "size": f"{len(game.instance.founders)}x{len(game.instance.gatekeepers)}",
+            "questions": game.instance.questions_per_week,
+            "visibility": "secret" if game.secret else "public",
+            "status": _status(game),
+        }
+        for game in read_games(games or [])
+    ]
+    if as_json:
+        print(json.dumps(rows, indent=2))
+        return
+    table = [list(rows[0]), *([str(cell) for cell in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for line in table:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+@app.command()
+def new(
+    size: Annotated[list[int], typer.Option(metavar="N", help="Founders, and gatekeepers. May be repeated.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the game files go. Run again to resume.")],
+    count: Annotated[int | None, typer.Option(min=1, max=100_000, help="Tasks of each size. Default: 1.")] = None,
+    seed: Annotated[
+        str | None,
+        typer.Option(
+            help="Under 32 characters, it makes public tasks. "
+            "Default: PLANPROOF_TASK_SECRET, or else a new secret that is kept in DIR/.secret."
+        ),
+    ] = None,
+    uncertified: Annotated[
+        bool, typer.Option("--uncertified", help="Keep every draw whose optimum is proved.")
+    ] = False,
+    hard: Hard = False,
+    noise: Annotated[float, typer.Option(help="Scales the error of every estimate; 0 makes them exact.")] = 1.0,
+    questions: Annotated[int | None, typer.Option(help="A week. Default: as in the public tasks.")] = None,
+    runway: Annotated[
+        tuple[float, float], typer.Option(metavar="LOW HIGH", help="A runway's range, as a multiple of the work.")
+    ] = RUNWAY_FACTOR,
+    index: Annotated[
+        int | None, typer.Option(min=0, help="Make only this task of the batch, from 0: one shard of a job.")
+    ] = None,
+    jobs: Jobs = 1,
+    seconds: options.ProofSeconds = PROOF_SECONDS,
+    draws: Annotated[int, typer.Option(min=1, max=100_000, help="Give up after this many for one task.")] = 300,
+) -> None:
+    """Draw games, and keep those that can be passed from the chat alone but not without planning."""
+    from planproof.files import make_folder
+    from planproof.tasks.certifying import Flaw
+    from planproof.tasks.factory import Draw, Recipe, is_made, make
+    from planproof.tasks.seeds import seed_for
+    from planproof_core.gauntlet.generator import draw_game
+
+    if hard and uncertified:
+        raise BadInput("--hard is a kind of certificate, so it cannot go with --uncertified.")
+    if index is not None and count is not None and index >= count:
+        raise BadInput(f"--index counts from 0, so with --count {count} it is at most {count - 1}.")
+    for founders in size:  # refuse bad settings before anything is written
+        draw_game("", "", founders, questions_per_week=questions, noise=noise, runway_factor=runway)
+    source = seed_for(seed, out)
+    make_folder(out)
+    recipes = [Recipe(source, n, questions, noise, runway, not uncertified, hard, seconds, draws) for n in size]
+    indices = range(count or 1) if index is None else [index]
+    tasks = [Draw(recipe, number) for recipe in dict.fromkeys(recipes) for number in indices]
+    missing = [task for task in tasks if not is_made(task, out)]
+    made = len(tasks) - len(missing)
+    if made:
+        print(f"Resuming: {made} of {len(tasks)} tasks are already made.", file=sys.stderr)
+    with _progress(len(tasks)) as show:
+        for draw, tried in make(missing, out, jobs):
+            verdict = f"refused, as {tried.outcome.value}" if isinstance(tried.outcome, Flaw) else "kept"
+            made += not isinstance(tried.outcome, Flaw)
+            show(made, f"{draw.name}, draw {draw.number + 1}: {verdict} ({tried.cpu_seconds:.1f} s)")
+    kind = "uncertified" if uncertified else "hard" if hard else "certified"
+    visibility = "secret" if source.secret else "public"
+    print(f"{made} {kind}, {visibility} {'task is' if made == 1 else 'tasks are'} in {out}.")
+
+
+@app.command()
+def certify(
+    games: Games = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Make new certificates, and write the games that earn one here.")
+    ] = None,
+    hard: Hard = False,
+    jobs: Jobs = 1,
+    seconds: options.ProofSeconds = PROOF_SECONDS,
+) -> None:
+    """Prove each optimum and check each certificate again. Exits 0 if all hold, 1 if not, and 2 on an error."""
+    from planproof.files import make_folder
+    from planproof.tasks.catalog import read_games
+    from planproof.tasks.workers import as_done
+
+    files = read_games(games or [])
+    if out is not None:
+        paths = [_destination(game, out) for game in files]
+        if taken := [path for path in paths if path.exists() or paths.count(path) > 1]:
+            raise Conflict(f"{taken[0]} would be overwritten. Choose another --out.")
+        make_folder(out)
+    findings = []
+    with _progress(len(files)) as show:
+        for game, finding in as_done(partial(_examine, seconds=seconds, hard=hard, out=out), files[:], jobs):
+            findings.append(finding)
+            show(len(findings), f"{'ok  ' if finding.sound else 'FAIL'} {game.instance.name}: {finding.remark}")
+    sound = sum(finding.sound for finding in findings)
+    print(f"{sound} of {len(files)} certified.")
+    raise typer.Exit(0 if sound == len(files) else 1)
+
+
+def _examine(game: "GameFile", seconds: float, hard: bool, out: Path | None) -> "Finding":
+    from planproof.files import write_text
+    from planproof.tasks import certifying
+    from planproof_core.gauntlet.gamefile import dump_game
+
+    if out is None:
+        return certifying.recheck(game, seconds, hard=hard)
+    outcome = certifying.certify(game, seconds, hard=hard)
+    if isinstance(outcome, certifying.Flaw):
+        return certifying.Finding(False, certifying.sentence(outcome))
+    write_text(_destination(game, out), dump_game(outcome))
+    return certifying.Finding(True, f"Certified{' and hard' * hard}, in {_destination(game, out)}.")
+
+
+def _destination(game: "GameFile", out: Path) -> Path:
+    """A game's name is any text, so only its plain characters reach the file system."""
+    plain = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "-" for c in game.instance.name)
+    return out / f"{plain}.json"
+
+
+def _status(game: "GameFile") -> str:
+    from planproof.tasks.certificate import certificate_of
+
+    if game.certificate is None:
+        return "uncertified"
+    try:
+        return "certified, hard" if certificate_of(game).hard else "certified"
+    except BadInput:
+        return "invalid certificate"
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int, str], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a container's first process, it has no default
+    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("", total=total)
+
+        def show(done: int, line: str) -> None:
+            console.print(f"[{done}/{total}] {line}")
+            progress.update(bar, completed=done)
+
+        yield show

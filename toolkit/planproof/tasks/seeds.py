@@ -1,0 +1,81 @@
+"""What a batch of tasks is drawn from: a secret, or a seed short enough to guess."""
+
+import hmac
+import os
+import re
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from planproof.files import make_folder, read_bytes
+from planproof_core.errors import BadInput
+
+SECRET_VARIABLE = "PLANPROOF_TASK_SECRET"
+SECRET_FILE = ".secret"
+_SECRET_LENGTH = 32  # 128 bits, as hex digits
+_LEAST_SECRET_NUMBER = 2**120  # a random 128-bit number written in decimal is smaller one time in 256
+_PUBLIC = re.compile(r"[A-Za-z0-9_-]+")
+_ANY = re.compile(r"[!-~]{1,128}")
+
+
+@dataclass(frozen=True)
+class Seed:
+    text: str = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not _ANY.fullmatch(self.text) or not (self.secret or _PUBLIC.fullmatch(self.text)):
+            raise BadInput(
+                "A seed is letters, digits, hyphens and underscores, 128 at most. "
+                f"From {_SECRET_LENGTH} characters on it is a secret, and may hold punctuation too."
+            )
+
+    @property
+    def secret(self) -> bool:
+        return len(self.text) >= _SECRET_LENGTH and not (self.text.isdigit() and int(self.text) < _LEAST_SECRET_NUMBER)
+
+    def task_name(self, size: int, index: int) -> str:
+        tag = self._derive(f"name/{size}/{index}")[:10] if self.secret else f"s{self._numbered(index)}"
+        return f"gauntlet-{size}x{size}-{tag}"
+
+    def for_draw(self, index: int, draw: int) -> str:
+        """The generator's seed. Nothing about the secret, or about another task, follows from a secret one."""
+        if self.secret:
+            return self._derive(f"draw/{index}/{draw}")
+        return f"{self._numbered(index)}/{draw}" if draw else self._numbered(index)
+
+    def _numbered(self, index: int) -> str:
+        return f"{self.text}-{index + 1}" if index else self.text
+
+    def _derive(self, purpose: str) -> str:
+        return hmac.digest(self.text.encode(), purpose.encode(), "sha256").hex()
+
+
+def seed_for(given: str | None, folder: Path) -> Seed:
+    """The one given, or the environment's secret, or the one that the folder keeps so that a batch can resume."""
+    if given is not None:
+        return Seed(given)
+    if SECRET_VARIABLE in os.environ:
+        return _secret(os.environ[SECRET_VARIABLE], SECRET_VARIABLE)
+    path = folder / SECRET_FILE
+    if not path.exists():
+        make_folder(folder)
+        # Readable by its owner alone, and linked so that shards which start together agree on one secret.
+        with NamedTemporaryFile("w", dir=folder, prefix=SECRET_FILE) as draft:
+            draft.write(secrets.token_hex(_SECRET_LENGTH) + "\n")
+            draft.flush()
+            os.fsync(draft.fileno())
+            try:
+                os.link(draft.name, path)
+            except FileExistsError:
+                pass
+            except OSError as error:
+                raise BadInput(f"Cannot keep a secret in {folder} ({error.strerror}). Set {SECRET_VARIABLE}.") from None
+    return _secret(read_bytes(path).decode(errors="replace"), str(path))
+
+
+def _secret(text: str, source: str) -> Seed:
+    text = text.strip()
+    if len(text) < _SECRET_LENGTH or not _ANY.fullmatch(text) or not Seed(text).secret:
+        raise BadInput(f"{source} should hold a 128-bit secret, such as `openssl rand -hex 16` prints.")
+    return Seed(text)
