@@ -14,7 +14,7 @@ from planproof_core.gauntlet.orders import Drop, Queue
 
 _MODES = words("strict loose strictly loosely")
 _LIST_WORDS = _MODES | words(", > - . ; \\ and or also too plus as well then before followed by first finally")
-_DANGLING = words(", > - \\ and then before by")
+_DANGLING = words(", > - \\ and then before")
 _OPEN_ENDS = _DANGLING | words(": strict loose drop queue")
 _RIDER = re.compile(r"\(?(?:unless|except|only if|only when|but not|but only|provided that)\b")
 _UNFINISHED = "The command seems to go on past the end of its line. Put all of it on one line, with nothing after it."
@@ -58,8 +58,8 @@ class Statement:
     def _ending(self, names: Names) -> str:
         """The line's last word, if more could be expected after it."""
         text = self.line.text.rstrip(WRAPPING)
-        if text.endswith("["):
-            return ":"
+        if text.endswith(("[", "followed by")):
+            return ":" if text[-1] == "[" else "then"
         last = "".join(wording_of(text[-80:], names).words[-1:])
         return last if last in _OPEN_ENDS and last not in names else ""
 

@@ -75,6 +75,7 @@ def _opens_remark(wording: Wording, at: int, addressed: bool) -> bool:
         or at in wording.bracketed
         or word in _REASON_OPENERS
         or before == "-"
+        or (word == "as" and after in _SUBJECTS)
         or (before in SOFT and word in _SUBJECTS)
         or (addressed and (before in (".", "!") or (word == "to" and after in _PURPOSES)))
     )

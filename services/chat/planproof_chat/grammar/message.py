@@ -18,6 +18,7 @@ from planproof_core.gauntlet.terms import Roster
 _ANY_HANDLE = re.compile(r"""[\s*_`"'(\[]*+@""")
 _TO_PLANNER = re.compile(r"[\s*_]*+(?:please )?(?:ask the |tell the |hey )?planner\b[,:*_]*+(?: to\b)?")
 _STEP_AS_LABEL = re.compile(r"[*_]*+step [0-9]{1,3}[*_]*+(?:[.):]|\s[-–—])[*_]*+\s++(?!then\b|and\b|thank)\S")
+_NEXT_STEP = re.compile(r"\b(?:next|first|second|third) step[*_]*+(?:[,.][*_]*+\s++(?!then\b|and\b|please\b)\S|\.?$)")
 _SEQUEL = re.compile(r"[*_]*+(?:and )?(?:afterwards|after that)\b")
 _MIXED = f"A message speaks to {CHAT} or to {PLANNER}, not to both. Send them as two messages."
 
@@ -87,10 +88,9 @@ def _check_handle(line: Line, names: Names) -> None:
 
 def _read_plain(line: Line, names: Names, *, alone: bool, last: bool) -> tuple[Command, ...]:
     """Reads a line of a message that has no handle."""
-    if _STEP_AS_LABEL.match(line.text):
-        raise NotUnderstood(
-            f'"Step" and a number there may be a label or a command. Leave the label out, or use `{CHAT} step N`.'
-        )
+    next_step = _NEXT_STEP.search(line.text)
+    if _STEP_AS_LABEL.match(line.text) or (next_step and not (alone and line.text.rstrip(".") == "next step")):
+        raise NotUnderstood(f'"Step" there may be a label or a command. Leave the label out, or use `{CHAT} step N`.')
     to_planner = _TO_PLANNER.match(line.text) if names.planner and "planner" not in names else None
     wording = wording_of(line.text[to_planner.end() :] if to_planner else line.text, names)
     commands = read_english(wording, for_planner=bool(to_planner), addressed=False, alone=alone)

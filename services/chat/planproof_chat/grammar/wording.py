@@ -13,7 +13,8 @@ from planproof_chat.grammar.phrases import phrase_book
 
 _MARKS = re.escape("!\"#$%&'()*+,./:;<=>?[\\]^_`{|}~…—–−→⇒➔➜⟶≈×•·")
 _WORD = re.compile(
-    rf"""[?!.…]+ | [-=—–]{{0,3}}>+ | //+ | \#+ | &+ | (?<=[^\s(\[,])'(?:s|d|ll|m|re|ve)(?![\w-])
+    rf"""(?<=[\s$])\.[0-9]\w*+ | [?!.…]+ | [-=—–]{{0,3}}>+ | //+ | \#+ | &+
+    | (?<=[^\s(\[,])'(?:s|d|ll|m|re|ve)(?![\w-])
     | (?: [^\s{_MARKS}-] | -(?!-{{0,2}}>) | (?<=[0-9])[.,](?=[0-9]) | (?<=[0-9]e)\+(?=[0-9]) | (?<=n)'(?=t\b) )++
     | \S""",
     re.VERBOSE,
@@ -88,6 +89,8 @@ def wording_of(text: str, names: Names) -> Wording:
 
 
 def _plain(word: str, names: Names) -> list[str]:
+    if word[0] == "." and word[1:2].isdigit():
+        return ["0" + word]
     if word[0] in "?!.…":
         return ["?" if "?" in word else "!" if "!" in word else "." if word == "." else "..."]
     if word[-1] == ">":

@@ -14,8 +14,8 @@ THEIR_QUEUE = GATEKEEPERS ['s] [MODE_NAME] QUEUE | GATEKEEPER 's AND GATEKEEPER 
     | [the|a] [new] [MODE_NAME] QUEUE at|for|of|on DESK
     | (EVERY_GATEKEEPER ['s] | (all [of] [the] | every|each | everyone|everybody 's) =all) QUEUE
 
-THEN = AND | [and] then | > | - | / | [goes] before | [goes] ahead of | followed by | over
-    | [and] (after that | finally | lastly)
+THEN = AND | [and] then | > | - | / | [go|goes] before | [go|goes] ahead of | followed by | over
+    | [and] (after that | afterwards | finally | lastly)
 NEXT = <beside> | THEN FOUNDER
 TURNS = [founders] FOUNDER {NEXT}
     | FOUNDER {AND FOUNDER} first THEN FOUNDER {NEXT}
@@ -26,20 +26,22 @@ TURNS = [founders] FOUNDER {NEXT}
     | FOUNDER after|behind FOUNDER =reversed
 SEVERAL = FOUNDER NEXT {NEXT} | FOUNDER first {THEN FOUNDER} | <place> [.] FOUNDER {[AND] <place> [.] FOUNDER}
     | FOUNDER <rank> [AND] FOUNDER <rank> {[AND] FOUNDER <rank>} | first FOUNDER NEXT {NEXT}
-LIST = MANNER [order] TURNS MANNER
-SEE = see|review|take|serve|handle|process|meet|prioritize|prioritise|prefer|pick|do|favor|favour
+LIST = MANNER [[the] order] TURNS MANNER
+SEE = see|review|take|serve|handle|process|meet|prioritize|prioritise|prefer|pick|do|favor|favour|follow|use
     | meet|start|begin with | look at | work on|through | give priority to
 SEES = sees|reviews|takes|serves|handles|processes|meets|prioritizes|prioritises|prefers|picks|does | starts with
-MUST = should|must|shall | needs|need|has|have|is|are to | to
+MUST = should|must|shall|will | needs|need|has|have|is|are to | to
 TELL = (have|let|make DESK | tell|ask|get|instruct|order|direct|set DESK to | I_WANT DESK to | DESK MUST
     | make sure [that] DESK) [please] =told
 SET = set|make|change|update|replace|create|use|reorder | set up
 LINE_UP = queue|order|schedule|sequence|prioritize|prioritise|rank|enqueue | line|queue up
 PLACE = at|for|with|on DESK | everywhere =all | in|on THEIR_QUEUE | across EVERY_GATEKEEPER
 WAIT_FOR = (wait|waits|idle|idles|hold) (for FOUNDER | until FOUNDER arrives) {[and] then FOUNDER} =strict MANNER
-LISTED = [MODE] LINE_UP (MANNER [for|at] DESK [to [SEE] | with|as] LIST | LIST PLACE MANNER)
-    | [MODE] TELL [MODE] (SEE|SEES LIST | WAIT_FOR)
-    | DESK =told ([please] [MODE] SEE|SEES LIST | WAIT_FOR | MODE [QUEUE] LIST | [>] SEVERAL MANNER | FOUNDER MODE)
+LISTED = [MODE] LINE_UP (MANNER [for|at] DESK MANNER [to [SEE] | with|as] LIST
+        | LIST (PLACE | to DESK) MANNER)
+    | [MODE] TELL [MODE] (SEE|SEES LIST | WAIT_FOR
+        | [first] SEE FOUNDER {[and] then [SEE] FOUNDER} MANNER)
+    | [MODE] DESK =told ([please] [MODE] SEE|SEES LIST | WAIT_FOR | MODE [QUEUE] LIST | [>] SEVERAL MANNER | FOUNDER MODE)
     | [SET] THEIR_QUEUE [to [be] | as|is|with|> | should be] LIST
     | SET [MODE_NAME] queue DESK [to] LIST | [MODE] QUEUE everywhere =all LIST
     | let FOUNDER go first PLACE MANNER
@@ -47,7 +49,7 @@ LISTED = [MODE] LINE_UP (MANNER [for|at] DESK [to [SEE] | with|as] LIST | LIST P
     | give DESK [the|a|this] [MODE_NAME] QUEUE [of] LIST
     | (put|place | [MODE] SEE | use|apply|set [the|this|a] [MODE_NAME] QUEUE) LIST PLACE MANNER
     | send FOUNDERS to DESK (first | IN_ORDER) MANNER
-    | send SEVERAL to DESK MANNER
+    | send|assign SEVERAL to DESK MANNER | (have | I_WANT) SEVERAL PLACE MANNER
     | give FOUNDER [top|first] priority PLACE MANNER | give priority to TURNS PLACE MANNER
     | (PLACE | for THEIR_QUEUE) =told ([MODE] (LINE_UP|SEE|put|use) LIST | MANNER SEVERAL MANNER | MODE LIST)
     | (hold|reserve|keep) GATEKEEPERS [free] for FOUNDER =strict | MODE_NAME DESK LIST
@@ -73,6 +75,7 @@ DROPPED = FOUNDERS {[and] then FOUNDER} | FOUNDER 's startup|company
 DROP = ([permanently] (drop|cut|eliminate|abandon|ditch|dump|axe|kill|terminate|discard|withdraw
         | give up on | let go of | write|kill off | get rid of | pull the plug on | kick|drop out | cut ties with
         | stop funding|backing|supporting) DROPPED [OUT_OF_GAME]
+    | would|do you mind dropping =polite DROPPED
     | remove DROPPED (OUT_OF_GAME | FOR_GOOD) | write FOUNDERS off | cut FOUNDERS loose
     | kick FOUNDERS out [OUT_OF_GAME] | take|cut FOUNDERS out OUT_OF_GAME) [FOR_GOOD] =drop
 
@@ -95,7 +98,7 @@ STEP = (STEP_VERB [TIME] [FORWARD] [[by|for|+|x|n|weeks] <number> | <number> tim
     | let TIME pass [for] SPAN | start|begin [the] next week
     | move|skip|go|jump [TIME] forward|ahead [by] <number> | move TIME forward|ahead
     | GO (to|into | until|till) [the] next week | advance|end|finish [the|this|my] week|turn
-    | let SPAN (pass|elapse | go by) | pass SPAN | take (a | <number>) step|steps [forward]) =step
+    | let SPAN (pass|elapse | go by) | pass SPAN | take|do|make (a | <number>) step|steps [forward]) =step
     | (GO [to|until|till|til | up to | for] EVENT | step|advance by event) =event
 THE_END = the [very] end [of the game] | end | completion | the finish | game over|end
     | (the game | it) (ends|finishes | is|'s over|done|finished)

@@ -4,7 +4,7 @@ RULES = """
 ABOUT = about|around|roughly|approximately|approx|~|probably|likely
 SUM = [ABOUT] [$|usd] <number>|<money> [dollars|usd|$]
 IN_WEEKS = [ABOUT] (<number> [WEEKS] | a week =one)
-BE = [is|be|to|at|as|of|equals|> | will|should be | to be]
+BE = [is|be|to|at|as|of|equals|> | [is] worth | will|should be | to be]
 OWNER = FOUNDER ['s]
 RUNWAY = runway =runway
 REVIEW_BY = review [LENGTH] [AT|for] GATEKEEPER | GATEKEEPER ['s] [review] [LENGTH] | LENGTH AT GATEKEEPER
@@ -12,7 +12,7 @@ TAKES_WEEKS = BE | [will] take|takes|last|lasts
 SUM_OF = CASH|ROUND BE SUM | BURN BE SUM [A_WEEK]
 STATED = [his|her|their] (SUM_OF | RUNWAY BE (IN_WEEKS | week <number>) | REVIEW_BY TAKES_WEEKS IN_WEEKS [long])
     | [has|have] (SUM (in|of cash | cash | in the bank | on hand) =cash [left] | IN_WEEKS of RUNWAY)
-    | has SUM left =cash
+    | has (SUM left | [ABOUT] ($ <number> | [$] <money>)) =cash
     | [has|have] a ([weekly] burn [rate] =burn of SUM [A_WEEK] | ROUND of SUM | SUM ROUND | RUNWAY of IN_WEEKS)
     | has (cash =cash of SUM) | [is] (burns|burning|spends|spending) =burn SUM [A_WEEK]
     | [is|will] (raises|raising|raise) =round SUM

@@ -13,11 +13,11 @@ CASH = ([remaining|available] cash [balance|balances|position|positions|reserves
     | [remaining] money|funds | bank|account balance) =cash AT_PRESENT
 BURN = [weekly] (burn|<cash-burn> [rate|rates] | burns|burnrate|spend|spending|expenses|costs | rate of burn) =burn
     [A_WEEK]
-ROUND = ([funding|fundraising|target] round|rounds [size|sizes|amount|value] | raise [size|amount|target]
+ROUND = ([funding|fundraising|target] round|rounds [size|sizes|amount|value] | [target] raise [size|amount|target]
     | deal size | funding|fundraising target|goal) =round
 MONEY_FACT = [current|actual|true|real|estimated|expected] CASH|BURN|ROUND [estimate|figure|number|estimates|figures]
 LENGTH = length|lengths|time|times|duration|durations|weeks
-REVIEW = [expected|estimated] review|reviews [LENGTH]
+REVIEW = [expected|estimated] review|reviews|meeting|diligence [LENGTH]
 AT = at|with|by|from|@
 REVIEW_FACT = REVIEW [AT|for] WHERE | WHERE ['s] (REVIEW | LENGTH) | LENGTH AT WHERE
 FACT = THE (MONEY_FACT | [the] [size|amount] of MONEY_FACT | REVIEW_FACT)
@@ -32,7 +32,8 @@ ONE_REVIEW = WHOSE (REVIEW [AT|for] WHERE | WHERE ['s] review|reviews) | WHERE [
 MONEY_ITEM = WHOSE MONEY_FACTS | MONEY_FACTS OF WHO {AND OF FOUNDER}
     | [the] size|sizes|amount|value of WHOSE MONEY_FACTS
     | WHOSE balance =cash | WHOSE MONEY_FACTS like
-    | [the] [size of the] (round|amount =round [that] WHO IS raising | cash =cash [that] WHO HAVE AT_PRESENT)
+    | [the] [size of the] (round|amount =round [that] WHO IS raising
+        | [amount of] cash|money =cash [that] WHO HAVE AT_PRESENT)
 ITEM = MONEY_ITEM | WHOSE [fact] FACTS | FACTS OF WHO
     | WHERE ['s] REVIEW|LENGTH [OF|with] WHO
     | [the] REVIEW|LENGTH ([OF] WHO [AT] WHERE | [AT|of|for] WHERE [OF|with] WHO)
@@ -70,9 +71,10 @@ AMOUNT = HOW_MUCH (MONEY_FACTS ([DO] WHO [still|currently] HAVE | has|have WHO [
     | how big|large [of] a round (IS WHO | WHO IS) RAISES
     | what (size IS WHOSE ROUND | IS WHOSE round|rounds =round worth | ([size] round | amount) DO WHO RAISES
         | [DO] WHO [IS] BURNS | IS WHO RAISES | MONEY_FACTS does|do WHO have AT_PRESENT
-        | (does|do WHO have in the bank | IS [left] in WHOSE bank [account]) =cash)
+        | (does|do|has|'s WHO have|got in the bank | IS [left] in WHOSE bank [account]) =cash)
 WHAT_IS = what IS
-HOW = DURATION | AMOUNT | (WHAT_IS | how IS) [[the|your] estimate OF] ITEM | what ITEM is|are
+HOW = DURATION | AMOUNT | HOW_MUCH will|would|does WHOSE round =round (bring [in] | be worth | raise)
+    | (WHAT_IS | how IS) [[the|your] estimate OF] ITEM | what ITEM is|are
 
 FIND_OUT = ask|query|check|recheck|reask|inquire|enquire|verify|confirm|probe|estimate|request|get|fetch|measure|report
     | re ask|check|query | double check | find [out] | look up|at|into | tell|give|show|get me|us | show
@@ -86,6 +88,7 @@ THEIR = [about|for|on|regarding] [his|her|their|its]
 THEY = he|she|they
 OF_THEM = (about|for|on|regarding [his|her|their|its] | his|her|their|its) FACTS
     | what (his|her|their FACTS is|are | THEY [IS] BURNS|RAISES)
+    | HOW_MUCH (MONEY_FACTS do you have AT_PRESENT | do|are you BURNS|RAISES) | what IS your MONEY_FACTS
     | HOW_MUCH (MONEY_FACTS THEY HAVE AT_PRESENT | THEY [IS] BURNS|RAISES) | how big|large his|her|their ROUND is
     | HOW_LONG (WHERE GOING TAKES | (the|his|her|their) (review AT WHERE | [gatekeeper] <gatekeeper> review) LASTS)
 REVIEW_OF = [about|on|regarding|re] WHO | THEIR WHOSE REVIEW | [about|for] [the] REVIEW OF WHO
@@ -99,7 +102,7 @@ BARE_QUESTION = ([what|how about] MONEY_ITEM | (cash =cash | burn =burn | round 
     | FOUNDER (WHAT_IS your|THEIR MONEY_FACTS | HOW_MUCH MONEY_FACTS do you have AT_PRESENT
         | HOW_MUCH do|are you BURNS|RAISES | has HOW_MUCH CASH | [IS] BURNS|RAISES HOW_MUCH [A_WEEK])
     | for|about|regarding WHO ((ASK | WHAT_IS) [his|her|their] FACTS | HOW_LONG WILL WHERE [review] GOING TAKES)
-    | GATEKEEPER HOW_LONG (for WHO | will|do you TAKES ON_THEM)
+    | (ONE_REVIEW | WHO AT WHERE) HOW_LONG | GATEKEEPER HOW_LONG (for WHO | will|do you TAKES ON_THEM)
     | WHOSE (review LENGTH [AT|for] WHERE | review [AT] WHERE | WHERE review [LENGTH] | LENGTH AT WHERE)
     | WHERE ['s] review LENGTH OF|with WHO | [the] review LENGTH (OF WHO AT WHERE | AT|of WHERE OF WHO)
     | [the] LENGTH of ONE_REVIEW) [AGAIN] =ask MORE

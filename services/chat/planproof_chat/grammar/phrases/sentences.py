@@ -27,7 +27,8 @@ HEADING = [here is|are|'s] THE [next|final|new|first]
     (order|orders|command|commands|action|actions|move|moves|decision|decisions
         | question|questions|q|queues|message|text)
     [for this week|turn]
-OPENING = {GREETING [.|!] | LINK | PLEASE | chat | just | / | HEADING : | let 's|us|me | go ahead and
+OPENING = {GREETING [.|!] | LINK | PLEASE | chat | just | / | HEADING : | THE next step|steps :
+    | let 's|us|me | go ahead and
     | I_WANT [you] to | [it 's|is] time to | i|we 've|have decided to
     | (can|could you | would|will you PLEASE | would you be so kind as to) =polite}
 CLOSING = {PLEASE | THANKS | for me|us | NOW | this week|turn | too | as well}
