@@ -24,9 +24,9 @@ MESSAGES = {
     "prose and markdown": "Bo looks hopeless.\n\n1. `@chat ask bo cash`\n2. `@chat step 1`",
     "English": "Have the lawyer see Cy, then Bo, strictly.",
     "a misspelt name": "@chat drop adda",
-    "longest: one list": filled("queue lawyer ", "bo, "),
-    "longest: clauses": filled("", "step, "),
-    "longest: punctuation": filled("step", ","),
+    "longest: one list": filled("queue lawyer ada", ",bo"),
+    "longest: clauses": filled("step", ",step"),
+    "longest: punctuation": filled("step", "("),
     "longest: lines": filled("", "ok\n"),
 }
 

@@ -51,7 +51,7 @@ def _read(lines: list[Line], names: Names) -> list[Command]:
         raise NotUnderstood(_MIXED)
     commands: list[Command] = []
     boxes = set()
-    for statement in statements(lines, names):
+    for count, statement in enumerate(statements(lines, names), 1):
         try:
             _check_handle(statement.line, names)
             if handles and not statement.line.handles:
@@ -73,7 +73,7 @@ def _read(lines: list[Line], names: Names) -> list[Command]:
         except NotUnderstood as refusal:
             where = f"Line {statement.line.number}: " if len(lines) > 1 else ""
             raise NotUnderstood(f"{where}{refusal}") from None
-        check_count(len(commands))
+        check_count(len(commands) if handles else max(len(commands), count // 2))  # each may have a heading
     if not commands:
         raise NotUnderstood(f"The message holds no command. `{CHAT} help` lists them.")
     return commands

@@ -42,8 +42,7 @@ class Wording:
         words = self.words
         word = words[at]
         senses = [Sense("<cash-burn>", at + 2) if word == "cash" and self._is_cash_burn(at) else Sense(word, at + 1)]
-        # A dash before a number may be a minus sign.
-        if word in SOFT and not (word == "-" and at + 1 < len(words) and numeral(words[at + 1]) is not None):
+        if word in SOFT and self._can_skip(at):
             senses.append(Sense(SKIP, at + 1))
         for spelling, kind, name in _spellings(self.names).get(word, ()):
             end = at + len(spelling)
@@ -60,6 +59,13 @@ class Wording:
         if place := place or (len(word) < 4 and word.isascii() and word.isdigit() and int(word)):
             senses.append(Sense("<place>", at + 1, ("place", place)))
         return senses
+
+    def _can_skip(self, at: int) -> bool:
+        """Not a dash before a number, which may be a minus sign, and not a long run of punctuation."""
+        after = self.words[at + 1 : at + 4]
+        if self.words[at] == "-" and after and numeral(after[0]) is not None:
+            return False
+        return len(after) < 3 or not SOFT.issuperset(after)
 
     def _is_cash_burn(self, at: int) -> bool:
         """It is one fact in "Ada's cash burn", and two in "ask ada cash burn"."""

@@ -41,8 +41,9 @@ LISTED = [MODE] LINE_UP (MANNER [for|at] DESK MANNER [to [SEE] | with|as] LIST
         | LIST (PLACE | to DESK) MANNER)
     | [MODE] TELL [MODE] (SEE|SEES LIST | WAIT_FOR
         | [first] SEE FOUNDER {[and] then [SEE] FOUNDER} MANNER)
-    | [MODE] DESK =told ([please] [MODE] SEE|SEES LIST | WAIT_FOR | MODE [QUEUE] LIST | [>] SEVERAL MANNER | FOUNDER MODE)
-    | [SET] THEIR_QUEUE [to [be] | as|is|with|> | should be] LIST
+    | [MODE] DESK =told ([please] [MODE] SEE|SEES LIST | WAIT_FOR | MODE [QUEUE] LIST | [>] SEVERAL MANNER
+        | FOUNDER MODE)
+    | [SET | order | I_WANT] THEIR_QUEUE [to [be] | as|is|with|> | should be] LIST
     | SET [MODE_NAME] queue DESK [to] LIST | [MODE] QUEUE everywhere =all LIST
     | let FOUNDER go first PLACE MANNER
     | set|tell DESK [to] (MODE [with] LIST | SEVERAL MANNER)

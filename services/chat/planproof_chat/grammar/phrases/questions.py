@@ -70,7 +70,7 @@ AMOUNT = HOW_MUCH (MONEY_FACTS ([DO] WHO [still|currently] HAVE | has|have WHO [
     | how big|large|much|high (IS MONEY_ITEM | MONEY_ITEM is|are | will MONEY_ITEM be)
     | how big|large [of] a round (IS WHO | WHO IS) RAISES
     | what (size IS WHOSE ROUND | IS WHOSE round|rounds =round worth | ([size] round | amount) DO WHO RAISES
-        | [DO] WHO [IS] BURNS | IS WHO RAISES | MONEY_FACTS does|do WHO have AT_PRESENT
+        | [DO] WHO [IS] BURNS | DO|will WHO RAISES | MONEY_FACTS does|do WHO have AT_PRESENT
         | (does|do|has|'s WHO have|got in the bank | IS [left] in WHOSE bank [account]) =cash)
 WHAT_IS = what IS
 HOW = DURATION | AMOUNT | HOW_MUCH will|would|does WHOSE round =round (bring [in] | be worth | raise)
@@ -87,6 +87,7 @@ AGAIN = again | once [more] | one more time
 THEIR = [about|for|on|regarding] [his|her|their|its]
 THEY = he|she|they
 OF_THEM = (about|for|on|regarding [his|her|their|its] | his|her|their|its) FACTS
+    | about|for the size|amount of his|her|their MONEY_FACT
     | what (his|her|their FACTS is|are | THEY [IS] BURNS|RAISES)
     | HOW_MUCH (MONEY_FACTS do you have AT_PRESENT | do|are you BURNS|RAISES) | what IS your MONEY_FACTS
     | HOW_MUCH (MONEY_FACTS THEY HAVE AT_PRESENT | THEY [IS] BURNS|RAISES) | how big|large his|her|their ROUND is
@@ -121,7 +122,8 @@ SHOW = show|give|send|get|tell [me|us] | [take|have a] look at | pull|bring up |
     | I_WANT [some] | may|can|could i|we see|have|get | would|will you show [me|us] | WHAT_IS [on|in]
 PAGE = ([SHOW] PAGE_NAME | show|tell me|us where (everyone is | things|we stand) =board
     | SHOW THE (queues =board | commands =help | routes =briefing)
-    | (what does the board look like | how does the board look | how IS the board [looking] | where do things|we stand
+    | (what does|'s the board look like | how does the board look | how IS the board [looking]
+        | where do things|we stand
         | where are we | where is everyone | how do things stand | what week is it | who IS where
         | WHAT_IS going on | WHAT_IS happening | how much time (do i|we have | is) left
         | how many questions (do i|we have [left] | [are] left | remain) [this week]) =board
