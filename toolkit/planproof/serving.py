@@ -31,6 +31,7 @@ class Options:
     planner: str = f"{LOOPBACK}:{PORTS['planner']}"
     optimum: str = f"{LOOPBACK}:{PORTS['optimum']}"
     chat_address: str = ""  # what the grader tells operators
+    database_wait: float = 0.0
 
 
 @dataclass
@@ -133,9 +134,16 @@ def _verifier(process: _Process) -> None:
 def _sim_services(process: _Process) -> tuple[Service, Service]:
     from planproof_sim.games import Games
     from planproof_sim.servicer import control_service, play_service
+    from planproof_sim.sql import SqlStore
     from planproof_sim.sqlite import SqliteStore
 
-    store = SqliteStore(process.options.data / STORE_FILE)
+    store: SqlStore
+    if process.options.database:
+        from planproof_sim.postgres import PostgresStore
+
+        store = PostgresStore(process.options.database, wait_seconds=process.options.database_wait)
+    else:
+        store = SqliteStore(process.options.data / STORE_FILE)
     process.stack.callback(store.close)
     games = Games(store)
     return play_service(games), control_service(games)

@@ -2,7 +2,8 @@
 
 import threading
 from collections import OrderedDict
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -42,9 +43,10 @@ class Ledger:
         if head is None or not head.game.turns:
             return self._rebuild(game_id)
         rows = self._store.turns(game_id, head.game.turns - 1)
-        if not rows or rows[0].link != head.link:  # the database was restored or pruned under us
+        latest = next(rows, None)
+        if latest is None or latest.link != head.link:  # the database was restored or pruned under us
             return self._rebuild(game_id)
-        return self._advance(head, rows[1:])
+        return self._advance(head, rows)
 
     def append(self, head: Head, game: Game, turn: Turn) -> truth_pb2.Turn | None:
         """Store the turn that took `head` to `game`. None if the log has moved on or has its request id."""
@@ -66,11 +68,12 @@ class Ledger:
             raise NotFound("There is no such game on this server.")
         return self._advance(Head(game_id, Game(_setup(setup))), self._store.turns(game_id))
 
-    def _advance(self, head: Head, rows: list[TurnRow]) -> Head:
-        if rows:
-            game = head.game.copy()
-            game.replay(map(_move, rows))
-            head = replace(head, game=game, link=rows[-1].link)
+    def _advance(self, head: Head, rows: Iterable[TurnRow]) -> Head:
+        game, link = head.game.copy(), head.link
+        for row in rows:
+            game.replay([_move(row)])
+            link = row.link
+        head = Head(head.game_id, game, link)
         self._keep(head)
         return head
 

@@ -2,16 +2,14 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from planproof_core.errors import BadInput, NotReady, Unavailable
-from planproof_core.gauntlet.log import GameSummary
-from planproof_sim.store import GameRow, TurnRow
+from planproof_sim.sql import SqlStore
 
 _APPLICATION_ID = 0x504C5046  # "PLPF"
-_PAGE = 500  # summaries a query
 
 # The file's version is how many of these it has had. Add to the end, and never edit one.
 _MIGRATIONS = (
@@ -26,20 +24,9 @@ _MIGRATIONS = (
             PRIMARY KEY (game, sequence), UNIQUE (game, request_id))""",
     ),
 )
-_APPEND = """
-    INSERT INTO turns SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
-    WHERE CASE ?2 WHEN 0 THEN EXISTS (SELECT 1 FROM games WHERE id = ?1)
-        ELSE EXISTS (SELECT 1 FROM turns WHERE game = ?1 AND sequence = ?2 - 1 AND link = ?8) END
-    ON CONFLICT DO NOTHING"""
-_SUMMARIES = """
-    SELECT id, task, created_ms, coalesce(last.sequence + 1, 0), first.at_ms + 1000 * nullif(clock_seconds, 0),
-        coalesce(last.ends, 0)
-    FROM games
-    LEFT JOIN turns first ON first.game = id AND first.sequence = 0
-    LEFT JOIN turns last ON last.game = id AND last.sequence = (SELECT max(sequence) FROM turns WHERE game = id)"""
 
 
-class SqliteStore:
+class SqliteStore(SqlStore):
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()
         try:
@@ -54,38 +41,6 @@ class SqliteStore:
             self._migrate(path)
         except (OSError, sqlite3.Error) as error:
             raise BadInput(f"Cannot open the store {path}: {getattr(error, 'strerror', None) or error}.") from None
-
-    def create(self, game: GameRow) -> bool:
-        values = (game.game_id, game.task, game.created_ms, game.clock_seconds, game.setup)
-        return self._write("INSERT INTO games VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", values)
-
-    def setup(self, game_id: str) -> bytes | None:
-        rows = self._read("SELECT setup FROM games WHERE id = ?", (game_id,))
-        return rows[0][0] if rows else None
-
-    def append(self, game_id: str, turn: TurnRow, previous_link: bytes) -> bool:
-        values = (game_id, turn.sequence, turn.request_id, turn.at_ms, turn.ends, turn.link, turn.body, previous_link)
-        return self._write(_APPEND, values)
-
-    def turns(self, game_id: str, start: int = 0) -> list[TurnRow]:
-        query = """SELECT sequence, request_id, at_ms, ends, link, body FROM turns
-            WHERE game = ? AND sequence >= ? ORDER BY sequence"""
-        return [TurnRow(*row) for row in self._read(query, (game_id, start))]
-
-    def turn_by_request(self, game_id: str, request_id: bytes) -> bytes | None:
-        rows = self._read("SELECT body FROM turns WHERE game = ? AND request_id = ?", (game_id, request_id))
-        return rows[0][0] if rows else None
-
-    def summary(self, game_id: str) -> GameSummary | None:
-        rows = self._read(f"{_SUMMARIES} WHERE id = ?", (game_id,))
-        return _summary(rows[0]) if rows else None
-
-    def summaries(self) -> Iterator[GameSummary]:
-        query = f"{_SUMMARIES} WHERE (created_ms, id) > (?, ?) ORDER BY created_ms, id LIMIT {_PAGE}"
-        after = (-1, "")
-        while page := [_summary(row) for row in self._read(query, after)]:
-            yield from page
-            after = (page[-1].created_ms, page[-1].game_id)
 
     def close(self) -> None:
         with self._lock:
@@ -123,8 +78,3 @@ class SqliteStore:
                 return self._db.execute(query, values).fetchall()
         except sqlite3.Error as error:
             raise Unavailable(f"The store cannot be read ({error}).") from None
-
-
-def _summary(row: Any) -> GameSummary:
-    game_id, task, created_ms, turns, deadline_ms, ended = row
-    return GameSummary(game_id, task, created_ms, turns, deadline_ms, bool(ended))

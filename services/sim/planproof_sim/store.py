@@ -1,4 +1,4 @@
-"""What the sim needs from a database. Rows are only ever added."""
+"""What the sim needs from a database. A row never changes, and goes only with its whole game."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,7 +27,10 @@ class TurnRow:
 
 
 class Store(Protocol):
-    """Safe to share between threads. A write is durable when it returns. A database's fault raises Unavailable."""
+    """Safe to share between threads. A write is whole or absent, and durable when it returns.
+
+    A database's fault raises Unavailable. The write may then have been made, if it was the reply that got lost.
+    """
 
     def create(self, game: GameRow) -> bool:
         """False if the id is taken."""
@@ -37,14 +40,17 @@ class Store(Protocol):
     def append(self, game_id: str, turn: TurnRow, previous_link: bytes) -> bool:
         """False, with nothing written, unless the log ends in `previous_link` and the request id is new."""
 
-    def turns(self, game_id: str, start: int = 0) -> list[TurnRow]: ...
+    def turns(self, game_id: str, start: int = 0) -> Iterator[TurnRow]: ...
 
     def turn_by_request(self, game_id: str, request_id: bytes) -> bytes | None:
         """The turn's body."""
 
     def summary(self, game_id: str) -> GameSummary | None: ...
 
-    def summaries(self) -> Iterator[GameSummary]:
-        """Oldest first."""
+    def summaries(self, idle_since_ms: int | None = None) -> Iterator[GameSummary]:
+        """Oldest first. With a time, only games that were opened by then and have not been in play since."""
+
+    def delete(self, game_id: str, turns: int) -> bool:
+        """False, with nothing deleted, if the game is gone or has more than `turns` turns."""
 
     def close(self) -> None: ...

@@ -27,6 +27,8 @@ def serve(
     control_port: Annotated[int | None, typer.Option(min=0, max=65535, help="For all: 7071. For sim: 7073.")] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     data: Annotated[Path, typer.Option(metavar="DIR", help="Where the games are kept.")] = Path("planproof-data"),
+    database: Annotated[str, typer.Option(metavar="URL", envvar="PLANPROOF_DATABASE")] = "",
+    database_wait: Annotated[float, typer.Option(envvar="PLANPROOF_DATABASE_WAIT")] = 0,
     sim: Annotated[str, _address("SIM", "The sim's play port.")] = "127.0.0.1:7072",
     sim_control: Annotated[str, _address("SIM_CONTROL", "The sim's control port.")] = "127.0.0.1:7073",
     planner: Annotated[str, _address("PLANNER", "The planner.")] = "127.0.0.1:7074",
@@ -44,7 +46,19 @@ def serve(
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, lambda *_: stop.set())
     options = Options(
-        digest, token, host, port, control_port, data, "", sim, sim_control, planner, optimum, chat_address
+        digest,
+        token,
+        host,
+        port,
+        control_port,
+        data,
+        database,
+        sim,
+        sim_control,
+        planner,
+        optimum,
+        chat_address,
+        database_wait,
     )
     with serving(service, options) as addresses:
         print("Listening: " + ", ".join(f"{name} at {address}" for name, address in addresses.items()), flush=True)

@@ -1,0 +1,177 @@
+"""The store in PostgreSQL, which any number of replicas can share."""
+
+import time
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from planproof_core.errors import BadInput, NotReady, Unavailable
+from planproof_sim.sql import SqlStore
+
+try:
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+    from psycopg_pool import ConnectionPool, PoolTimeout
+except ImportError:
+    raise NotReady('PostgreSQL needs an extra. In your clone of planproof, run: pip install ".[postgres]"') from None
+
+CONNECTIONS = 8
+
+_MIGRATION_LOCK = 0x504C5046  # "PLPF"
+_POOL_SECONDS = 2.0  # that a call waits for a connection
+# A database that vanishes without closing its sockets is given up within the sim's callers' ten seconds.
+_DEFAULTS = {
+    "application_name": "planproof",
+    "connect_timeout": "5",
+    "tcp_user_timeout": "5000",
+    "keepalives_idle": "3",
+    "keepalives_interval": "1",
+}
+_SESSION = """
+    SELECT set_config('statement_timeout', '5s', false),
+        CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END"""
+
+# The store's version is how many of these it has had. Add to the end, and never edit one.
+# Replicas of the release before go on running during an upgrade, so a migration may only add.
+_MIGRATIONS = (
+    (
+        "CREATE TABLE planproof_store (version INTEGER NOT NULL)",
+        "INSERT INTO planproof_store VALUES (0)",
+        """CREATE TABLE games (
+            id TEXT COLLATE "C" PRIMARY KEY, task TEXT NOT NULL, created_ms BIGINT NOT NULL,
+            clock_seconds BIGINT NOT NULL, setup BYTEA NOT NULL)""",
+        "CREATE INDEX games_by_age ON games (created_ms, id)",
+        """CREATE TABLE turns (
+            game TEXT COLLATE "C" NOT NULL REFERENCES games ON DELETE CASCADE, sequence INTEGER NOT NULL,
+            request_id BYTEA, at_ms BIGINT NOT NULL, ends BOOLEAN NOT NULL, link BYTEA NOT NULL, body BYTEA NOT NULL,
+            PRIMARY KEY (game, sequence), UNIQUE (game, request_id))""",
+    ),
+)
+TABLES = ("planproof_store", "games", "turns")
+
+
+class Database:
+    """Where a PostgreSQL database is. Nothing that this says or raises holds the password."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url.strip()) if url.strip().startswith(("postgresql://", "postgres://")) else None
+        except (psycopg.Error, UnicodeError):
+            given = None
+        if given is None or _is_misread(given):
+            raise BadInput(
+                "The database URL should read postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+                "with any @, / or % in the password percent-encoded."
+            )
+        self.settings: dict[str, Any] = _DEFAULTS | given
+
+    def connect(self, wait_seconds: float = 0.0) -> psycopg.Connection[Any]:
+        give_up = time.monotonic() + wait_seconds
+        while True:
+            try:
+                return psycopg.connect(autocommit=True, **self.settings)
+            except psycopg.Error as error:
+                if time.monotonic() >= give_up:
+                    raise Unavailable(f"Cannot connect to the database: {self.cause(error)}.") from None
+            time.sleep(0.25)
+
+    def cause(self, error: object) -> str:
+        """Its first line only, since the detail that follows may quote a row."""
+        line = str(error).strip().partition("\n")[0].removeprefix("connection failed: ").rstrip(".")
+        password = self.settings.get("password")
+        return line.replace(password, "***") if password else line
+
+
+class PostgresStore(SqlStore):
+    """`wait_seconds` is how long the database may take to come up."""
+
+    def __init__(self, url: str, connections: int = CONNECTIONS, wait_seconds: float = 0.0) -> None:
+        self._database = Database(url)
+        with self._database.connect(wait_seconds) as connection:
+            try:
+                _migrate(connection)
+            except psycopg.Error as error:
+                raise Unavailable(f"Cannot set up the store in the database: {self._database.cause(error)}.") from None
+        self._pool = ConnectionPool(
+            kwargs={"autocommit": True, "cursor_factory": psycopg.RawCursor, **self._database.settings},
+            min_size=1,
+            max_size=connections,
+            timeout=_POOL_SECONDS,
+            # The pool's pauses double without limit. It gives up early instead, and the next call starts it afresh.
+            reconnect_timeout=1.0,
+            configure=_configure,
+            open=True,
+        )
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _write(self, statement: str, values: Sequence[object]) -> bool:
+        try:
+            return self._execute(statement, values).rowcount == 1
+        except psycopg.errors.ForeignKeyViolation:  # the game was pruned meanwhile
+            return False
+        except psycopg.Error as error:
+            raise Unavailable(f"The store cannot be written ({self._cause(error)}).") from None
+
+    def _read(self, query: str, values: Sequence[object]) -> list[Any]:
+        if any(isinstance(value, str) and "\0" in value for value in values):  # no text in PostgreSQL holds one
+            return []
+        try:
+            return self._execute(query, values).fetchall()
+        except psycopg.Error as error:
+            raise Unavailable(f"The store cannot be read ({self._cause(error)}).") from None
+
+    def _execute(self, statement: str, values: Sequence[object]) -> psycopg.Cursor[Any]:
+        connection = self._pool.getconn()
+        try:
+            return connection.execute(_dialect(statement), values, binary=True)
+        finally:
+            broken = connection.broken
+            self._pool.putconn(connection)
+            if broken:  # after a restart they all are, and each would cost a call
+                self._pool.check()
+
+    def _cause(self, error: psycopg.Error) -> str:
+        return "no connection to the database" if isinstance(error, PoolTimeout) else self._database.cause(error)
+
+
+def version_of(connection: psycopg.Connection[Any]) -> int:
+    """0 for a database with no store. Raises for one that this release must leave alone."""
+    # A query on the catalog sees tables that another replica has just made. A lookup by name may be cached.
+    query = "SELECT relname FROM pg_class WHERE relname = ANY(%s) AND pg_table_is_visible(oid)"
+    found = {name for (name,) in connection.execute(query, (list(TABLES),))}
+    if not found:
+        return 0
+    if "planproof_store" not in found:
+        raise BadInput(f"The database has another program's table called {min(found)}. Give planproof its own.")
+    ((version,),) = connection.execute("SELECT coalesce(max(version), 0) FROM planproof_store").fetchall()
+    if version > len(_MIGRATIONS):
+        raise NotReady(f"The database has store version {version}, from a newer planproof. It was left untouched.")
+    return int(version)
+
+
+def _migrate(connection: psycopg.Connection[Any]) -> None:
+    """Replicas that start together take turns, and all but the first find nothing to do."""
+    connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED  # to see what the one before has done
+    with connection.transaction():
+        connection.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
+        for version in range(version_of(connection), len(_MIGRATIONS)):
+            for statement in _MIGRATIONS[version]:
+                connection.execute(statement)
+            connection.execute("UPDATE planproof_store SET version = %s", (version + 1,))
+
+
+def _is_misread(given: dict[str, Any]) -> bool:
+    """libpq takes what follows a bare @ or / in a password for the host, port or name, and quotes those in errors."""
+    host, port, name = (given.get(key, "") for key in ("host", "port", "dbname"))
+    return "@" in host + name or bool(port.strip("0123456789,"))
+
+
+def _configure(connection: psycopg.Connection[Any]) -> None:
+    connection.execute(_SESSION)
+
+
+@cache
+def _dialect(statement: str) -> bytes:
+    return statement.replace("?", "$").encode()

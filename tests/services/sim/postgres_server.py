@@ -1,0 +1,94 @@
+"""A real PostgreSQL on loopback, in a temporary folder, for tests and benchmarks."""
+
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+
+PASSWORD = "correct-horse-7"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        return taken.getsockname()[1]
+
+
+def programs():
+    """The folder of PostgreSQL's programs: Debian's newest, or else the one on PATH."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
+    found = debian[-1] if debian else shutil.which("initdb")
+    if not found:
+        raise RuntimeError("These tests need PostgreSQL's server. Run `make tools`, or put its initdb on PATH.")
+    return Path(found).resolve().parent
+
+
+class Postgres:
+    def __init__(self, port=None):
+        self.port = port or free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="planproof-postgres-"))
+        self.process = None
+        self._names = itertools.count()
+        self._as = {"cwd": self.folder}
+        (self.folder / "password").write_text(PASSWORD)
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            nobody = pwd.getpwnam("nobody")
+            self._as |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            for path in (self.folder, self.folder / "password"):
+                os.chown(path, nobody.pw_uid, nobody.pw_gid)
+        flags = [
+            "-U",
+            "planproof",
+            "--pwfile=password",
+            "--auth=scram-sha-256",
+            "--no-sync",
+            "--no-locale",
+            "-E",
+            "UTF8",
+        ]
+        subprocess.run([programs() / "initdb", "-D", "data", *flags], check=True, stdout=subprocess.DEVNULL, **self._as)
+
+    def url(self, name="postgres"):
+        return f"postgresql://planproof:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def new_database(self):
+        name = f"games{next(self._names)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def start(self):
+        flags = ["-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", ""]
+        with open(self.folder / "log", "a") as log:
+            self.process = subprocess.Popen([programs() / "postgres", *flags], stdout=log, stderr=log, **self._as)
+        self.wait_until_up()
+
+    def wait_until_up(self):
+        give_up = time.monotonic() + 120
+        while self.process.poll() is None and time.monotonic() < give_up:
+            try:
+                psycopg.connect(self.url()).close()
+                return
+            except psycopg.OperationalError:
+                time.sleep(0.05)
+        raise RuntimeError("PostgreSQL did not start:\n" + (self.folder / "log").read_text()[-2000:])
+
+    def stop(self, crash=False):
+        """With `crash` nothing is flushed, and the next start recovers from the write-ahead log."""
+        self.process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+        self.process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop(crash=True)
+        shutil.rmtree(self.folder)
