@@ -29,6 +29,11 @@ class RemoteControl:
     def finish(self, game_id: str) -> None:
         self._peer.call(self._stub.FinishGame, control_pb2.FinishGameRequest(game_id=game_id))
 
+    def prune(self, idle_seconds: int, *, abandoned: bool = False, dry_run: bool = False) -> Iterator[GameSummary]:
+        request = control_pb2.PruneGamesRequest(idle_seconds=idle_seconds, abandoned=abandoned, dry_run=dry_run)
+        for reply in self._peer.stream(self._stub.PruneGames, request, seconds=3600):
+            yield decode(reply.game, GameSummary)
+
     def log(self, game_id: str) -> Log:
         replies = list(self._peer.stream(self._stub.GetLog, control_pb2.GetLogRequest(game_id=game_id)))
         turns = tuple(decode(turn, Turn) for reply in replies for turn in reply.turns)

@@ -2,19 +2,22 @@
 
 import json
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeVar
 
 import grpc
 
-from planproof_core.errors import PlanproofError
+from planproof_core.errors import Overloaded, PlanproofError, Unavailable
 from planproof_core.rpc.status import from_rpc_error
+from planproof_core.rpc.tls import open_channel
 from planproof_core.rpc.tokens import bearer
 
 R = TypeVar("R")
 
 LARGEST_MESSAGE = 64 * 2**20  # bytes
+KEEPALIVE_MS = 20_000  # finds a server that vanished in the middle of a long call
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0  # seconds
 _OPTIONS = (
     ("grpc.enable_http_proxy", 0),  # a proxy variable would capture calls to localhost
@@ -25,6 +28,8 @@ _OPTIONS = (
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.use_local_subchannel_pool", 1),  # a new Peer does not inherit an old one's back-off
+    ("grpc.keepalive_time_ms", KEEPALIVE_MS),
+    ("grpc.http2.max_pings_without_data", 0),
 )
 
 
@@ -38,7 +43,7 @@ class Peer:
         self.address = address
         self._metadata = bearer(control_token) if control_token else None
         self._patience = patience
-        self.channel = grpc.insecure_channel(address, _OPTIONS)
+        self.channel = open_channel(address, list(_OPTIONS))
 
     def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
         """`method` belongs to a stub made on `channel`, and `seconds` is each attempt's deadline."""
@@ -79,9 +84,36 @@ class Peer:
             yield pause * random.uniform(0.5, 1.0)
             pause = min(2 * pause, _LONGEST_PAUSE)
 
-    @staticmethod
-    def _wait_or_raise(error: PlanproofError, pauses: Iterator[float]) -> None:
-        pause = next(pauses, None) if error.retryable else None
+    def _retries(self, error: PlanproofError) -> bool:
+        return error.retryable
+
+    def _wait_or_raise(self, error: PlanproofError, pauses: Iterator[float]) -> None:
+        pause = next(pauses, None) if self._retries(error) else None
         if pause is None:
             raise error from None
         time.sleep(pause)
+
+
+class Relay(Peer):
+    """A server's connection for calls that it makes on a caller's behalf.
+
+    It rides out a replica's restart, but hands a refusal straight back: a worker that waited could serve nobody else.
+    For the same reason only `most_calls` (None: any number) may be under way.
+    """
+
+    def __init__(self, address: str, *, patience: float = 3.0, most_calls: int | None = None) -> None:
+        super().__init__(address, patience=patience)
+        self._places = None if most_calls is None else threading.Semaphore(most_calls)
+
+    def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
+        if self._places is None:
+            return super().call(method, request, seconds)
+        if not self._places.acquire(blocking=False):
+            raise Overloaded("Too many calls like this one are waiting already. Send it again.")
+        try:
+            return super().call(method, request, seconds)
+        finally:
+            self._places.release()
+
+    def _retries(self, error: PlanproofError) -> bool:
+        return isinstance(error, Unavailable)

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
+from planproof_core.errors import Unavailable
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.server import Service
 
 _LONGEST_CALL = 3600.0  # seconds, for a caller that set no deadline
+_GONE = "The caller has gone away."
 
 
 def forwarded(descriptor: ServiceDescriptor, peer: Peer) -> Service:
@@ -27,5 +30,21 @@ def _forward(method: MethodDescriptor, peer: Peer) -> Callable[[Any, Any], Any]:
         GetMessageClass(method.input_type).SerializeToString,
         GetMessageClass(method.output_type).FromString,
     )
-    send: Callable[..., Any] = peer.stream if method.server_streaming else peer.call
-    return lambda request, context: send(stub, request, min(context.time_remaining(), _LONGEST_CALL))
+
+    def answer(request: Any, context: grpc.ServicerContext) -> Any:
+        def start(*arguments: Any, **options: Any) -> Any:
+            """The call ends when its caller goes away, so that no proof or submission runs on for nobody."""
+            if not context.is_active():
+                raise Unavailable(_GONE)
+            call = (stub if method.server_streaming else stub.future)(*arguments, **options)
+            if not context.add_callback(call.cancel):
+                call.cancel()
+            try:
+                return call if method.server_streaming else call.result()
+            except grpc.FutureCancelledError:
+                raise Unavailable(_GONE) from None
+
+        send: Callable[..., Any] = peer.stream if method.server_streaming else peer.call
+        return send(start, request, min(context.time_remaining(), _LONGEST_CALL))
+
+    return answer

@@ -7,6 +7,7 @@ from google.rpc import status_pb2
 from grpc_status import rpc_status
 
 from planproof_core import errors
+from planproof_core.rpc.tls import AUTHORITY_VARIABLE, NAME_VARIABLE
 from planproof_core.stubs.error.v1.error_pb2 import ErrorDetail
 
 _LONGEST_MESSAGE = 1_000  # a status travels in metadata, which gRPC caps at 8 KB
@@ -39,7 +40,7 @@ def from_rpc_error(error: grpc.RpcError, address: str) -> errors.PlanproofError:
             return _BY_KIND[detail.kind](error.details())
     match error.code():
         case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED:
-            return errors.Unavailable(f"Cannot reach a planproof server at {address}. Is `planproof serve` running?")
+            return errors.Unavailable(f"Cannot reach a planproof server at {address}. {_hint(error.details() or '')}")
         case grpc.StatusCode.DEADLINE_EXCEEDED:
             return errors.TimedOut(f"The server at {address} did not answer in time.")
         case grpc.StatusCode.UNIMPLEMENTED:
@@ -49,3 +50,16 @@ def from_rpc_error(error: grpc.RpcError, address: str) -> errors.PlanproofError:
         case grpc.StatusCode.RESOURCE_EXHAUSTED if "larger than max" in (error.details() or ""):
             return errors.BadInput(f"The request to {address} or its reply is too large: {error.details()}")
     return _BY_STATUS.get(error.code().name, errors.Fault)(f"The server at {address} said: {error.details()}")
+
+
+def _hint(details: str) -> str:
+    """From gRPC's own account of a failed connection."""
+    if "WRONG_VERSION_NUMBER" in details:
+        return f"It does not speak TLS: unset {AUTHORITY_VARIABLE}."
+    if "CERTIFICATE_VERIFY_FAILED" in details:
+        return f"Its certificate has expired, or {AUTHORITY_VARIABLE} does not name its authority."
+    if "not in peer certificate" in details or "Hostname Verification" in details:
+        return f"Its certificate is for another name: use that name, or set {NAME_VARIABLE} to it."
+    if "Socket closed" in details or "reset by peer" in details:
+        return f"It closed the connection. If it speaks TLS, set {AUTHORITY_VARIABLE}."
+    return "Is `planproof serve` running?"

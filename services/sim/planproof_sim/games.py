@@ -1,5 +1,6 @@
 """What can be done with stored games: by an agent, with a game token, and by an operator, with a game id."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -10,10 +11,14 @@ from planproof_core.gauntlet.log import GameSummary, Message, Setup, Turn, TurnK
 from planproof_core.gauntlet.outcome import View
 from planproof_core.gauntlet.terms import Roster
 from planproof_core.rpc.codec import decode, encode
+from planproof_core.rpc.logs import log
 from planproof_core.rpc.tokens import SHORTEST_TOKEN, game_id_of
 from planproof_core.stubs.game.v1 import outcome_pb2, truth_pb2
+from planproof_sim import metrics
 from planproof_sim.clock import wall_clock
-from planproof_sim.ledger import CACHED_GAMES, Head, Ledger
+from planproof_sim.defaults import CACHED_GAMES
+from planproof_sim.ledger import Head, Ledger
+from planproof_sim.pace import Pace
 from planproof_sim.store import GameRow, Store
 
 _RACES = 20  # how often a turn is played again after another has got in first
@@ -23,10 +28,17 @@ _BUSY = "Other messages keep changing this game, so nothing was done. Send it ag
 class Games:
     """Outcomes and logs come back as stored, still encoded, since all that a servicer does is send them on."""
 
-    def __init__(self, store: Store, now_ms: Callable[[], int] = wall_clock, cached_games: int = CACHED_GAMES) -> None:
+    def __init__(
+        self,
+        store: Store,
+        now_ms: Callable[[], int] = wall_clock,
+        cached_games: int = CACHED_GAMES,
+        pace: Pace | None = None,
+    ) -> None:
         self._store = store
         self._now_ms = now_ms
         self._ledger = Ledger(store, cached_games)
+        self._pace = pace
 
     def roster(self, game_token: str) -> Roster:
         return _admit(self._ledger.recent, game_token).game.roster()
@@ -36,7 +48,9 @@ class Games:
         return game.view(), game.turns
 
     def take(self, game_token: str, message: Message, expected_turns: int | None = None) -> outcome_pb2.Outcome:
-        head = _admit(self._ledger.recent, game_token)
+        head = _admit(self._ledger.to_extend, game_token)
+        if self._pace is not None:
+            self._pace.admit(head.game_id)
         for _ in range(_RACES):
             game = head.game.copy()
             turn = game.take(message, self._now_ms()) if expected_turns in (None, game.turns) else None
@@ -59,7 +73,10 @@ class Games:
         row = GameRow(
             game_id_of(game_token), setup.instance.name, self._now_ms(), setup.settings.clock_seconds, encoded
         )
-        if not self._store.create(row):
+        if self._store.create(row):
+            metrics.OPENED.inc()
+            log(logging.INFO, "game opened", game=row.game_id)
+        else:
             # Two proofs of one game may hold different tied schedules, and a retry may bring the other.
             first = decode(truth_pb2.Setup.FromString(self._store.setup(row.game_id) or b""), Setup)
             if replace(first, proof=None) != replace(setup, proof=None):
@@ -90,10 +107,28 @@ class Games:
                 return
         raise Stale(_BUSY)
 
-    def log(self, game_id: str) -> tuple[bytes, list[bytes]]:
+    def log(self, game_id: str) -> tuple[bytes, Iterator[bytes]]:
         """The encoded setup and turns."""
         self.summary(game_id)
-        return self._store.setup(game_id) or b"", [row.body for row in self._store.turns(game_id)]
+        setup = self._store.setup(game_id)
+        if setup is None:
+            raise NotFound("There is no such game on this server.")
+        return setup, (row.body for row in self._store.turns(game_id))
+
+    def prune(self, idle_seconds: int, *, abandoned: bool = False, dry_run: bool = False) -> Iterator[GameSummary]:
+        """Delete the ended games, and with `abandoned` the open ones too, that nobody has played for so long."""
+        if idle_seconds < 0:
+            raise BadInput("idle_seconds should be 0 or more.")
+        for summary in self._store.summaries(max(-1, self._now_ms() - 1000 * idle_seconds)):
+            ended = summary.ended or self._is_late(summary)
+            if not (ended or abandoned):
+                continue
+            if not dry_run:
+                if not self._store.delete(summary.game_id, summary.turns):
+                    continue
+                self._ledger.forget(summary.game_id)
+                log(logging.INFO, "game pruned", game=summary.game_id)
+            yield replace(summary, ended=ended)
 
     def _is_late(self, summary: GameSummary) -> bool:
         return not summary.ended and summary.deadline_ms is not None and self._now_ms() >= summary.deadline_ms

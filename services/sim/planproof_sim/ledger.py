@@ -1,6 +1,8 @@
 """Games rebuilt from their logs, behind a cache that is never trusted beyond the log's tail."""
 
+import logging
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,10 +13,11 @@ from planproof_core.errors import NotFound
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.log import Setup, Turn
 from planproof_core.rpc.codec import decode, encode
+from planproof_core.rpc.logs import log
 from planproof_core.stubs.game.v1 import truth_pb2
+from planproof_sim import metrics
+from planproof_sim.defaults import CACHED_GAMES
 from planproof_sim.store import Store, TurnRow
-
-CACHED_GAMES = 6_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +37,15 @@ class Ledger:
         self._room = cached_games
         self._heads: OrderedDict[str, Head] = OrderedDict()
         self._lock = threading.Lock()
+        metrics.CACHED.set_function(self._heads.__len__)
 
     def recent(self, game_id: str) -> Head:
         return self._heads.get(game_id) or self._rebuild(game_id)
+
+    def to_extend(self, game_id: str) -> Head:
+        """As `recent`, but a head with no turn is read again: no link shows that it is still the same game."""
+        head = self._heads.get(game_id)
+        return head if head and head.game.turns else self._rebuild(game_id)
 
     def current(self, game_id: str) -> Head:
         head = self._heads.get(game_id)
@@ -55,16 +64,25 @@ class Ledger:
         link = blake2b(body, key=head.link, digest_size=8).digest()
         request_id = turn.message.request_id.encode() if turn.message else b""
         row = TurnRow(turn.sequence, request_id or None, turn.at_ms, game.ending is not None, link, body)
+        started = time.perf_counter()
         if not self._store.append(head.game_id, row, head.link):
             return None
+        metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
+        metrics.TURNS.inc()
+        if game.ending:
+            metrics.ENDED.labels(game.ending.ended_by.value).inc()
+            log(logging.INFO, "game ended", game=head.game_id, by=game.ending.ended_by.value, turns=game.turns)
         self._keep(Head(head.game_id, game, link))
         return encoded
+
+    def forget(self, game_id: str) -> None:
+        with self._lock:
+            self._heads.pop(game_id, None)
 
     def _rebuild(self, game_id: str) -> Head:
         setup = self._store.setup(game_id)
         if setup is None:
-            with self._lock:
-                self._heads.pop(game_id, None)
+            self.forget(game_id)
             raise NotFound("There is no such game on this server.")
         return self._advance(Head(game_id, Game(_setup(setup))), self._store.turns(game_id))
 
@@ -73,6 +91,7 @@ class Ledger:
         for row in rows:
             game.replay([_move(row)])
             link = row.link
+        metrics.REPLAYED.inc(game.turns - head.game.turns)
         head = Head(head.game_id, game, link)
         self._keep(head)
         return head

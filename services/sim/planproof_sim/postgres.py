@@ -1,11 +1,13 @@
 """The store in PostgreSQL, which any number of replicas can share."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from planproof_core.errors import BadInput, NotReady, Unavailable
+from planproof_sim.defaults import CONNECTIONS
 from planproof_sim.sql import SqlStore
 
 try:
@@ -14,8 +16,6 @@ try:
     from psycopg_pool import ConnectionPool, PoolTimeout
 except ImportError:
     raise NotReady('PostgreSQL needs an extra. In your clone of planproof, run: pip install ".[postgres]"') from None
-
-CONNECTIONS = 8
 
 _MIGRATION_LOCK = 0x504C5046  # "PLPF"
 _POOL_SECONDS = 2.0  # that a call waits for a connection
@@ -65,7 +65,7 @@ class Database:
             )
         self.settings: dict[str, Any] = _DEFAULTS | given
 
-    def connect(self, wait_seconds: float = 0.0) -> psycopg.Connection[Any]:
+    def _connect(self, wait_seconds: float) -> psycopg.Connection[Any]:
         give_up = time.monotonic() + wait_seconds
         while True:
             try:
@@ -74,6 +74,15 @@ class Database:
                 if time.monotonic() >= give_up:
                     raise Unavailable(f"Cannot connect to the database: {self.cause(error)}.") from None
             time.sleep(0.25)
+
+    @contextmanager
+    def connected(self, wait_seconds: float = 0.0) -> Iterator[psycopg.Connection[Any]]:
+        """A connection for the block, whose errors become ours."""
+        with self._connect(wait_seconds) as connection:
+            try:
+                yield connection
+            except psycopg.Error as error:
+                raise Unavailable(f"Cannot use the database: {self.cause(error)}.") from None
 
     def cause(self, error: object) -> str:
         """Its first line only, since the detail that follows may quote a row."""
@@ -87,11 +96,8 @@ class PostgresStore(SqlStore):
 
     def __init__(self, url: str, connections: int = CONNECTIONS, wait_seconds: float = 0.0) -> None:
         self._database = Database(url)
-        with self._database.connect(wait_seconds) as connection:
-            try:
-                _migrate(connection)
-            except psycopg.Error as error:
-                raise Unavailable(f"Cannot set up the store in the database: {self._database.cause(error)}.") from None
+        with self._database.connected(wait_seconds) as connection:
+            _migrate(connection)
         self._pool = ConnectionPool(
             kwargs={"autocommit": True, "cursor_factory": psycopg.RawCursor, **self._database.settings},
             min_size=1,

@@ -70,3 +70,9 @@ class _Control:
             reply.turns.add().MergeFromString(body)
             size += len(body)
         yield reply
+
+    def PruneGames(self, request: control_pb2.PruneGamesRequest, _: object) -> Iterator[control_pb2.PruneGamesResponse]:
+        if not request.HasField("idle_seconds"):
+            raise BadInput("Give idle_seconds. With 0, every ended game is deleted.")
+        for summary in self._games.prune(request.idle_seconds, abandoned=request.abandoned, dry_run=request.dry_run):
+            yield control_pb2.PruneGamesResponse(game=encode(summary, control_pb2.GameSummary))

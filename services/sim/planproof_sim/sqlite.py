@@ -34,7 +34,7 @@ class SqliteStore(SqlStore):
             if not path.exists():
                 path.touch(mode=0o600)  # it holds hidden numbers
             self._db = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
-            self._version(path)  # before anything is written
+            version_of(self._db, path)  # before anything is written
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = FULL")
             self._db.execute("PRAGMA foreign_keys = ON")
@@ -46,20 +46,10 @@ class SqliteStore(SqlStore):
         with self._lock:
             self._db.close()
 
-    def _version(self, path: Path) -> int:
-        (owner,), (version,) = (
-            self._db.execute(f"PRAGMA {key}").fetchone() for key in ("application_id", "user_version")
-        )
-        if owner != _APPLICATION_ID and self._db.execute("SELECT 1 FROM sqlite_schema").fetchone():
-            raise BadInput(f"{path} is another program's database. Choose another --data folder.")
-        if version > len(_MIGRATIONS):
-            raise NotReady(f"{path} has store version {version}, from a newer planproof. It was left untouched.")
-        return int(version)
-
     def _migrate(self, path: Path) -> None:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
-            for version in range(self._version(path), len(_MIGRATIONS)):
+            for version in range(version_of(self._db, path), len(_MIGRATIONS)):
                 for statement in _MIGRATIONS[version]:
                     self._db.execute(statement)
                 self._db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
@@ -70,7 +60,7 @@ class SqliteStore(SqlStore):
             with self._lock:
                 return self._db.execute(statement, values).rowcount == 1
         except sqlite3.Error as error:
-            raise Unavailable(f"The store cannot be written ({error}), so nothing was done.") from None
+            raise Unavailable(f"The store cannot be written ({error}).") from None
 
     def _read(self, query: str, values: Sequence[object]) -> list[Any]:
         try:
@@ -78,3 +68,15 @@ class SqliteStore(SqlStore):
                 return self._db.execute(query, values).fetchall()
         except sqlite3.Error as error:
             raise Unavailable(f"The store cannot be read ({error}).") from None
+
+
+def version_of(db: sqlite3.Connection, path: Path) -> int:
+    """0 for a file with no store. Raises for one that this release must leave alone."""
+    query = """SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema)
+        FROM pragma_application_id, pragma_user_version"""
+    ((owner, version, has_tables),) = db.execute(query).fetchall()
+    if owner != _APPLICATION_ID and has_tables:
+        raise BadInput(f"{path} is another program's database. It was left untouched.")
+    if version > len(_MIGRATIONS):
+        raise NotReady(f"{path} has store version {version}, from a newer planproof. It was left untouched.")
+    return int(version)

@@ -1,6 +1,8 @@
 """`planproof games`: an operator's commands for the games on a server."""
 
 import json
+import re
+import sys
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,15 +12,23 @@ import typer
 
 from planproof.cli import options
 from planproof.cli.options import DEFAULT_CONTROL_SERVER, ControlServer
+from planproof_core.errors import BadInput, Fault, NotFound, NotReady
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.proof import PROOF_SECONDS
 from planproof_core.rpc.tokens import GAME_ID_PREFIX, GAME_TOKEN_VARIABLE, game_id_of
 
 if TYPE_CHECKING:
     from planproof.operator import Operator
+    from planproof_core.gauntlet.log import GameSummary
 
-app = typer.Typer(help="Open, list, finish and grade the games on a server. Reads PLANPROOF_CONTROL_TOKEN.")
+app = typer.Typer(help="Open, grade, export, prune and back up the games on a server. Reads PLANPROOF_CONTROL_TOKEN.")
 _Which = Annotated[str, typer.Argument(metavar="ID", envvar=GAME_TOKEN_VARIABLE, help="A game's id or its token.")]
+_Label = Annotated[str, typer.Option(metavar="NAME", help="The agent's name in the result.")]
+_Isolated = Annotated[bool, typer.Option("--isolated", help="Record that the agent could not reach the game's files.")]
+_Backup = Annotated[Path, typer.Argument(metavar="FILE", show_default=False)]
+_Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The SQLite store's folder. Default: planproof-data.")]
+_Database = Annotated[str, typer.Option(metavar="URL", envvar="PLANPROOF_DATABASE", help="The PostgreSQL store.")]
+_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 
 
 @app.command()
@@ -39,12 +49,14 @@ def new(
 
 
 @app.command("list")
-def list_games(server: ControlServer = DEFAULT_CONTROL_SERVER) -> None:
+def list_games(
+    server: ControlServer = DEFAULT_CONTROL_SERVER,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+) -> None:
     """List the games, oldest first: id, when it was opened, state, turns and task."""
     with _operator(server) as operator:
         for game in operator.control.summaries():
-            opened = datetime.fromtimestamp(game.created_ms // 1000, UTC).isoformat()
-            print(game.game_id, opened, "ended" if game.ended else "open ", f"{game.turns:5}", game.task, sep="  ")
+            _show(game, as_json)
 
 
 @app.command()
@@ -60,10 +72,8 @@ def result(
     game: _Which,
     server: ControlServer = DEFAULT_CONTROL_SERVER,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save the trial in this folder.")] = None,
-    label: Annotated[str, typer.Option(metavar="NAME", help="The agent's name in the result.")] = "remote",
-    isolated: Annotated[
-        bool, typer.Option("--isolated", help="Record that the agent could not reach the game's files.")
-    ] = False,
+    label: _Label = "remote",
+    isolated: _Isolated = False,
 ) -> None:
     """Print an ended game's result as JSON."""
     from planproof.trials.result import REMOTE_AGENT, Result
@@ -73,6 +83,94 @@ def result(
         game_id = _game_id(game)
         graded = operator.save(game_id, out, agent) if out else Result.of(operator.grader.grade(game_id), agent)
     print(json.dumps(asdict(graded), indent=2))
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a trial's folder for each game, named by its id.")],
+    server: ControlServer = DEFAULT_CONTROL_SERVER,
+    label: _Label = "remote",
+    isolated: _Isolated = False,
+) -> None:
+    """Save every ended game as a trial, for `grade` and `report`. Games that are saved already are skipped."""
+    from planproof.trials.folder import RESULT
+    from planproof.trials.result import REMOTE_AGENT
+
+    agent = replace(REMOTE_AGENT, name=label, isolated=isolated)
+    counts = dict.fromkeys(("saved", "saved before", "still open", "without a grade"), 0)
+    with _operator(server) as operator:
+        for game in list(operator.control.summaries()):  # whole, so that a long export holds no call open
+            if not game.ended:
+                counts["still open"] += 1
+            elif (out / game.game_id / RESULT).exists():
+                counts["saved before"] += 1
+            else:
+                try:
+                    operator.save(game.game_id, out / game.game_id, agent)
+                    counts["saved"] += 1
+                except (Fault, NotFound, NotReady) as error:  # one game's trouble does not keep the rest from the disk
+                    print(f"{game.game_id}: {error}", file=sys.stderr)
+                    counts["without a grade"] += 1
+    print(f"Games in {out}: " + ", ".join(f"{count:,} {what}" for what, count in counts.items()) + ".")
+    if counts["without a grade"]:
+        raise typer.Exit(2)
+
+
+@app.command()
+def prune(
+    older_than: Annotated[str, typer.Option(metavar="AGE", help="Time since it was last played: 90m, 12h, 30d, 2w.")],
+    server: ControlServer = DEFAULT_CONTROL_SERVER,
+    abandoned: Annotated[bool, typer.Option("--abandoned", help="Also games that are still open.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List them, and delete nothing.")] = False,
+) -> None:
+    """Delete old ended games for good, and list them. Export them first to keep their trials."""
+    if not (age := re.fullmatch(r"([0-9]{1,9})([smhdw])", older_than.strip())):
+        raise BadInput("--older-than should be a whole number and a unit, such as 90m, 12h, 30d or 2w.")
+    count = 0
+    with _operator(server) as operator:
+        for game in operator.control.prune(int(age[1]) * _SECONDS[age[2]], abandoned=abandoned, dry_run=dry_run):
+            _show(game)
+            count += 1
+    print(f"{'Would delete' if dry_run else 'Deleted'} {count:,} game{'' if count == 1 else 's'}.", file=sys.stderr)
+
+
+@app.command()
+def backup(file: _Backup, data: _Data = None, database: _Database = "") -> None:
+    """Copy a store into a new file, while it is in use. The copy holds hidden numbers."""
+    from planproof_sim.backup import back_up_postgres, back_up_sqlite
+
+    if store := _sqlite_file(data, database):
+        back_up_sqlite(store, file)
+    else:
+        back_up_postgres(database, file)
+    print(f"Backed up to {file}.")
+
+
+@app.command()
+def restore(file: _Backup, data: _Data = None, database: _Database = "") -> None:
+    """Make a store from a backup, in a folder or a database that holds no games."""
+    from planproof_sim.backup import restore_postgres, restore_sqlite
+
+    if store := _sqlite_file(data, database):
+        restore_sqlite(file, store)
+    else:
+        restore_postgres(file, database)
+    print(f"Restored from {file}.")
+
+
+def _sqlite_file(data: Path | None, database: str) -> Path | None:
+    from planproof.serving import STORE_FILE, data_folder
+
+    folder = data_folder(data, database)
+    return None if database else folder / STORE_FILE
+
+
+def _show(game: "GameSummary", as_json: bool = False) -> None:
+    if as_json:
+        print(json.dumps(asdict(game)))
+        return
+    opened = datetime.fromtimestamp(game.created_ms // 1000, UTC).isoformat()
+    print(game.game_id, opened, "ended" if game.ended else "open ", f"{game.turns:5}", game.task, sep="  ")
 
 
 def _operator(server: str) -> "Operator":

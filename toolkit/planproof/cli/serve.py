@@ -1,22 +1,53 @@
 """`planproof serve`."""
 
+import logging
+import math
 import os
+import re
 import signal
-import threading
+import sys
+import time
+from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from tempfile import NamedTemporaryFile
 from typing import Annotated, Any
 
 import typer
 
+from planproof import __version__
 from planproof_core.errors import BadInput
+from planproof_core.rpc import logs
 from planproof_core.rpc.tokens import CONTROL_HASH_VARIABLE, CONTROL_TOKEN_VARIABLE, new_token, token_hash
+from planproof_sim import defaults
 
 _TOKEN_FILE = "control-token"
 _CALLS_CONTROL = ("grader", "allocator_verifier")  # alone, these need the token itself and not just its hash
+# A turn changes threads some twenty times. At Python's 5 ms, each change would wait that long for a busy solver.
+_SWITCH_SECONDS = 0.0005
+_DAY = 86_400  # seconds
 
 
-def _address(service: str, what: str) -> Any:
-    return typer.Option(metavar="ADDRESS", envvar=f"PLANPROOF_{service}", help=what, rich_help_panel="For one service")
+def _flag(panel: str, variable: str, metavar: str, what: str, **limits: Any) -> Any:
+    return typer.Option(envvar=f"PLANPROOF_{variable}", metavar=metavar, help=what, rich_help_panel=panel, **limits)
+
+
+def _address(variable: str, what: str) -> Any:
+    return _flag("For one service", variable, "ADDRESS", what)
+
+
+def _port(variable: str, what: str) -> Any:
+    return _flag("Operation", variable, "PORT", what, min=0, max=65535)
+
+
+def _number(panel: str, variable: str, metavar: str, what: str, least: int, most: int) -> Any:
+    return _flag(panel, variable, metavar, what, min=least, max=most, callback=_not_nan)
+
+
+def _not_nan(value: float) -> float:
+    if math.isnan(value):
+        raise typer.BadParameter("It should be a number.")
+    return value
 
 
 def serve(
@@ -25,63 +56,135 @@ def serve(
     ] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="For all, the chat's: 7070. 0 picks one.")] = None,
     control_port: Annotated[int | None, typer.Option(min=0, max=65535, help="For all: 7071. For sim: 7073.")] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    data: Annotated[Path, typer.Option(metavar="DIR", help="Where the games are kept.")] = Path("planproof-data"),
-    database: Annotated[str, typer.Option(metavar="URL", envvar="PLANPROOF_DATABASE")] = "",
-    database_wait: Annotated[float, typer.Option(envvar="PLANPROOF_DATABASE_WAIT")] = 0,
+    host: Annotated[str, typer.Option(envvar="PLANPROOF_HOST", help="The address to listen on.")] = "127.0.0.1",
+    sandbox: Annotated[
+        str,
+        typer.Option(
+            envvar="PLANPROOF_SANDBOX", metavar="NAME", help="For submissions: bubblewrap, docker, kubernetes or none."
+        ),
+    ] = "auto",
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Keep games in SQLite here. Default: planproof-data.", rich_help_panel="Store"
+        ),
+    ] = None,
+    database: Annotated[str, _flag("Store", "DATABASE", "URL", "Keep games in this PostgreSQL database.")] = "",
+    database_wait: Annotated[
+        float, _number("Store", "DATABASE_WAIT", "SECONDS", "How long it may take to come up.", 0, _DAY)
+    ] = 0,
+    database_connections: Annotated[
+        int, _number("Store", "DATABASE_CONNECTIONS", "N", "The most connections to it.", 1, 1000)
+    ] = defaults.CONNECTIONS,
+    cached_games: Annotated[
+        int, _number("Limits", "CACHED_GAMES", "N", "Games held in memory. Others are replayed.", 1, 10**8)
+    ] = defaults.CACHED_GAMES,
+    game_rate: Annotated[
+        float, _number("Limits", "GAME_RATE", "N", "Messages a second for each game; 0 for no limit.", 0, 10**9)
+    ] = defaults.GAME_RATE,
+    max_calls: Annotated[
+        int, _number("Limits", "MAX_CALLS", "N", "Calls that a service holds before it refuses more.", 1, 10**6)
+    ] = 256,
+    tls_cert: Annotated[Path | None, _flag("Operation", "TLS_CERT", "FILE", "Serve TLS with this PEM chain.")] = None,
+    tls_key: Annotated[Path | None, _flag("Operation", "TLS_KEY", "FILE", "Its PEM key.")] = None,
+    metrics_port: Annotated[int | None, _port("METRICS_PORT", "Answer Prometheus here.")] = None,
+    health_port: Annotated[int | None, _port("HEALTH_PORT", "Also answer health checks here, without TLS.")] = None,
+    log_level: Annotated[str, _flag("Operation", "LOG_LEVEL", "LEVEL", "debug, info, warning or error.")] = "info",
+    drain_seconds: Annotated[
+        float, _number("Operation", "DRAIN_SECONDS", "SECONDS", "For calls under way at SIGTERM.", 0, _DAY)
+    ] = 20,
+    connection_age: Annotated[
+        float,
+        _number("Operation", "CONNECTION_AGE", "SECONDS", "Clients then look for new replicas; 0: never.", 0, _DAY),
+    ] = 30,
     sim: Annotated[str, _address("SIM", "The sim's play port.")] = "127.0.0.1:7072",
     sim_control: Annotated[str, _address("SIM_CONTROL", "The sim's control port.")] = "127.0.0.1:7073",
     planner: Annotated[str, _address("PLANNER", "The planner.")] = "127.0.0.1:7074",
     optimum: Annotated[str, _address("OPTIMUM", "The optimum service.")] = "127.0.0.1:7075",
+    verifier: Annotated[str, _address("VERIFIER", "The allocator verifier.")] = "127.0.0.1:7076",
     chat_address: Annotated[str, _address("CHAT_ADDRESS", "Where the grader says that the chat is.")] = "",
 ) -> None:
     """Run the services until SIGTERM or Ctrl-C. Reads PLANPROOF_CONTROL_TOKEN."""
-    from planproof.serving import PORTS, Options, serving
+    from planproof.serving import PORTS, Options, data_folder, serving
+    from planproof_core.rpc.tls import Identity
 
     service = service and service.replace("-", "_")
     if service is not None and service not in PORTS:
         raise BadInput(f"There is no service called {service!r}. The services are {', '.join(PORTS)}.")
+    if bool(tls_cert) != bool(tls_key):
+        raise BadInput("TLS needs both --tls-cert and --tls-key.")
+    if log_level.lower() not in logs.LEVELS:
+        raise BadInput(f"The log level should be one of {', '.join(logs.LEVELS)}.")
+    data = data_folder(data, database)
     token, digest = _control_token(service, host, data)
-    stop = threading.Event()
-    for signal_number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(signal_number, lambda *_: stop.set())
     options = Options(
-        digest,
-        token,
-        host,
-        port,
-        control_port,
-        data,
-        database,
-        sim,
-        sim_control,
-        planner,
-        optimum,
-        chat_address,
-        database_wait,
+        control_hash=digest,
+        control_token=token,
+        host=host,
+        port=port,
+        control_port=control_port,
+        data=data,
+        database=database,
+        sim=sim,
+        sim_control=sim_control,
+        planner=planner,
+        optimum=optimum,
+        chat_address=chat_address,
+        verifier=verifier,
+        sandbox=sandbox,
+        database_wait=database_wait,
+        database_connections=database_connections,
+        cached_games=cached_games,
+        game_rate=game_rate,
+        max_calls=max_calls,
+        identity=Identity(tls_cert, tls_key) if tls_cert and tls_key else None,
+        metrics_port=metrics_port,
+        health_port=health_port,
+        connection_age=connection_age,
+        drain_seconds=drain_seconds,
     )
+    logs.log_to_stderr(log_level)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # Until the servers are up there is nothing to drain. A container's first process ignores an unhandled signal.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with serving(service, options) as addresses:
+        signals: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe to use from a signal's handler
+        for signal_number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(signal_number, lambda number, _: signals.put(number))
         print("Listening: " + ", ".join(f"{name} at {address}" for name, address in addresses.items()), flush=True)
-        stop.wait()
+        logs.log(logging.INFO, "listening", service=service or "all", version=__version__, addresses=addresses)
+        while signals.empty():  # a signal that lands on another thread would not end a wait
+            time.sleep(0.05)
+        logs.log(logging.INFO, "draining", seconds=drain_seconds)
+    logs.log(logging.INFO, "stopped")
 
 
 def _control_token(service: str | None, host: str, data: Path) -> tuple[str, str]:
-    """The token, if this process is to know it, and its hash."""
-    from planproof.files import make_folder
+    """The token, if this process is to know it, and its hash. Neither, where there is none and none can be made."""
+    from planproof_core.rpc.server import is_loopback
 
     if token := os.environ.get(CONTROL_TOKEN_VARIABLE, "").strip():
         return token, token_hash(token)
     if (digest := os.environ.get(CONTROL_HASH_VARIABLE, "").strip().lower()) and service not in _CALLS_CONTROL:
+        if not re.fullmatch("[0-9a-f]{64}", digest) or digest == token_hash(""):
+            raise BadInput(f"{CONTROL_HASH_VARIABLE} should be the 64 hex digits of a token's SHA-256.")
         return "", digest
-    if host not in ("127.0.0.1", "::1", "localhost"):
-        raise BadInput(f"Listening on {host} needs a control token. Set {CONTROL_TOKEN_VARIABLE}.")
-    if service in ("chat", "planner"):
+    if not is_loopback(host) or service in ("chat", "planner"):
         return "", ""
-    path = data / _TOKEN_FILE
-    make_folder(data)
-    if not path.exists():
-        with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(new_token())
-    token = path.read_text().strip()
-    print(f"For operators' commands: export {CONTROL_TOKEN_VARIABLE}=$(cat {path})", flush=True)
+    token = _kept_token(data / _TOKEN_FILE)
     return token, token_hash(token)
+
+
+def _kept_token(path: Path) -> str:
+    """Made by whichever of several servers starts first."""
+    from planproof.files import make_folder
+
+    make_folder(path.parent)
+    if not path.exists():
+        with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+            print(new_token(), end="", file=draft, flush=True)
+            os.link(draft.name, path)
+    if not (token := path.read_text(errors="replace").strip()):
+        raise BadInput(f"{path} is empty. Delete it to get a new control token.")
+    print(f"For operators' commands: export {CONTROL_TOKEN_VARIABLE}=$(cat {path})", flush=True)
+    return token

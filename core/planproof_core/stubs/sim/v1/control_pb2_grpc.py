@@ -62,6 +62,11 @@ class ControlServiceStub:
                 request_serializer=planproof_dot_sim_dot_v1_dot_control__pb2.GetLogRequest.SerializeToString,
                 response_deserializer=planproof_dot_sim_dot_v1_dot_control__pb2.GetLogResponse.FromString,
                 _registered_method=True)
+        self.PruneGames = channel.unary_stream(
+                '/planproof.sim.v1.ControlService/PruneGames',
+                request_serializer=planproof_dot_sim_dot_v1_dot_control__pb2.PruneGamesRequest.SerializeToString,
+                response_deserializer=planproof_dot_sim_dot_v1_dot_control__pb2.PruneGamesResponse.FromString,
+                _registered_method=True)
 
 
 class ControlServiceServicer:
@@ -105,6 +110,13 @@ class ControlServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PruneGames(self, request, context):
+        """Deletes old games for good, oldest first, and names each once it has gone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ControlServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -132,6 +144,11 @@ def add_ControlServiceServicer_to_server(servicer, server):
                     servicer.GetLog,
                     request_deserializer=planproof_dot_sim_dot_v1_dot_control__pb2.GetLogRequest.FromString,
                     response_serializer=planproof_dot_sim_dot_v1_dot_control__pb2.GetLogResponse.SerializeToString,
+            ),
+            'PruneGames': grpc.unary_stream_rpc_method_handler(
+                    servicer.PruneGames,
+                    request_deserializer=planproof_dot_sim_dot_v1_dot_control__pb2.PruneGamesRequest.FromString,
+                    response_serializer=planproof_dot_sim_dot_v1_dot_control__pb2.PruneGamesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -272,6 +289,33 @@ class ControlService:
             '/planproof.sim.v1.ControlService/GetLog',
             planproof_dot_sim_dot_v1_dot_control__pb2.GetLogRequest.SerializeToString,
             planproof_dot_sim_dot_v1_dot_control__pb2.GetLogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PruneGames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/planproof.sim.v1.ControlService/PruneGames',
+            planproof_dot_sim_dot_v1_dot_control__pb2.PruneGamesRequest.SerializeToString,
+            planproof_dot_sim_dot_v1_dot_control__pb2.PruneGamesResponse.FromString,
             options,
             channel_credentials,
             insecure,

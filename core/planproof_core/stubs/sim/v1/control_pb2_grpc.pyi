@@ -46,6 +46,8 @@ class ControlServiceStub:
     """Plays a game out on its standing orders. It does nothing to a game that has ended."""
     GetLog: _grpc.UnaryStreamMultiCallable[_control_pb2.GetLogRequest, _control_pb2.GetLogResponse]
     """The setup, then every turn in order."""
+    PruneGames: _grpc.UnaryStreamMultiCallable[_control_pb2.PruneGamesRequest, _control_pb2.PruneGamesResponse]
+    """Deletes old games for good, oldest first, and names each once it has gone."""
 
 @_typing.type_check_only
 class ControlServiceAsyncStub(ControlServiceStub):
@@ -65,6 +67,8 @@ class ControlServiceAsyncStub(ControlServiceStub):
     """Plays a game out on its standing orders. It does nothing to a game that has ended."""
     GetLog: _aio.UnaryStreamMultiCallable[_control_pb2.GetLogRequest, _control_pb2.GetLogResponse]  # type: ignore[assignment]
     """The setup, then every turn in order."""
+    PruneGames: _aio.UnaryStreamMultiCallable[_control_pb2.PruneGamesRequest, _control_pb2.PruneGamesResponse]  # type: ignore[assignment]
+    """Deletes old games for good, oldest first, and names each once it has gone."""
 
 class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
     """The operator's side of the sim. It reveals hidden numbers, so every call needs the metadata
@@ -111,5 +115,13 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_control_pb2.GetLogResponse], _abc.AsyncIterator[_control_pb2.GetLogResponse]]:
         """The setup, then every turn in order."""
+
+    @_abc_1.abstractmethod
+    def PruneGames(
+        self,
+        request: _control_pb2.PruneGamesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_control_pb2.PruneGamesResponse], _abc.AsyncIterator[_control_pb2.PruneGamesResponse]]:
+        """Deletes old games for good, oldest first, and names each once it has gone."""
 
 def add_ControlServiceServicer_to_server(servicer: ControlServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,122 @@
+"""Copies of a store that is in use, and stores made from such copies. Neither ever overwrites a game or a file."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING
+
+from planproof_core.errors import BadInput, Conflict, NotFound, NotReady
+from planproof_sim import sqlite
+
+if TYPE_CHECKING:
+    from planproof_sim.postgres import Database
+
+_SQLITE_START, _DUMP_START = b"SQLite format 3", b"PGDMP"
+
+
+def back_up_sqlite(store: Path, backup: Path) -> None:
+    if not store.is_file():
+        raise NotFound(f"There is no store at {store}. Give the server's --data or --database.")
+    _copy_sqlite(store, backup)
+
+
+def restore_sqlite(backup: Path, store: Path) -> None:
+    _check_kind(backup, _SQLITE_START)
+    if any(Path(f"{store}{suffix}").exists() for suffix in ("", "-wal")):
+        raise Conflict(f"{store.parent} already holds a store. Restore into a new --data folder.")
+    _copy_sqlite(backup, store)
+
+
+def back_up_postgres(url: str, backup: Path) -> None:
+    from planproof_sim import postgres
+
+    database = postgres.Database(url)
+    with database.connected() as connection:
+        if not postgres.version_of(connection):
+            raise NotFound("The database holds no planproof store.")
+    with _new_file(backup) as draft:
+        _run("pg_dump", database, "--format=custom", f"--file={draft}", *(f"--table={t}" for t in postgres.TABLES))
+
+
+def restore_postgres(backup: Path, url: str) -> None:
+    """All or nothing. A store with no games, as a sim makes when it starts, is replaced."""
+    from planproof_sim import postgres
+
+    _check_kind(backup, _DUMP_START)
+    database = postgres.Database(url)
+    with database.connected() as connection:
+        if postgres.version_of(connection) and connection.execute("SELECT 1 FROM games LIMIT 1").fetchone():
+            raise Conflict("The database already holds games. Restore into an empty one.")
+    if " planproof_store " not in _run("pg_restore", database, "--list", str(backup.absolute())):
+        raise BadInput(f"{backup} is a dump of another program's database.")
+    flags = ("--single-transaction", "--clean", "--if-exists", "--no-owner", "--no-privileges")
+    _run("pg_restore", database, *flags, str(backup.absolute()))
+
+
+def _copy_sqlite(source: Path, target: Path) -> None:
+    """From one read transaction, which does not hold up the sim's writes."""
+    try:
+        with closing(sqlite3.connect(f"{source.absolute().as_uri()}?mode=ro", uri=True)) as db:
+            if not sqlite.version_of(db, source):
+                raise BadInput(f"{source} holds no planproof store.")
+            with _new_file(target) as draft:
+                db.execute("VACUUM INTO ?", (str(draft),))
+    except sqlite3.Error as error:
+        raise BadInput(f"Cannot copy {source} to {target}: {error}.") from None
+
+
+def _check_kind(backup: Path, start: bytes) -> None:
+    try:
+        with backup.open("rb") as file:
+            found = file.read(len(_SQLITE_START))
+    except OSError as error:
+        raise BadInput(f"Cannot read {backup}: {error.strerror}.") from None
+    if not found.startswith((_SQLITE_START, _DUMP_START)):
+        raise BadInput(f"{backup} is not a backup that `planproof games backup` made.")
+    if not found.startswith(start):
+        kind, flag = ("SQLite", "--data") if found == _SQLITE_START else ("PostgreSQL", "--database")
+        raise BadInput(f"{backup} is a backup of a store in {kind}. Restore it with {flag}.")
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[Path]:
+    """A draft that only its owner can read, which becomes `path` once it is whole."""
+    if path.exists():
+        raise Conflict(f"{path} already exists. Choose another name.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
+            draft = Path(file.name)
+            try:
+                yield draft
+                os.fsync(file.fileno())
+                draft.rename(path)
+            finally:
+                draft.unlink(missing_ok=True)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _run(program: str, database: "Database", *arguments: str) -> str:
+    from psycopg.conninfo import make_conninfo
+
+    if shutil.which(program) is None:
+        raise NotReady(f"This needs {program}, from PostgreSQL's client programs (Debian: postgresql-client).")
+    settings = dict(database.settings)
+    # Anyone on the machine can read a command line.
+    environment = os.environ | ({"PGPASSWORD": settings.pop("password")} if "password" in settings else {})
+    command = [program, "--no-password", f"--dbname={make_conninfo(**settings)}", *arguments]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise NotReady(f"{program} failed: {database.cause(done.stderr).removeprefix(f'{program}: error: ')}.")
+    return done.stdout
