@@ -12,6 +12,7 @@ Nothing in a report is trusted further than the submission could have returned i
 import base64
 import contextlib
 import ctypes
+import errno
 import importlib
 import json
 import os
@@ -31,7 +32,8 @@ LOG_BYTES = 2000
 PATIENCE = 4
 _POLL_SECONDS = 0.05
 _LINGER_SECONDS = 1.0  # multiprocessing's own processes end a moment after their parent
-_PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 36, 38
+_OUT_OF_MEMORY = 112  # the child's exit status
+_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 4, 36, 38
 
 Job = dict[str, Any]
 
@@ -79,17 +81,19 @@ def _confine(limits: Job, home: str, uid: int | None) -> None:
         os.setuid(uid)
     _prctl(_PR_SET_NO_NEW_PRIVS, 1)
     _prctl(_PR_SET_DUMPABLE, 1)
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # last, because a change of user clears it
     sys.path[:0] = [home, os.path.join(home, "allocator")]
     del sys.argv[1:]
 
 
 def _blame(error: BaseException, rule: str, doing: str) -> Stop:
+    # Saying any more would need memory.
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+        os._exit(_OUT_OF_MEMORY)
     import traceback
 
     with contextlib.suppress(BaseException):
         traceback.print_exception(error)
-    if isinstance(error, MemoryError):
-        return Stop("memory", f"{doing} ran out of memory.")
     if isinstance(error, BlockingIOError) or "can't start new thread" in str(error):
         return Stop("processes", f"{doing} started too many processes or threads.")
     return Stop(rule, f"{doing} raised {type(error).__name__}: {str(error)[:300]}")
@@ -146,6 +150,8 @@ def _child(job: Job, home: str, uid: int | None, pipes: dict[str, tuple[int, int
         if os.getpid() == me:
             with open(pipes["answer"][1], "w") as out:
                 out.write(json.dumps(answer))
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY)
     finally:
         os._exit(0)
 
@@ -254,8 +260,8 @@ class Watch:
                     return {"assignments": assignments}
                 case {"rule": str(rule), "message": str(message)}:
                     return {"rule": rule, "message": message}
-        if b"bad_alloc" in self.prints[-LOG_BYTES:]:
-            raise Stop("memory", "The submission ran out of memory.")
+        if code == _OUT_OF_MEMORY or b"bad_alloc" in self.prints[-LOG_BYTES:]:
+            raise Stop("memory", f"The submission ran out of its {self.limits['memory_mib']} MiB of memory.")
         how = f"on signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"with status {code}"
         raise Stop("exit", f"The submission exited {how} before solve() returned. What it prints is not a response.")
 

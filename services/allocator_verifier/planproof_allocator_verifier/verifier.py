@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -64,9 +64,11 @@ def _cases(
     except Failed as unfit:
         yield from (CaseVerdict(case.name, unfit.failure) for case in task.cases)
         return
-    out_of_time = threading.Event()
+    out_of_time, abandoned = threading.Event(), threading.Event()
 
     def call(request: Request) -> Report:
+        if abandoned.is_set():
+            raise CancelledError
         return run(sandbox, files, request_to_json(request), task.limits)
 
     def one(case: Case) -> CaseVerdict:
@@ -85,6 +87,7 @@ def _cases(
             yield CaseVerdict(verdict.name, _SKIPPED) if skipping else verdict
             skipping |= verdict.failure is not None and verdict.failure.rule == "time"
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 

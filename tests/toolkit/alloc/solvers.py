@@ -2,13 +2,17 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 from random import Random
 
-from planproof.alloc.handover import oracle_source
+from planproof.alloc import templates
 from planproof_allocator_verifier.run import Report
 from planproof_allocator_verifier.verifier import judge
+from planproof_core.allocation.policy import policy_to_json
 from planproof_core.allocation.request import request_to_json
 from planproof_optimum.allocation.prover import AllocationProver
+
+ORACLE = compile(Path(templates.__file__).with_name("oracle.py").read_text(), "oracle.py", "exec")
 
 
 def loaded(source):
@@ -17,8 +21,16 @@ def loaded(source):
     return namespace["solve"]
 
 
+def oracle_for(policy):
+    """The oracle's functions by name."""
+    namespace = {}
+    exec(ORACLE, namespace)
+    namespace["POLICY"] = policy_to_json(policy)
+    return namespace
+
+
 def following(policy):
-    return loaded(oracle_source(policy))
+    return oracle_for(policy)["solve"]
 
 
 def with_other_ties(solve):
@@ -35,8 +47,7 @@ def empty(request):
 
 def greedy(policy):
     """Knows the whole policy and obeys its rules, but serves the earliest demand first with its best lots."""
-    oracle = {}
-    exec(oracle_source(policy), oracle)
+    oracle = oracle_for(policy)
 
     def flow(problem):
         stock, chosen, units = list(problem.stock), {}, Counter()

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from planproof.alloc.layout import laid_out
+from planproof.files import check_format, read_json
 from planproof_allocator_verifier.task import Case, Limits, Task, validated
-from planproof_core import jsontext
 from planproof_core.allocation.parsing import parse_plan, parse_policy, parse_request
 from planproof_core.allocation.policy import policy_to_json
 from planproof_core.allocation.request import Request, request_to_json, rows_to_json
 from planproof_core.errors import BadInput, NotFound
 
-FORMAT = 1
+FORMAT = "planproof.alloc-task/1"
 PRIVATE, WORKSPACE = "private", "workspace"
 
 
@@ -50,9 +50,8 @@ def read_task(folder: Path) -> Task:
         raise NotFound(f"{folder} is not an AllocBench task: it has no {PRIVATE}/certificate.json.{hint}")
     source = private / "certificate.json"
     certificate = read_json(source)
+    check_format(certificate, FORMAT, source)
     try:
-        if certificate["format"] > FORMAT:
-            raise BadInput(f"{source} has format {certificate['format']}, from a newer planproof. Upgrade to read it.")
         task = Task(
             name=certificate["name"],
             digest=certificate["digest"],
@@ -69,13 +68,6 @@ def read_task(folder: Path) -> Task:
         raise BadInput(f"{private} is damaged: {error} is missing.") from None
     except (TypeError, ValueError):
         raise BadInput(f"{private} is damaged: a value has the wrong type.") from None
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return jsontext.loads(path.read_bytes(), str(path))
-    except OSError as error:
-        raise NotFound(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _case_to_json(case: Case) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """verdict.json: all that a report needs to show why a submission failed."""
 
 from dataclasses import asdict
-from importlib import metadata
 from typing import Any
 
+from planproof import __version__
 from planproof.alloc.layout import laid_out
+from planproof.files import check_format
 from planproof_allocator_verifier.verdict import CaseVerdict, Failure, Verdict
 from planproof_core import jsontext
 from planproof_core.allocation.parsing import parse_plan, parse_policy, parse_request
@@ -13,7 +14,7 @@ from planproof_core.allocation.request import Row, Value, request_to_json, rows_
 from planproof_core.errors import BadInput
 
 FILE_NAME = "verdict.json"
-FORMAT = 1
+FORMAT = "planproof.verdict/1"
 
 
 def dump_verdict(verdict: Verdict, label: str) -> str:
@@ -21,7 +22,7 @@ def dump_verdict(verdict: Verdict, label: str) -> str:
     data = {
         "format": FORMAT,
         "benchmark": "allocbench",
-        "planproof": metadata.version("planproof"),
+        "planproof": __version__,
         "passed": verdict.passed,
         "task": verdict.task,
         "digest": verdict.digest,
@@ -39,9 +40,8 @@ def dump_verdict(verdict: Verdict, label: str) -> str:
 def parse_verdict(text: bytes | str, source: str) -> tuple[Verdict, str]:
     """The verdict and the agent's label."""
     data = jsontext.loads(text, source)
+    check_format(data, FORMAT, source)
     try:
-        if data["format"] > FORMAT:
-            raise BadInput(f"{source} has format {data['format']}, from a newer planproof. Upgrade to read it.")
         verdict = Verdict(
             task=_typed(data["task"], str),
             digest=_typed(data["digest"], str),

@@ -1,12 +1,13 @@
 """A submission's verdict, from a verifier in this process or on a server."""
 
+import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from planproof_allocator_verifier.submission import File, read_submission
 from planproof_allocator_verifier.task import Task
 from planproof_allocator_verifier.verdict import CaseVerdict, Verdict
-from planproof_core.errors import Fault
+from planproof_core.errors import Fault, PlanproofError
 
 _SERVER_PATIENCE_SECONDS = 10.0
 _SERVER_DEADLINE_SECONDS = 4 * 3600.0  # a submission that uses all its time in every call, on a slow sandbox
@@ -23,12 +24,19 @@ def verify_submission(
     progress: Callable[[CaseVerdict], None] = lambda case: None,
 ) -> Verdict:
     """`hidden` names the task's folder, which a local sandbox then masks wherever it lies."""
-    files = read_submission(submission)
-    steps = _remote(task, files, sandbox, server, control_token) if server else _local(task, files, sandbox, hidden)
-    for step in steps:
-        if isinstance(step, Verdict):
-            return step
-        progress(step)
+    try:
+        files = read_submission(submission)
+        steps = _remote(task, files, sandbox, server, control_token) if server else _local(task, files, sandbox, hidden)
+        for step in steps:
+            if isinstance(step, Verdict):
+                return step
+            progress(step)
+    except PlanproofError:
+        raise
+    except Exception as error:
+        # Left to Python it would exit with status 1, which means that the submission failed.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise Fault(f"The verifier failed in {place.name} ({Path(place.filename).name}): {error!r}.") from error
     raise Fault("The verifier stopped without a verdict.")
 
 

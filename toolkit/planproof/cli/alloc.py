@@ -47,7 +47,7 @@ def solve(
 ) -> None:
     """Print the proved optimum of a request under a policy, as JSON."""
     from planproof.alloc.layout import laid_out
-    from planproof.alloc.taskfolder import read_json
+    from planproof.files import read_json
     from planproof_core.allocation.parsing import parse_policy, parse_request
     from planproof_core.allocation.request import rows_to_json
     from planproof_optimum.allocation.prover import AllocationProver
@@ -80,13 +80,13 @@ def verify(
     label: Annotated[
         str | None, typer.Option(help="The agent's name in reports; by default, the submission folder's.")
     ] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Leave out the line for each case.")] = False,
 ) -> None:
     """Grade a submission on the hidden cases. Exits 0 on a pass, 1 on a fail and 2 on an error."""
-    from planproof.files import write_text
-
     from planproof.alloc.taskfolder import WORKSPACE, read_task
     from planproof.alloc.verdictfile import FILE_NAME, dump_verdict
     from planproof.alloc.verifying import verify_submission
+    from planproof.files import write_text
     from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE
 
     hidden_half = read_task(task)
@@ -99,7 +99,7 @@ def verify(
         server=server,
         control_token=os.environ.get(CONTROL_TOKEN_VARIABLE, ""),
         hidden=(task,),
-        progress=lambda case: typer.echo(_case_line(case), err=True),
+        progress=lambda case: None if quiet else typer.echo(_case_line(case), err=True),
     )
     write_text(destination, dump_verdict(verdict, label or submission.resolve().name))
     typer.echo(f"{_summary(verdict)} See {destination}.")

@@ -1,14 +1,16 @@
 """The optimum of a market as a min-cost flow: exact without the single-supplier rule, and a bound with it."""
 
 import numpy as np
+from numpy.typing import NDArray
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
 from planproof_core.allocation.rules import Flags, Flow, Ints, Market
 from planproof_core.errors import BadInput, Fault
 
 Score = tuple[int, ...]  # minus the fill, then each aim's total; lower is better
-_SOURCE, _SINK = 0, 1
-_TOO_WIDE = "The request's dates lie too far apart to solve exactly in 64 bits. Remove lots with placeholder dates."
+Nodes = NDArray[np.integer]
+SOURCE, SINK = 0, 1
+TOO_WIDE = "The request's dates lie too far apart to solve exactly in 64 bits. Remove lots with placeholder dates."
 
 
 def score(market: Market, flow: Flow) -> Score:
@@ -17,6 +19,30 @@ def score(market: Market, flow: Flow) -> Score:
         sum(units * aim.item(pair if aim.ndim == 2 else pair[1]) for pair, units in flow.items()) for aim in market.aims
     )
     return -sum(flow.values()), *totals
+
+
+def ranks(prices: Ints) -> Ints:
+    """From 0 up, and equal where the prices are."""
+    return np.searchsorted(np.sort(prices), prices)
+
+
+def most_units(market: Market) -> int:
+    return min(sum(market.need.tolist()), sum(market.stock.tolist()), 2**62)
+
+
+def run_flow(tails: Nodes, heads: Nodes, capacities: Ints, costs: Ints, total: int) -> Ints:
+    """Each arc's units in the cheapest of the greatest flows from SOURCE to SINK, which is at most `total`."""
+    solver = SimpleMinCostFlow()
+    arcs = solver.add_arcs_with_capacity_and_unit_cost(tails, heads, capacities, costs)
+    solver.set_node_supply(SOURCE, total)
+    solver.set_node_supply(SINK, -total)
+    status = solver.solve_max_flow_with_min_cost()
+    if status == solver.BAD_COST_RANGE:
+        raise BadInput(TOO_WIDE)
+    if status != solver.OPTIMAL:
+        raise Fault(f"The min-cost flow ended as {status.name}.")
+    units: Ints = solver.flows(arcs)
+    return units
 
 
 def arc_costs(market: Market, demands: Ints, lots: Ints) -> Ints:
@@ -29,11 +55,11 @@ def arc_costs(market: Market, demands: Ints, lots: Ints) -> Ints:
     costs = np.zeros(len(demands), dtype=np.int64)
     weight = 1
     for aim in reversed(market.aims):
-        column = aim[demands, lots] if aim.ndim == 2 else np.searchsorted(np.sort(aim), aim)[lots]
+        column = aim[demands, lots] if aim.ndim == 2 else ranks(aim)[lots]
         column = column - column.min()
         highest = int(column.max())
         if weight * (highest + 1) >= 2**62:
-            raise BadInput(_TOO_WIDE)
+            raise BadInput(TOO_WIDE)
         costs += column * weight
         weight *= highest * (min(market.eligible.shape) if aim.ndim == 2 else 1) + 1
     return costs
@@ -47,19 +73,19 @@ class Network:
         self.demands, self.lots = np.nonzero(market.eligible)
         first_demand = 2 + len(market.groups)
         first_lot = first_demand + demand_count
-        feeder = np.full(demand_count, _SOURCE)
+        feeder = np.full(demand_count, SOURCE)
         for number, group in enumerate(market.groups):
             feeder[list(group)] = 2 + number
-        self._total = min(sum(market.need.tolist()), sum(market.stock.tolist()))
+        self._total = most_units(market)
         self._most = np.minimum(market.need[self.demands], market.stock[self.lots])
         self._edges = np.concatenate([market.need, market.stock])
         self._tails = np.concatenate(
-            [self.demands + first_demand, feeder, np.arange(lot_count) + first_lot, [_SOURCE] * len(market.groups)],
+            [self.demands + first_demand, feeder, np.arange(lot_count) + first_lot, [SOURCE] * len(market.groups)],
             dtype=np.int32,
             casting="unsafe",
         )
         self._heads = np.concatenate(
-            [self.lots + first_lot, range(first_demand, first_lot), [_SINK] * lot_count, range(2, first_demand)],
+            [self.lots + first_lot, range(first_demand, first_lot), [SINK] * lot_count, range(2, first_demand)],
             dtype=np.int32,
             casting="unsafe",
         )
@@ -69,17 +95,8 @@ class Network:
     def cheapest(self, group_fill: list[int], allowed: Flags | None = None) -> Flow:
         """The best flow over the allowed pairs, with no more than `group_fill` units in each group."""
         most = self._most if allowed is None else self._most * allowed
-        solver = SimpleMinCostFlow()
         capacities = np.concatenate([most, self._edges, np.array(group_fill, dtype=np.int64)])
-        arcs = solver.add_arcs_with_capacity_and_unit_cost(self._tails, self._heads, capacities, self._costs)
-        solver.set_node_supply(_SOURCE, self._total)
-        solver.set_node_supply(_SINK, -self._total)
-        status = solver.solve_max_flow_with_min_cost()
-        if status == solver.BAD_COST_RANGE:
-            raise BadInput(_TOO_WIDE)
-        if status != solver.OPTIMAL:
-            raise Fault(f"The min-cost flow ended as {status.name}.")
-        units = solver.flows(arcs[: len(most)])
+        units = run_flow(self._tails, self._heads, capacities, self._costs, self._total)[: len(most)]
         (used,) = units.nonzero()
         pairs = zip(self.demands[used].tolist(), self.lots[used].tolist(), strict=True)
         return dict(zip(pairs, units[used].tolist(), strict=True))

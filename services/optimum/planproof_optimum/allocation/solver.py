@@ -6,7 +6,8 @@ from planproof_core.allocation.policy import Policy
 from planproof_core.allocation.request import Allocation, Request, Row, Value, by_equipment
 from planproof_core.allocation.rules import Flow, Market, Rules
 from planproof_optimum.allocation.branching import Search, search
-from planproof_optimum.allocation.flow import Score
+from planproof_optimum.allocation.flow import Score, score
+from planproof_optimum.allocation.merging import merged_flow
 
 # Branching wins on small markets, above all because CP-SAT is slow to import. Generated tasks never pass this.
 FLOWS_BEFORE_CPSAT = 3000
@@ -38,6 +39,9 @@ def flow_from(part: Request, rows: Iterable[Row]) -> Flow:
 
 
 def _search(market: Market, stopped: Callable[[], bool]) -> Search:
+    if not market.groups:
+        flow = merged_flow(market)
+        return Search(flow, score(market, flow), score(market, flow))
     found = search(market, FLOWS_BEFORE_CPSAT, stopped)
     if found.proved or stopped():
         return found

@@ -1,0 +1,20 @@
+.PHONY: demo-alloc test-alloc test-alloc-docker bench-allocation
+BENCHES += bench-allocation
+
+demo-alloc: $(READY) ## Make an AllocBench task, then verify its oracle and a solver with one rule wrong
+	@rm -rf $(RUNS)/alloc/task $(RUNS)/alloc/submission
+	@$(BIN)/planproof alloc new --seed 1 --out $(RUNS)/alloc/task
+	@$(BIN)/planproof alloc verify $(RUNS)/alloc/task $(RUNS)/alloc/task/private/oracle --quiet --out $(RUNS)/alloc/oracle
+	@cp -R $(RUNS)/alloc/task/private/oracle $(RUNS)/alloc/submission
+	@echo 'POLICY["graceDays"] = 3' >> $(RUNS)/alloc/submission/allocator/solve.py
+	@$(BIN)/planproof alloc verify $(RUNS)/alloc/task $(RUNS)/alloc/submission --quiet --label wrong-grace \
+		--out $(RUNS)/alloc/wrong-grace; test $$? = 1
+
+test-alloc: $(READY) ## Right and wrong solvers on 20 fresh AllocBench tasks
+	$(BIN)/pytest -m long tests/toolkit/alloc
+
+test-alloc-docker: $(READY) ## The sandbox tests under Docker
+	$(BIN)/pytest -m docker tests/services/allocator_verifier
+
+bench-allocation: $(READY) ## The allocation optimum against one whole-request CP-SAT model
+	$(BIN)/python benchmarks/allocation.py

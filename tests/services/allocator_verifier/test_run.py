@@ -1,0 +1,172 @@
+import secrets
+
+import psutil
+import pytest
+
+from planproof_allocator_verifier import runner
+from planproof_allocator_verifier.run import probe, run
+from planproof_allocator_verifier.sandboxes.choice import open_sandbox
+from planproof_allocator_verifier.sandboxes.unconfined import Unconfined
+from planproof_allocator_verifier.submission import File
+from planproof_allocator_verifier.task import Limits
+from planproof_core.errors import BadInput, Fault, NotReady
+from tests.services.allocator_verifier.calls import call
+
+SLEEPERS = """
+for _ in range({count}):
+    if os.fork() == 0:
+        ballast = b"x" * ({mib} << 20)
+        time.sleep(60)
+time.sleep(60)
+"""
+MISBEHAVIOUR = {
+    "raises": ("raise KeyError('lot-7')", {}, "exception", "KeyError: 'lot-7'"),
+    "raises bad text": ("raise ValueError('\\ud800')", {}, "exception", "\\ud800"),
+    "calls sys.exit": ("sys.exit(0)", {}, "exception", "SystemExit"),
+    "loops": ("while True: pass", {"seconds": 0.3}, "time", "0.3 seconds"),
+    "sleeps with its pipes shut": ("os.closerange(0, 99); time.sleep(60)", {"seconds": 0.3}, "time", "0.3 seconds"),
+    "forks without end": ("while True: os.fork()", {"threads": 20}, "processes", "processes"),
+    "forks too many": (SLEEPERS.format(count=20, mib=0), {}, "processes", "more than 16 processes"),
+    "starts threads without end": (
+        "while True: threading.Thread(target=time.sleep, args=[60]).start()",
+        {"threads": 20},
+        "processes",
+        "threads",
+    ),
+    "fills memory": ("x = []\nwhile True: x.append(b'x' * 2**20)", {"memory_mib": 128}, "memory", "memory"),
+    "fills memory in parts": (SLEEPERS.format(count=3, mib=60), {"memory_mib": 128}, "memory", "128 MiB"),
+    "fills the disk": ("open('big', 'wb').write(b'x' * 2**25)", {}, "exception", "File too large"),
+    "floods": ("while True: print('x' * 999)", {}, "output", "printed more than"),
+    "returns a flood": ("return {'assignments': ['x' * 2**21]}", {}, "output", "returned more than"),
+    "prints a fake result": (
+        "print(json.dumps({'assignments': '[]', 'passed': True, 'log': '', 'seconds': 0})); os._exit(0)",
+        {},
+        "exit",
+        "What it prints is not a response",
+    ),
+    "crashes": ("os.kill(os.getpid(), 11)", {}, "exit", "signal 11"),
+    "returns nothing": ("pass", {}, "type", "not NoneType"),
+    "returns a list": ("return []", {}, "type", "not list"),
+    "returns a set": ("return {'assignments': {1}}", {}, "type", "not plain JSON"),
+    "returns NaN": ("return {'assignments': [float('nan')]}", {}, "type", "not plain JSON"),
+    "changes the request": ("request['demand'].append(1); return {'assignments': []}", {}, "mutation", "changed"),
+}
+
+
+@pytest.mark.parametrize(("body", "limits", "rule", "said"), MISBEHAVIOUR.values(), ids=MISBEHAVIOUR)
+def test_a_submission_that_misbehaves_fails_with_its_cause(sandbox, body, limits, rule, said):
+    failure = call(sandbox, body, **limits).failure
+    assert (failure.step, failure.rule) == ("run", rule)
+    assert said in failure.message
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [(b"def solve(:", "SyntaxError"), (b"import torch", "No module named 'torch'"), (b"solve = 3", "no function")],
+)
+def test_a_submission_that_does_not_import_fails_with_its_cause(sandbox, source, said):
+    failure = run(sandbox, (File("solve.py", source),), {}, Limits()).failure
+    assert failure.rule == "import"
+    assert said in failure.message
+
+
+def test_prints_and_other_keys_do_no_harm(sandbox):
+    report = call(sandbox, "print('{\"assignments\": 1}'); os.write(2, b'\\xff'); return {'assignments': [], 'x': {1}}")
+    assert (report.failure, report.assignments, report.log) == (None, [], '{"assignments": 1}\n\ufffd')
+
+
+def test_the_stated_libraries_and_sibling_modules_work_within_the_limits(sandbox):
+    source = b"""
+import multiprocessing, numpy, scipy.optimize, first
+from ortools.sat.python import cp_model
+from .parts import second
+
+def solve(request):
+    with multiprocessing.Pool(2) as pool:
+        (one,) = pool.map(abs, [-1])
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    model.maximize(x := model.new_int_var(0, 4, "x"))
+    solver.parameters.num_workers = 8
+    solver.solve(model)
+    return {"assignments": [one, first.VALUE, second.VALUE, solver.value(x)]}
+"""
+    files = (File("solve.py", source), File("first.py", b"VALUE = 2"), File("parts/second.py", b"VALUE = 3"))
+    report = run(sandbox, files, {}, Limits())
+    assert (report.failure, report.assignments) == (None, [1, 2, 3, 4])
+
+
+def test_each_call_is_fresh_and_hashes_alike(sandbox):
+    body = "seen = os.path.exists('/tmp/mark'); open('/tmp/mark', 'w'); return {'assignments': [seen, hash('lot')]}"
+    first, second = call(sandbox, body).assignments, call(sandbox, body).assignments
+    assert first == second
+    assert first[0] is False
+
+
+def test_the_kernel_itself_stops_a_fork_bomb_even_when_the_verifier_is_root(sandbox):
+    body = """
+    import resource
+    resource.setrlimit(resource.RLIMIT_NPROC, (1, resource.getrlimit(resource.RLIMIT_NPROC)[1]))
+    try:
+        os.fork()
+    except BlockingIOError:
+        return {"assignments": [resource.getrlimit(resource.RLIMIT_NPROC)[1], os.getuid() != 0]}
+    """
+    assert call(sandbox, body, processes=4, threads=10).assignments == [14, True]
+
+
+def assert_a_daemon_fails_and_is_ended(sandbox):
+    name = secrets.token_hex(6)
+    body = f"""
+    open("/proc/self/comm", "w").write("{name}")
+    if os.fork() == 0:
+        os.setsid()
+        os.fork() or time.sleep(60)
+        os._exit(0)
+    return {{"assignments": []}}
+    """
+    assert call(sandbox, body).failure.message == "The submission left a process running."
+    assert name not in [process.info["name"] for process in psutil.process_iter(["name"])]
+
+
+def test_nothing_is_left_running(sandbox):
+    assert_a_daemon_fails_and_is_ended(sandbox)
+
+
+def test_nothing_is_left_running_without_a_sandbox():
+    assert_a_daemon_fails_and_is_ended(Unconfined())
+
+
+class Scripted:
+    name, isolated = "scripted", True
+
+    def __init__(self, *outputs):
+        self.outputs = list(outputs)
+
+    def run(self, job, limits):
+        return self.outputs.pop(0).encode()
+
+
+def test_a_sandbox_that_does_not_start_is_our_fault():
+    with pytest.raises(Fault, match="did not start: no namespaces"):
+        call(Scripted("no namespaces"), "pass")
+
+
+def test_a_runner_that_dies_once_is_tried_again_and_twice_is_a_fail():
+    started, report = runner.STARTED + "\n", '{"assignments": "[]", "log": "", "seconds": 0}\n'
+    assert call(Scripted(started, started + report), "pass").assignments == []
+    assert call(Scripted(started, started), "pass").failure.rule == "exit"
+
+
+def test_a_sandbox_without_the_libraries_is_refused():
+    with pytest.raises(NotReady, match="lacks ortools"):
+        probe(Scripted(runner.STARTED + '\n{"assignments": "[\\"ortools\\"]", "log": "", "seconds": 0}\n'))
+
+
+def test_with_no_sandbox_installed_it_says_what_to_install_and_does_not_fall_back(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
+    with pytest.raises(NotReady, match=r"bubblewrap is not installed.*No Docker.*apt-get install.*--sandbox none"):
+        open_sandbox()
+    assert not open_sandbox("none").isolated
+    with pytest.raises(BadInput, match="no sandbox called 'chroot'"):
+        open_sandbox("chroot")
