@@ -1,0 +1,1 @@
+"""Reports: why an agent failed, and how sure its score is."""

@@ -1,0 +1,66 @@
+"""The report's folder. A manifest lists the files that are the report's, and no other is replaced or removed."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from planproof.files import check_format, make_folder, read_json, write_json, write_text
+from planproof.report.finding import Found
+from planproof_core.errors import BadInput, Conflict
+
+INDEX, SUMMARY, TABLE, CACHE = "index.html", "report.json", "trials.csv", "regret-cache.sqlite"
+_PAGES = "replays"
+_MANIFEST, _MANIFEST_FORMAT = ".planproof-report.json", "planproof.report-files/1"
+_PAGE = re.compile(rf"{_PAGES}/[\w+-]+\.html", re.ASCII)
+_LONGEST_STEM = 80
+
+
+def page_of(found: Found) -> str:
+    stem = re.sub(r"[^\w+-]+", "-", found.folder.resolve().name, flags=re.ASCII).strip("-")[:_LONGEST_STEM]
+    tag = sha256(os.fsencode(found.folder) + found.kind.value.encode()).hexdigest()[:10]
+    return f"{_PAGES}/{stem or 'trial'}-{tag}.html"
+
+
+class OutFolder:
+    def __init__(self, path: Path, pages: Iterable[str]) -> None:
+        """Raises before anything is written if one of the report's names is taken."""
+        self.path = path
+        earlier, wanted = self._read_manifest(), {INDEX, SUMMARY, TABLE, *pages}
+        for name in sorted(wanted - earlier):
+            if os.path.lexists(path / name):
+                raise Conflict(f"{path / name} exists, and is not from a planproof report. Choose another --out.")
+        self._claimed = earlier | wanted
+        self._written: set[str] = set()
+        make_folder(path)
+        self._write_manifest(self._claimed)  # first, so that a report that is cut short can be run again
+
+    def write(self, name: str, text: str) -> None:
+        # Names from a command line or from JSON can hold lone surrogates.
+        write_text(self.path / name, text.encode(errors="backslashreplace").decode())
+        self._written.add(name)
+
+    def finish(self) -> None:
+        """Remove an earlier report's pages: one might show a secret task that this report does not warn of."""
+        for name in self._claimed - self._written:
+            with suppress(FileNotFoundError):
+                (self.path / name).unlink()
+        self._write_manifest(self._written)
+
+    def _read_manifest(self) -> set[str]:
+        path = self.path / _MANIFEST
+        if not path.exists():
+            return set()
+        manifest = read_json(path)
+        check_format(manifest, _MANIFEST_FORMAT, path)
+        names = manifest.get("files")
+        if not isinstance(names, list) or not all(
+            name in (INDEX, SUMMARY, TABLE) or _PAGE.fullmatch(str(name)) for name in names
+        ):
+            raise BadInput(f"{path} is damaged: it should list a report's files. Choose another --out.")
+        return set(names)
+
+    def _write_manifest(self, names: set[str]) -> None:
+        write_json(self.path / _MANIFEST, {"format": _MANIFEST_FORMAT, "files": sorted(names)})
