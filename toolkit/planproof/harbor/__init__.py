@@ -1,0 +1,1 @@
+"""Harbor datasets: writing them, and the programs that their containers run."""

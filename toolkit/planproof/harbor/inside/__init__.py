@@ -1,0 +1,1 @@
+"""What runs in the containers that the agent cannot enter: `chatd` and the verifiers."""

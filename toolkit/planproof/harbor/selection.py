@@ -1,0 +1,70 @@
+"""From what a user names to games and AllocBench tasks that are fit to export."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from planproof.alloc.factory import new_task
+from planproof.alloc.handover import write_task
+from planproof.alloc.salt import salt_from
+from planproof.alloc.taskfolder import PRIVATE, WORKSPACE, is_task
+from planproof.harbor.alloc_task import AllocSource, read_source
+from planproof.players import oracle
+from planproof.tasks.catalog import read_games
+from planproof.tasks.certificate import certificate_of
+from planproof.tasks.certifying import played
+from planproof_core.errors import BadInput
+from planproof_core.gauntlet import RULES_VERSION
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.public_tasks import PUBLIC_TASKS
+from planproof_grader.preparation import bar_from
+
+_PUBLIC_SALT = salt_from("1")
+PUBLIC_ALLOC_TASK = _PUBLIC_SALT.task_name
+
+
+def select(names: Sequence[str]) -> tuple[list[GameFile], list[AllocSource]]:
+    """No names stand for the public tasks. A folder stands for the games and the AllocBench tasks directly in it."""
+    names = names or [*PUBLIC_TASKS, PUBLIC_ALLOC_TASK]
+    game_names, folders = [], []
+    for name in names:
+        if name != PUBLIC_ALLOC_TASK:
+            folders += (found := [] if name in PUBLIC_TASKS else _alloc_folders(Path(name)))
+            if not found or (not is_task(Path(name)) and any(Path(name).glob("[!.]*.json"))):
+                game_names.append(name)
+    games = read_games(game_names) if game_names else []
+    for game in games:
+        _check_certified(game)
+    sources = [*map(read_source, folders), *([_public_source()] if PUBLIC_ALLOC_TASK in names else [])]
+    return games, list({source.task.digest: source for source in sources}.values())
+
+
+def _alloc_folders(path: Path) -> list[Path]:
+    if is_task(path) or (path / PRIVATE).is_dir() or (path / WORKSPACE).is_dir():
+        return [path]
+    if path.resolve().name in (PRIVATE, WORKSPACE) and is_task(task := path.resolve().parent):
+        raise BadInput(f"{path} is half of an AllocBench task. Name the whole: {task}.")
+    return sorted(filter(is_task, path.iterdir())) if path.is_dir() else []
+
+
+def _public_source() -> AllocSource:
+    with tempfile.TemporaryDirectory() as folder:
+        write_task(new_task(_PUBLIC_SALT), Path(folder))
+        return read_source(Path(folder))
+
+
+def _check_certified(game: GameFile) -> None:
+    """All that an exported task rests on, short of a new proof: the bar is the certified one, and the oracle passes."""
+    instance, certificate = game.instance, certificate_of(game)
+    bar = bar_from(game.proof, instance) if game.proof else None
+    if certificate.rules_version != RULES_VERSION:
+        flaw = f"it was certified under rules version {certificate.rules_version}, and these are {RULES_VERSION}"
+    elif bar is None:
+        flaw = "its proof is missing or does not hold"
+    elif (bar.optimum, bar.best_fixed, bar.npv) != (certificate.optimum, certificate.best_fixed, certificate.bar):
+        flaw = "its proof gives another bar than its certificate"
+    elif any(played(instance, oracle.replay(game), 0, planner=planner)[0] < bar.npv for planner in (False, True)):
+        flaw = "its certificate's messages do not pass"
+    else:
+        return
+    raise BadInput(f"{instance.name} is not certified: {flaw}. `planproof tasks certify` checks it in full.")
