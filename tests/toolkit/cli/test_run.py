@@ -1,0 +1,171 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from planproof.local import open_game
+from planproof.players import player_for
+from planproof_core.public_tasks import PUBLIC_TASKS, public_task
+
+TASK = "gauntlet-6x6-s6003"
+
+
+def results(out):
+    return [json.loads(path.read_text()) for path in sorted(out.rglob("result.json"))]
+
+
+def python_agent(tmp_path, body):
+    script = tmp_path / "agent.py"
+    script.write_text(f"import os, sys, time, planproof\ngame = planproof.connect()\n{body}\n")
+    return f"{sys.executable} {script}"
+
+
+def graded_the_same_again(planproof_cli, out):
+    before = {path: path.read_text() for name in ("result.json", "reward.json") for path in out.rglob(name)}
+    for path in before:
+        path.unlink()
+    assert planproof_cli("grade", out).returncode == 0
+    return bool(before) and before == {path: path.read_text() for path in before}
+
+
+@pytest.fixture(scope="module")
+def fcfs_run(planproof_cli, tmp_path_factory):
+    out = tmp_path_factory.mktemp("fcfs")
+    return out, planproof_cli("run", "--player", "fcfs", "--jobs", 2, "--out", out)
+
+
+def test_fcfs_fails_all_five_public_tasks_and_the_run_exits_zero(fcfs_run):
+    out, done = fcfs_run
+    assert done.returncode == 0, done.stderr
+    assert {(r["task"], r["passed"], r["visibility"]) for r in results(out)} == {
+        (n, False, "public") for n in PUBLIC_TASKS
+    }
+    assert "Passed 0 of 5" in done.stdout
+    assert "[5/5]" in done.stderr
+    folder = out / f"{TASK}__fcfs__1"
+    assert json.loads((folder / "reward.json").read_text()).keys() == {"reward", "score_vs_naive"}
+    assert json.loads((folder / "transcript.jsonl").read_text()).keys() == {"message", "reply"}
+
+
+def test_a_run_resumes_without_replaying_finished_trials(planproof_cli, fcfs_run, tmp_path):
+    out = shutil.copytree(fcfs_run[0], tmp_path / "out")
+    (out / f"{TASK}__fcfs__1/result.json").unlink()
+    stamps = {path: path.stat().st_mtime_ns for path in out.rglob("result.json")}
+    done = planproof_cli("run", "--player", "fcfs", "--out", out)
+    assert "4 of 5 trials are already graded" in done.stderr
+    assert len(results(out)) == 5
+    assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
+    other = planproof_cli("run", "--player", "fcfs", "--clock", 5, "--out", out)
+    assert (other.returncode, "another game, agent or clock" in other.stderr) == (2, True)
+
+
+def test_grade_mends_an_edited_result_and_refuses_an_edited_game(planproof_cli, fcfs_run, tmp_path):
+    trial = shutil.copytree(fcfs_run[0] / f"{TASK}__fcfs__1", tmp_path / "trial")
+    honest = (trial / "result.json").read_text()
+    (trial / "result.json").write_text(honest.replace('"passed": false', '"passed": true'))
+    assert "rewritten" in planproof_cli("grade", trial, "--reprove").stderr
+    assert (trial / "result.json").read_text() == honest
+    (trial / "game.json").write_text(
+        (trial / "game.json").read_text().replace('"hurdle_rate": 0.3', '"hurdle_rate": 0')
+    )
+    refused = planproof_cli("grade", trial)
+    assert (refused.returncode, "digests differ" in refused.stderr) == (2, True)
+
+
+def test_the_best_of_the_built_in_fixed_players_is_best_fixed():
+    def play(name):
+        player_for(name, public_task(TASK))(game := open_game(TASK), 0)
+        return game.result()
+
+    names = ["fcfs", *(f"list-{mode}-drop-{k}" for mode in ("strict", "loose") for k in range(6))]
+    assert max(play(name).npv for name in names) == play("random").best_fixed
+
+
+def test_an_agent_that_crashes_is_scored_on_its_standing_orders_and_never_sees_the_control_token(
+    planproof_cli, tmp_path
+):
+    agent = python_agent(tmp_path, "game.send('drop ada'); print(sorted(os.environ)); sys.exit(3)")
+    out = tmp_path / "out"
+    done = planproof_cli("run", TASK, "--agent", agent, "--out", out, env={"PLANPROOF_CONTROL_TOKEN": "secret"})
+    assert done.returncode == 0, done.stderr
+    (result,) = results(out)
+    assert (result["ended_by"], result["agent"]["stop"], result["agent"]["isolated"]) == (
+        "operator",
+        "exit status 3",
+        False,
+    )
+    assert result["npv"] == open_game(TASK).send("@chat drop ada\n@chat finish").outcome.ending.npv
+    seen = next(out.rglob("agent.log")).read_text()
+    assert "PLANPROOF_GAME_TOKEN" in seen
+    assert "CONTROL" not in seen
+    assert graded_the_same_again(planproof_cli, out)
+
+
+def test_an_agent_that_hangs_runs_out_of_time_and_is_stopped(planproof_cli, tmp_path):
+    agent = python_agent(tmp_path, "game.send('step'); print(os.getpid(), flush=True); time.sleep(999)")
+    out = tmp_path / "out"
+    assert planproof_cli("run", TASK, "--agent", agent, "--clock", 6, "--out", out).returncode == 0
+    assert results(out)[0]["ended_by"] == "clock"
+    assert gone(int(next(out.rglob("agent.log")).read_text()))
+    assert graded_the_same_again(planproof_cli, out)
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_an_interrupted_run_stops_its_agent_and_grades_nothing_half_played(tmp_path):
+    mark = tmp_path / "pid"
+    command = ["run", TASK, "--agent", f"echo $$ > {mark}; exec sleep 999", "--out", tmp_path / "out"]
+    with subprocess.Popen([sys.executable, "-m", "planproof", *command], stderr=subprocess.PIPE) as run:
+        while not (mark.exists() and mark.read_text()) and run.poll() is None:
+            time.sleep(0.05)
+        os.kill(run.pid, signal.SIGTERM)
+        assert b"Traceback" not in run.communicate()[1]
+    assert run.returncode == 130
+    assert gone(int(mark.read_text()))
+    assert not list(tmp_path.rglob("*.json"))
+
+
+def test_run_uses_a_deployment_through_its_control_address(planproof_cli, running, tmp_path):
+    arguments = (
+        "run",
+        TASK,
+        "--player",
+        "random",
+        "--trials",
+        2,
+        "--server",
+        running.control_address,
+        "--out",
+        tmp_path,
+    )
+    wrong = planproof_cli(*arguments, env={"PLANPROOF_CONTROL_TOKEN": "wrong"})
+    assert (wrong.returncode, "control token" in wrong.stderr) == (2, True)
+    assert planproof_cli(*arguments, env={"PLANPROOF_CONTROL_TOKEN": running.control_token}).returncode == 0
+    assert len({result["npv"] for result in results(tmp_path)}) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "exactly one of"),
+        (["--player", "wizard"], "no player called 'wizard'"),
+        (["no-such-game", "--player", "nop"], "neither a game file nor a public task"),
+        ([TASK, "--agent", "no-such-program-here"], "could not be started"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2(planproof_cli, tmp_path, arguments, cause):
+    done = planproof_cli("run", *arguments, "--out", tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert cause in done.stderr
+    assert results(tmp_path) == []
