@@ -3,25 +3,74 @@ VENV ?= .venv
 RUNS ?= runs
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-BENCHES := bench-turn
+BENCHES := bench-turn bench-local
 
 .DEFAULT_GOAL := help
-.PHONY: help run test lint format protos bench bench-turn tools constraints clean
-
-include $(wildcard mk/*.mk)
+.NOTPARALLEL:
+.PHONY: help run test lint format protos tools bench bench-turn bench-local test-install constraints
 
 help: ## List these targets
-	@grep -hE '^[a-zA-Z0-9_-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-22s %s\n", $$1, $$2}'
+	@grep -hE '^[a-zA-Z0-9_-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-20s %s\n", $$1, $$2}'
 
-$(READY): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "planproof needs Python 3.11 or later: set PYTHON.")'
-	@echo "Installing planproof into $(VENV) ..."
-	@test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	@$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
-	@touch $@
+run: $(READY) ## Play and grade both benchmarks, and write a report
+	@rm -rf $(RUNS)/demo
+	@$(BIN)/planproof run --player fcfs --out $(RUNS)/demo
+	@$(BIN)/planproof run --player oracle --out $(RUNS)/demo
+	@echo
+	@scripts/tools.sh sandbox
+	@$(MAKE) --no-print-directory demo-alloc
+	@echo
+	@$(BIN)/planproof report $(RUNS)/demo $(RUNS)/alloc --out $(RUNS)/report
+
+test: lint tools ## Lint, then run every test that needs no container
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(READY) ## ruff, mypy, import-linter, buf, and that the stubs are current
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/python scripts/protos.py --check
+
+format: $(READY) ## Mend what ruff can
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
 
 protos: $(READY) ## Write the stubs for protos/
 	$(BIN)/python scripts/protos.py
 
+tools: ## Install the programs that the tests drive
+	@scripts/tools.sh sandbox postgres chromium node grpcurl kubectl
+	@test -d examples/node/node_modules || npm ci --prefix examples/node --silent --no-audit --no-fund
+
+test-install: $(READY) ## Install from a wheel and from git, outside the checkout, and play
+	$(BIN)/pytest -m long tests/integration/test_installed.py
+
+constraints: ## Pin the newest versions that resolve, in constraints.txt
+	$(PYTHON) -m venv --clear .bench/pins
+	.bench/pins/bin/python -m pip install --quiet --no-compile '.[dev]'
+	.bench/pins/bin/python -m pip freeze --exclude planproof > constraints.txt
+
+include $(wildcard mk/*.mk)
+
+bench: $(BENCHES) ## Every speed benchmark, each against its baseline
+
 bench-turn: $(READY) ## A chat turn against two bare gRPC hops and one durable commit
 	$(BIN)/python benchmarks/turn.py
+
+# JobShopLib needs an older OR-Tools, so it has an environment of its own.
+bench-local: $(READY) .bench/job-shop-lib/.ready ## A whole game in process against JobShopLib's dispatcher
+	$(BIN)/python benchmarks/local.py .bench/job-shop-lib/bin/python
+
+.bench/job-shop-lib/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile job-shop-lib==1.7.2
+	@touch $@
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "planproof needs Python 3.11 or later: set PYTHON.")'
+	@echo "Installing planproof into $(VENV) ..."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	@touch $@
