@@ -111,6 +111,12 @@ class LocalGame:
         """An independent game in the same position, with the same hidden numbers and the same answers to come."""
         return LocalGame(self._sim.copy())
 
+    def __deepcopy__(self, _: object) -> "LocalGame":
+        return self.copy()
+
+    def __reduce__(self) -> tuple[type["LocalGame"], tuple[LocalSim]]:
+        return LocalGame, (self._sim,)
+
     def result(self) -> Result:
         """The fields of result.json. Raises PlanproofError before the end, and for a game with no bar."""
         return Result.of(grade(log_of(self)), _IN_PYTHON)
@@ -126,6 +132,11 @@ class LocalGame:
 def log_of(game: LocalGame) -> Log:
     game._sim.finish(only_if_late=True)
     return Log(game._sim.game.setup, tuple(game._sim.turns))
+
+
+def npv_so_far(game: LocalGame) -> int:
+    """The value of the founders who have ended. It depends on hidden numbers: a reward, never an observation."""
+    return game._sim.game.desk.npv()
 
 
 def reply_to(outcome: Outcome) -> Reply:

@@ -18,6 +18,10 @@ from planproof_core.gauntlet.outcome import (
 from planproof_core.gauntlet.value import founder_value
 
 NOBODY = -1
+# Looking a member up on its enum costs more than the rest of a pick, and these are used for every review.
+_WAITING, _IN_REVIEW = Standing.WAITING, Standing.IN_REVIEW
+_STARTED, _FINISHED = EventKind.STARTED, EventKind.FINISHED
+_CLEAR, _HOLD, _STRICT = Mode.CLEAR, Mode.HOLD, Mode.STRICT
 
 
 class Desk:
@@ -31,13 +35,13 @@ class Desk:
         self.instance = instance
         self.week = 0
         self.open_count = founders
-        self.standing = [Standing.WAITING] * founders
+        self.standing = [_WAITING] * founders
         self.since = [0] * founders
         self.finished = [0] * founders  # how many reviews
         self.reviewing = [NOBODY] * gatekeepers
         self.busy_since = [0] * gatekeepers
         self.busy_until = [0] * gatekeepers
-        self.mode = [Mode.CLEAR] * gatekeepers
+        self.mode = [_CLEAR] * gatekeepers
         self.queue: list[tuple[int, ...]] = [()] * gatekeepers  # only those who are still to be started there
         self.waiting: list[list[tuple[int, int]]] = [[] for _ in range(gatekeepers)]  # sorted (arrival, founder)
         for f, route in enumerate(instance.routes):
@@ -60,7 +64,7 @@ class Desk:
     def will_see(self, f: int, g: int) -> bool:
         """Whether gatekeeper g has still to start on founder f."""
         standing = self.standing[f]
-        return standing in OPEN and g in self.instance.routes[f][self.finished[f] + (standing is Standing.IN_REVIEW) :]
+        return standing in OPEN and g in self.instance.routes[f][self.finished[f] + (standing is _IN_REVIEW) :]
 
     def npv(self) -> int:
         """The value of the founders who have ended."""
@@ -82,7 +86,7 @@ class Desk:
             return
         for g in self.named_gatekeepers(order.gatekeeper):
             self.queue[g] = tuple([f for f in founders if self.will_see(f, g)])
-            self.mode[g] = order.mode if self.queue[g] or order.mode is Mode.HOLD else Mode.CLEAR
+            self.mode[g] = order.mode if self.queue[g] or order.mode is _HOLD else _CLEAR
 
     def step(self, weeks: int | None, events: list[Event] | None = None, *, to_event: bool = False) -> None:
         """Move on by `weeks` (None: to the end), adding what happens to `events`. `to_event` stops at the first end.
@@ -91,9 +95,12 @@ class Desk:
         """
         runways = self.instance.runways
         last = max(runways) if weeks is None else self.week + weeks
+        counted = first_bust = 0
         while self.open_count and self.week < last:
+            if counted != self.open_count:
+                counted = self.open_count
+                first_bust = min([runways[f] for f, standing in enumerate(self.standing) if standing in OPEN])
             self._start_reviews(events)
-            first_bust = min([runways[f] for f, standing in enumerate(self.standing) if standing in OPEN])
             self.week = min(last, first_bust, *filter(None, self.busy_until))
             self._finish_reviews(events)
             if self.week == first_bust:
@@ -104,11 +111,11 @@ class Desk:
     def pick(self, g: int) -> int:
         """Whom a free gatekeeper starts this week, or NOBODY."""
         line, mode = self.waiting[g], self.mode[g]
-        if not line or mode is Mode.HOLD:
+        if not line or mode is _HOLD:
             return NOBODY
-        if mode is not Mode.CLEAR:
+        if mode is not _CLEAR:
             here = [f for _, f in line]
-            if mode is Mode.STRICT:
+            if mode is _STRICT:
                 return self.queue[g][0] if self.queue[g][0] in here else NOBODY
             for f in self.queue[g]:
                 if f in here:
@@ -136,9 +143,9 @@ class Desk:
             return Activity.REVIEWING, self.reviewing[g]
         if (picked := self.pick(g)) != NOBODY:
             return Activity.READY, picked
-        if self.mode[g] is Mode.STRICT:
+        if self.mode[g] is _STRICT:
             return Activity.AWAITING, self.queue[g][0]
-        return Activity.HELD if self.mode[g] is Mode.HOLD else Activity.IDLE, NOBODY
+        return Activity.HELD if self.mode[g] is _HOLD else Activity.IDLE, NOBODY
 
     def _start_reviews(self, events: list[Event] | None) -> None:
         for g, line in enumerate(self.waiting):
@@ -147,11 +154,12 @@ class Desk:
             founder = self.instance.founders[f]
             review = founder.route[self.finished[f]]
             line.remove((self.since[f], f))
-            self._unlist(f, g)
+            if self.queue[g]:
+                self._unlist(f, g)
             self.reviewing[g], self.busy_since[g], self.busy_until[g] = f, self.week, self.week + review.weeks
-            self.standing[f], self.since[f] = Standing.IN_REVIEW, self.week
+            self.standing[f], self.since[f] = _IN_REVIEW, self.week
             if events is not None:
-                events.append(Event(EventKind.STARTED, self.week, founder.name, review.gatekeeper))
+                events.append(Event(_STARTED, self.week, founder.name, review.gatekeeper))
 
     def _finish_reviews(self, events: list[Event] | None) -> None:
         week = self.week
@@ -162,13 +170,13 @@ class Desk:
             founder = self.instance.founders[f]
             if events is not None:
                 gatekeeper = self.instance.gatekeepers[g]
-                events.append(Event(EventKind.FINISHED, week, founder.name, gatekeeper, week - self.busy_since[g]))
+                events.append(Event(_FINISHED, week, founder.name, gatekeeper, week - self.busy_since[g]))
             self.reviewing[g], self.busy_since[g], self.busy_until[g] = NOBODY, 0, 0
             self.finished[f] += 1
-            if self.standing[f] is not Standing.IN_REVIEW:
+            if self.standing[f] is not _IN_REVIEW:
                 continue
             if self.finished[f] < len(founder.route):
-                self.standing[f], self.since[f] = Standing.WAITING, week
+                self.standing[f], self.since[f] = _WAITING, week
                 insort(self.waiting[self.instance.routes[f][self.finished[f]]], (week, f))
             else:
                 self._end(f, Standing.CLOSED)
@@ -184,7 +192,7 @@ class Desk:
 
     def _end(self, f: int, standing: Standing) -> None:
         route_left = self.instance.routes[f][self.finished[f] :]
-        if self.standing[f] is Standing.WAITING:
+        if self.standing[f] is _WAITING:
             self.waiting[route_left[0]].remove((self.since[f], f))
         for g in route_left:
             self._unlist(f, g)
@@ -197,7 +205,7 @@ class Desk:
             at = queue.index(f)
             self.queue[g] = queue[:at] + queue[at + 1 :]
             if len(queue) == 1:
-                self.mode[g] = Mode.CLEAR
+                self.mode[g] = _CLEAR
 
 
 def play_out(instance: Instance, orders: Iterable[Queue | Drop], events: list[Event] | None = None) -> Desk:

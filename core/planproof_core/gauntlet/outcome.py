@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from planproof_core.gauntlet.advice import Advice, Belief
 from planproof_core.gauntlet.commands import Command
@@ -93,8 +94,9 @@ class EventKind(Enum):
     BUST = "bust"
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
+    """A named tuple because a game makes hundreds, and a frozen dataclass takes three times as long to build."""
+
     kind: EventKind
     week: int
     founder: str

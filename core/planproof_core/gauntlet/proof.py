@@ -43,6 +43,9 @@ class Proof:
     npv: int
     schedule: tuple[Booking, ...]
 
+    def __hash__(self) -> int:
+        return hash((self.digest, self.npv))  # as for Instance
+
 
 def orders_for(founders: Iterable[str], schedule: Sequence[Booking]) -> list[Queue | Drop]:
     """The drop and the strict queues that play a schedule. Those of `founders` who have no booking are dropped."""

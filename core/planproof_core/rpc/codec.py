@@ -10,7 +10,6 @@ A dataclass matches a message when their fields have the same names. Within that
 The first use of a pair checks that both sides have the same fields, so a contract cannot drift from its dataclass.
 """
 
-import dataclasses
 import typing
 from collections.abc import Callable
 from enum import Enum
@@ -50,7 +49,7 @@ def _converters(cls: Any, descriptor: Descriptor) -> tuple[_Convert, _Convert]:
     if isinstance(cls, UnionType):
         return _oneof(typing.get_args(cls), descriptor)
     hints = typing.get_type_hints(cls)
-    names = [field.name for field in dataclasses.fields(cls)]
+    names = list(hints)
     if set(names) != set(descriptor.fields_by_name):
         raise TypeError(
             f"{cls.__name__} and {descriptor.full_name} differ in {set(names) ^ {*descriptor.fields_by_name}}"

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Generic, Protocol, TypeVar
 
 from planproof_chat.grammar import NotUnderstood, parse
-from planproof_core.errors import BadInput, PlanproofError
+from planproof_core.errors import BadInput, Overloaded, PlanproofError, TimedOut
 from planproof_core.gauntlet import limits, refusals
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.beliefs import with_belief
@@ -65,6 +65,8 @@ class Conversation(Generic[OutcomeT]):
     def _advice(self, view: View) -> Advice:
         try:
             return self._planner(view)
+        except (Overloaded, TimedOut):
+            raise  # the message is sent again, so a busy planner changes no transcript
         except PlanproofError:
             return Advice(AdviceStatus.UNAVAILABLE)
 

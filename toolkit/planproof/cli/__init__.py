@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from importlib import import_module
 
 import typer
@@ -68,3 +69,6 @@ def main() -> None:
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(2)  # Python's own status is 1, which `alloc verify` keeps for a fail

@@ -48,9 +48,10 @@ COMMANDS
 @chat step event                             until a review or a founder ends
 @chat finish                                 plays to the end on the standing orders
 Plain English works too. A message may hold several commands, one a line, and they run in order, so it can ask, step \
-and ask again. If any line carries @chat, the lines without it are ignored as your own notes. A message is all or \
-nothing: if a command is unclear, or there are more questions than the week allows, nothing happens and nothing is \
-charged. A command about a founder who has ended, or a review that has finished, does nothing and is free.
+and ask again. If any line carries @chat, the lines without it are ignored as your own notes, so write @chat only \
+in front of a command. A message is all or nothing: if a command is unclear, or there are more questions than the week \
+allows, nothing happens and nothing is charged. A command about a founder who has ended, or a review that has \
+finished, does nothing and is free.
 Limits: {characters:,} characters and {commands:,} commands a message, {turns:,} messages a game. {clock}{planner}"""
 
 PLANNER_HELP = """\

@@ -1,5 +1,7 @@
 """The words for what a command did, and for the end of the game."""
 
+from collections import defaultdict
+
 from planproof_chat.wording import amounts
 from planproof_core.gauntlet.commands import spell
 from planproof_core.gauntlet.orders import ALL, Mode
@@ -51,19 +53,22 @@ def queued(effect: Queued) -> str:
 
 
 def stepped(effect: Stepped) -> str:
-    lines: dict[tuple[int, int], list[str]] = {}
-    for event in effect.events:
-        if event.kind is EventKind.STARTED:
-            heading, text = 3, f"{event.founder} at {event.gatekeeper}"
-        elif event.kind is EventKind.FINISHED:
-            heading, text = 0, f"{event.founder} at {event.gatekeeper} {event.amount}w"
-        elif event.kind is EventKind.CLOSED:
-            heading, text = 1, f"{event.founder} raised {amounts.dollars(event.amount)}"
+    started, finished, closed = EventKind.STARTED, EventKind.FINISHED, EventKind.CLOSED
+    weeks: defaultdict[int, tuple[list[str], ...]] = defaultdict(lambda: ([], [], [], []))  # under _HEADINGS
+    for kind, week, founder, gatekeeper, amount in effect.events:
+        if kind is started:
+            weeks[week][3].append(f"{founder} at {gatekeeper}")
+        elif kind is finished:
+            weeks[week][0].append(f"{founder} at {gatekeeper} {amount}w")
+        elif kind is closed:
+            weeks[week][1].append(f"{founder} raised {amounts.dollars(amount)}")
         else:
-            heading, text = 2, event.founder
-        lines.setdefault((event.week, heading), []).append(text)
+            weeks[week][2].append(founder)
     report = [
-        f"Week {week} {_HEADINGS[heading]}: {'; '.join(texts)}" for (week, heading), texts in sorted(lines.items())
+        f"Week {week} {heading}: {'; '.join(texts)}"
+        for week, parts in weeks.items()
+        for heading, texts in zip(_HEADINGS, parts, strict=True)
+        if texts
     ]
     return "\n".join(report) or f"Nothing started or ended from week {effect.from_week} to week {effect.to_week}."
 

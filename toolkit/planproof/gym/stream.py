@@ -1,0 +1,106 @@
+"""What both environments share: an endless stream of games, and their rewards."""
+
+from copy import copy, deepcopy
+from dataclasses import asdict
+from typing import Any, Self, TypeVar
+
+import gymnasium
+
+from planproof.local import LocalGame, npv_so_far, open_game
+from planproof_core.errors import BadInput
+from planproof_core.gauntlet import limits
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.generator import RUNWAY_FACTOR, draw_game
+from planproof_core.gauntlet.instance import Instance
+from planproof_core.gauntlet.outcome import Reply
+
+ObsT = TypeVar("ObsT")
+ActT = TypeVar("ActT")
+SPLITS = ("train", "test")
+
+
+class StreamEnv(gymnasium.Env[ObsT, ActT]):
+    """`reset(seed=s)` opens game 0 of the split's stream s, and each plain `reset()` opens its next game."""
+
+    def __init__(
+        self,
+        size: int = 6,
+        *,
+        split: str = "train",
+        graded: bool = True,
+        planner: bool = False,
+        noise: float = 1.0,
+        questions_per_week: int | None = None,
+        runway_factor: tuple[float, float] = RUNWAY_FACTOR,
+        max_turns: int = 2_000,
+    ) -> None:
+        if split not in SPLITS:
+            raise BadInput(f"split should be 'train' or 'test', not {split!r}.")
+        if not 1 <= max_turns <= limits.TURNS - 2:
+            raise BadInput(f"max_turns should be from 1 to {limits.TURNS - 2:,}, not {max_turns}.")
+        self.size = size
+        self._split, self._graded, self._planner, self._max_turns = split, graded, planner, max_turns
+        self._noise, self._questions, self._runway_factor = noise, questions_per_week, runway_factor
+        self._stream: int | None = None
+        self._episode = 0
+        self._game: LocalGame | None = None
+        self._turns = self._paid = 0
+        self._over = True
+        self._draw()  # so that bad settings are refused here and not at the first reset
+
+    @property
+    def game(self) -> LocalGame:
+        """The game in play. It holds the hidden numbers."""
+        if self._game is None:
+            raise gymnasium.error.ResetNeeded("Call reset() first.")
+        return self._game
+
+    def copy(self) -> Self:
+        """An independent environment in the same position, with the same hidden numbers."""
+        twin = copy(self)
+        twin._game, twin._np_random = deepcopy(self._game), None
+        return twin
+
+    def _open(self, seed: int | None) -> None:
+        gymnasium.Env.reset(self, seed=seed)
+        if seed is not None or self._stream is None:
+            self._stream, self._episode = int(self.np_random.integers(2**63)) if seed is None else seed, 0
+        instance = self._draw()
+        self._episode += 1
+        self._game = open_game(GameFile(instance), planner=self._planner, clock_seconds=0, graded=self._graded)
+        self._turns, self._paid, self._over = 0, 0, False
+
+    def _draw(self) -> Instance:
+        # Keyed by text and not by numpy's generator, whose streams may change between its releases.
+        key = f"rl-{self._split}-{self._stream}-{self._episode}"
+        return draw_game(
+            key,
+            key,
+            self.size,
+            questions_per_week=self._questions,
+            noise=self._noise,
+            runway_factor=self._runway_factor,
+        )
+
+    def _play(self, text: str) -> tuple[Reply, float, dict[str, Any]]:
+        """The reply, the reward and the info."""
+        if self._over:
+            raise gymnasium.error.ResetNeeded("No game is in play. Call reset().")
+        reply = self.game.send(text)
+        info: dict[str, Any] = {"refused": bool(reply.outcome.refusal)}
+        self._turns += 1
+        if self._turns >= self._max_turns and not reply.game_over:
+            # Played out and scored, not truncated: stalling must not dodge the losses that are coming.
+            self.game.finish()
+            reply = self.game.send("")
+        self._over = reply.game_over
+        if reply.outcome.ending:
+            info["npv"] = reply.outcome.ending.npv
+        if not self._graded:
+            paid, self._paid = self._paid, npv_so_far(self.game)
+            return reply, float(self._paid - paid), info
+        if not reply.game_over:
+            return reply, 0.0, info
+        result = asdict(self.game.result())
+        info |= {key: result[key] for key in ("passed", "score_vs_naive", "bar", "best_fixed", "optimum")}
+        return reply, float(info["passed"]), info
