@@ -8,7 +8,7 @@ from planproof_allocator_verifier.sandboxes.interface import Sandbox
 from planproof_core.errors import BadInput, NotReady, PlanproofError
 
 AUTO = "auto"
-NAMES = (AUTO, "bubblewrap", "docker", "none")
+NAMES = (AUTO, "bubblewrap", "docker", "kubernetes", "none")
 _ADVICE = (
     "Install bubblewrap (apt-get install bubblewrap) or start Docker. "
     "For code that you trust, --sandbox none runs without either, and the verdict records that."
@@ -41,6 +41,10 @@ def _build(name: str, hidden: Sequence[Path]) -> Sandbox:
         from planproof_allocator_verifier.sandboxes.container import Docker
 
         return Docker()
+    if name == "kubernetes":
+        from planproof_allocator_verifier.sandboxes.jobs import KubernetesJobs
+
+        return KubernetesJobs()
     from planproof_allocator_verifier.sandboxes.unconfined import Unconfined
 
     return Unconfined()

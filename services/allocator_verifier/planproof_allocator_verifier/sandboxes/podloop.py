@@ -1,0 +1,58 @@
+"""Process 1 of a sandbox pod. Standard library only: its text is passed to `python -c`.
+
+    python podloop.py RUNNER_TEXT
+
+Each line of standard input is a job in base64. After the runner's output comes CLEAN or SOILED, on a line of its own.
+Nothing is ever tidied. If a call left a trace that a later call could read, the pod ends. If it left none, this
+process replaces itself, so that the next submission process is not forked from memory that held the last request.
+"""
+
+import base64
+import contextlib
+import os
+import select
+import sys
+
+CLEAN, SOILED = "planproof-pod clean", "planproof-pod soiled"
+_PATIENCE_SECONDS = 600  # for a verifier that died before it attached
+# With a read-only root, these are the places in which something outlives the process that made it.
+_FOLDERS = ("/tmp", "/dev/shm", "/dev/mqueue")
+_TABLES = ("sysvipc/shm", "sysvipc/sem", "sysvipc/msg", "net/tcp", "net/tcp6", "self/limits")
+_TERMINATION_LOG = "/dev/termination-log"
+
+
+def _traces() -> list[object]:
+    found: list[object] = [sorted(filter(str.isdigit, os.listdir("/proc")))]
+    for folder in _FOLDERS:
+        with contextlib.suppress(OSError):
+            found.append(os.listdir(folder))
+            found.append(os.listxattr(folder))
+    for table in _TABLES:
+        with contextlib.suppress(OSError), open(f"/proc/{table}", "rb") as file:
+            found.append(file.read())
+    with contextlib.suppress(OSError):
+        found.append(os.stat(_TERMINATION_LOG).st_ctime_ns)
+    return found
+
+
+def main(runner_text: str) -> None:
+    if not select.select([0], [], [], _PATIENCE_SECONDS)[0]:
+        return
+    line = sys.stdin.buffer.readline()
+    if not line.endswith(b"\n"):
+        return
+    before = _traces()
+    with open(os.memfd_create("job"), "wb") as job:
+        job.write(base64.b64decode(line))
+        job.flush()
+        del line  # it would count against the submission's memory
+        sys.argv[1:] = [f"/proc/self/fd/{job.fileno()}"]
+        exec(runner_text, {"__name__": "__main__"})
+    clean = _traces() == before
+    print(f"\n{CLEAN if clean else SOILED}", flush=True)
+    if clean:
+        os.execv(sys.executable, sys.orig_argv)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

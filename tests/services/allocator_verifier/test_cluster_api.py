@@ -1,0 +1,107 @@
+"""How the Kubernetes sandbox reads the API's answers, given by a local server. `make test-cluster` has the real one."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+
+from planproof_allocator_verifier.sandboxes import cluster, jobs
+from planproof_allocator_verifier.task import Limits
+from planproof_core.errors import NotReady, Unavailable
+
+
+@pytest.fixture
+def api(monkeypatch):
+    api = SimpleNamespace(refusal=None, pods=[], methods=[], bodies=[])
+
+    class Answer(BaseHTTPRequestHandler):
+        def answer(self):
+            api.methods.append(self.command)
+            api.bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            status, body = api.refusal or (200, {"items": api.pods})
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        do_GET = do_POST = do_DELETE = answer
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Answer) as server:
+
+        def point_here(client_configuration):
+            client_configuration.host, client_configuration.proxy = f"http://127.0.0.1:{server.server_port}", None
+
+        monkeypatch.setattr(cluster.config, "load_incluster_config", point_here)
+        monkeypatch.setattr(cluster, "START_SECONDS", 0.1)
+        monkeypatch.setattr(cluster, "_STATUS_SECONDS", 0)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield api
+        server.shutdown()
+
+
+def pod(phase, state=None, metadata=None, **status):
+    container = {"name": "c", "image": "i", "imageID": "", "ready": False, "restartCount": 0, "state": state}
+    status |= {"phase": phase, "containerStatuses": [container] if state else []}
+    return {"metadata": {"name": "pod"} | (metadata or {}), "status": status}
+
+
+def ended(reason, code=137):
+    return {"terminated": {"reason": reason, "exitCode": code}}
+
+
+def start():
+    cluster.Cluster("sandbox").start(jobs.manifest("an-image", Limits()))
+
+
+def test_the_job_reaches_the_api_with_every_restriction_in_it(api):
+    manifest = jobs.manifest("an-image", Limits())
+    with pytest.raises(NotReady):
+        cluster.Cluster("sandbox").start(manifest)
+    assert json.loads(api.bodies[0]) == manifest
+
+
+@pytest.mark.parametrize(("status", "kind"), [(403, NotReady), (500, Unavailable)])
+def test_a_refusal_is_passed_on_in_the_apis_words_and_only_its_own_fault_is_retryable(api, status, kind):
+    api.refusal = status, {"message": "jobs.batch is forbidden"}
+    with pytest.raises(kind, match=r"create a Job in sandbox: jobs\.batch is forbidden\.$"):
+        start()
+
+
+@pytest.mark.parametrize(
+    ("pods", "cause"),
+    [
+        ([pod("Pending", {"waiting": {"reason": "ImagePullBackOff", "message": "No an-image"}})], "No an-image"),
+        ([pod("Pending", conditions=[{"type": "PodScheduled", "status": "False", "reason": "Full"}])], "Full"),
+        ([], "quota"),
+    ],
+)
+def test_a_pod_that_cannot_start_says_why_and_its_job_is_deleted(api, pods, cause):
+    api.pods = pods
+    with pytest.raises(NotReady, match=cause):
+        start()
+    assert api.methods[-1] == "DELETE"
+
+
+@pytest.mark.parametrize(
+    ("pods", "itself"),
+    [
+        ([pod("Failed", ended("OOMKilled"))], True),
+        ([pod("Failed", ended("Error", 1))], True),
+        ([pod("Failed", ended("Error"), {"deletionTimestamp": "2030-01-01T00:00:00Z"})], False),
+        ([pod("Failed", ended("Error"), conditions=[{"type": "DisruptionTarget", "status": "True"}])], False),
+        ([pod("Failed", ended("Error"), reason="Evicted")], False),
+        ([pod("Failed", ended("Unknown", 255))], False),
+        ([pod("Succeeded", ended("Completed", 0))], False),
+        ([pod("Running", {"running": {}})], False),
+        ([], False),
+    ],
+)
+def test_only_a_container_that_failed_undisturbed_is_held_against_a_submission(api, pods, itself):
+    api.pods = pods
+    assert cluster.AttachedPod(cluster.Cluster("sandbox"), "job", Mock()).failed_by_itself() is itself
