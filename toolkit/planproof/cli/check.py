@@ -1,0 +1,25 @@
+"""`planproof check`."""
+
+import typer
+
+from planproof.cli import options
+
+
+def check(server: options.ControlServer = options.DEFAULT_CONTROL_SERVER, chat_server: options.ChatServer = "") -> None:
+    """Play, retry, grade and try the guards of a deployment. Exits 1 unless every rule holds.
+
+    Reads PLANPROOF_CONTROL_TOKEN. It leaves a few ended games there, under the task name planproof-check.
+    """
+    from planproof.conformance import findings
+    from planproof.conformance.subject import Subject
+    from planproof.operator import control_token
+
+    tried = broken = 0
+    with Subject(server, control_token(), chat_server) as subject:
+        print(f"Control at {subject.control_address}, chat at {subject.chat_address}.", flush=True)
+        for finding in findings(subject):
+            tried, broken = tried + 1, broken + bool(finding.fault)
+            print(f"{'BROKEN' if finding.fault else 'holds':6}  {finding.rule}. {finding.fault}".rstrip(), flush=True)
+    print(f"{tried - broken} of {tried} rules hold.")
+    print("Not tried: which addresses agents can reach, the submissions' sandbox, and limits under load.")
+    raise typer.Exit(1 if broken else 0)
