@@ -40,10 +40,10 @@ def ours(instance: Instance, seconds: float) -> tuple[int, bool, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=10)
+    parser.add_argument("--games", type=int, default=12)
     parser.add_argument("--size", type=int, default=14)
     parser.add_argument("--seed", default="bench")
-    parser.add_argument("--seconds", type=float, default=300, help="the limit on each proof")
+    parser.add_argument("--seconds", type=float, default=150, help="the limit on each proof, by the clock")
     options = parser.parse_args()
 
     ratios, agreed = [], 0

@@ -4,7 +4,7 @@
 a time. Its compiled half, `cp_model_helper`, does neither.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
@@ -19,10 +19,10 @@ _WORK_A_LINE = 1e-5  # for writing and loading a model, which CP-SAT does not co
 
 # CP-SAT 9.15's presolve sums Boolean coefficients in 32 bits, and past 2^31 it can cut off the optimum and still say
 # OPTIMAL (google/or-tools 5293). Dollars pass 2^31 easily, so presolve never runs, and the step that holds the sum is
-# off as well. One worker makes a run repeatable. A gap limit would also say OPTIMAL too early.
+# off as well. A gap limit would also say OPTIMAL too early. One worker makes a run repeatable.
 _ALWAYS = (
-    "cp_model_presolve:false presolve_inclusion_work_limit:0 num_workers:1 absolute_gap_limit:0 "
-    "catch_sigint_signal:false"
+    "cp_model_presolve:false presolve_inclusion_work_limit:0 use_sat_inprocessing:false absolute_gap_limit:0 "
+    "num_workers:1 symmetry_level:0 cp_model_probing_level:0 catch_sigint_signal:false"
 )
 
 
@@ -48,19 +48,12 @@ class Model:
         if TRUE not in literals:
             self._lines.append(f"constraints{{bool_or{{literals:{[x for x in literals if x != FALSE]}}}}}")
 
-    def linear(self, terms: dict[int, int], low: int = -_UNBOUNDED, high: int = _UNBOUNDED, when: int = TRUE) -> None:
-        condition = "" if when == TRUE else f"enforcement_literal:{when} "
+    def linear(
+        self, terms: dict[int, int], low: int = -_UNBOUNDED, high: int = _UNBOUNDED, when: Sequence[int] = ()
+    ) -> None:
+        """It holds if all the literals in `when` do."""
+        condition = f"enforcement_literal:{list(when)} "
         self._lines.append(f"constraints{{{condition}linear{{{_terms(terms)} domain:[{low},{high}]}}}}")
-
-    def no_overlap(self, intervals: Iterable[tuple[int, int, int]]) -> None:
-        """Each interval is (its start's variable, its length, the literal that makes it present)."""
-        first = len(self._lines)
-        for start, length, present in intervals:
-            self._lines.append(
-                f"constraints{{enforcement_literal:{present} interval{{start{{vars:{start} coeffs:1}} "
-                f"size{{offset:{length}}} end{{vars:{start} coeffs:1 offset:{length}}}}}}}"
-            )
-        self._lines.append(f"constraints{{no_overlap{{intervals:{list(range(first, len(self._lines)))}}}}}")
 
     def maximise(
         self, terms: dict[int, int], budget: Budget, *, above: int, hint: dict[int, int], enough: float, settings: str

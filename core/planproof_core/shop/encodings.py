@@ -1,4 +1,8 @@
-"""The ways to put a shop to CP-SAT. Each is exact; they differ in which shops they prove quickly."""
+"""The ways to put a shop to CP-SAT. Each is exact; they differ in which shops they prove quickly.
+
+None uses `no_overlap`. With optional intervals CP-SAT 9.15 sometimes calls a wrong value optimal, even on twelve
+founders at one gatekeeper; tests/core/shop/test_encodings.py holds that game.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -57,6 +61,9 @@ class Encoding(ABC):
     def _starting(self, j: int, k: int, week: int) -> dict[int, int]:
         """The other way: the values that start it in a week."""
 
+    def _step(self, review: _Review) -> Step:
+        return self.shop.jobs[review[0]].steps[review[1]]
+
     def _ladder(self, j: int, rungs: int) -> list[int]:
         """Literals for "kept, and it has happened by week t", one a week. The last is "kept" itself."""
         ladder = [*(self.model.variable() for _ in range(rungs - 1)), self.kept[j]]
@@ -85,9 +92,6 @@ class _Weekly(Encoding):
             if job.gains:
                 self._earn(j, self._ladders[j, len(job.steps) - 1] if job.steps else [self.kept[j]])
 
-    def _step(self, review: _Review) -> Step:
-        return self.shop.jobs[review[0]].steps[review[1]]
-
     def _started(self, review: _Review, week: int) -> int:
         ladder, rung = self._ladders[review], week - self._step(review).earliest
         return FALSE if rung < 0 else ladder[min(rung, len(ladder) - 1)]
@@ -107,10 +111,7 @@ class _Weekly(Encoding):
 class Clauses(_Weekly):
     """A literal for which of two reviews comes first, and clauses alone. The fastest for generated games."""
 
-    settings = (
-        "linearization_level:0 symmetry_level:0 cp_model_probing_level:0 use_sat_inprocessing:false "
-        "variable_activity_decay:0.95"
-    )
+    settings = "linearization_level:0 variable_activity_decay:0.95"
 
     def __init__(self, shop: Shop) -> None:
         super().__init__(shop)
@@ -135,10 +136,7 @@ class Clauses(_Weekly):
 class Capacity(_Weekly):
     """At most one review a gatekeeper-week, with the LP on. Its bound is tight for many founders on short routes."""
 
-    settings = (
-        "linearization_level:2 symmetry_level:0 cp_model_probing_level:0 add_lp_constraints_lazily:false "
-        "root_lp_iterations:100000"
-    )
+    settings = "linearization_level:2 add_lp_constraints_lazily:false root_lp_iterations:100000"
 
     def __init__(self, shop: Shop) -> None:
         super().__init__(shop)
@@ -154,10 +152,10 @@ class Capacity(_Weekly):
                 self.model.linear(terms, high=1)
 
 
-class Intervals(Encoding):
-    """Optional intervals, whose size hardly grows with the runways."""
+class Integers(Encoding):
+    """An integer for each start, so that its size hardly grows with the runways."""
 
-    settings = "linearization_level:0 symmetry_level:0 cp_model_probing_level:0"
+    settings = "linearization_level:0"
 
     def __init__(self, shop: Shop) -> None:
         super().__init__(shop)
@@ -167,16 +165,22 @@ class Intervals(Encoding):
                 self.model.linear({next_start: 1, start: -1}, low=step.weeks)
             if job.gains:
                 self._value_close(j)
-        for reviews in shop.by_gatekeeper():
-            self.model.no_overlap((self._starts[j][k], shop.jobs[j].steps[k].weeks, self.kept[j]) for j, k in reviews)
+        for a, b in rivals(shop):
+            a_first = self.model.variable()
+            self._precede(a, b, a_first)
+            self._precede(b, a, ~a_first)
+
+    def _precede(self, a: _Review, b: _Review, when: int) -> None:
+        gap = {self._starts[b[0]][b[1]]: 1, self._starts[a[0]][a[1]]: -1}
+        self.model.linear(gap, low=self._step(a).weeks, when=[when, self.kept[a[0]], self.kept[b[0]]])
 
     def _value_close(self, j: int) -> None:
         job = self.shop.jobs[j]
         closed_by = self._ladder(j, len(job.gains))
         for delay, literal in enumerate(closed_by[:-1]):
             last_start, week = self._starts[j][-1], job.steps[-1].earliest + delay
-            self.model.linear({last_start: 1}, high=week, when=literal)
-            self.model.linear({last_start: 1}, low=week + 1, when=~literal)
+            self.model.linear({last_start: 1}, high=week, when=[literal])
+            self.model.linear({last_start: 1}, low=week + 1, when=[~literal])
         self._earn(j, closed_by)
 
     def _start(self, j: int, k: int, values: Sequence[int]) -> int:

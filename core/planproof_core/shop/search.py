@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from planproof_core.shop.budget import Budget
 from planproof_core.shop.dispatch import as_played, first_plan
-from planproof_core.shop.encodings import Capacity, Clauses, Encoding, Intervals, rivals
+from planproof_core.shop.encodings import Capacity, Clauses, Encoding, Integers, rivals
 from planproof_core.shop.polish import polish
 from planproof_core.shop.problem import Found, Plan, Shop
 
@@ -60,7 +60,8 @@ def _encoding(shop: Shop) -> type[Encoding] | None:
         return Capacity
     if weekly and sum(windows) <= _LONG_WINDOW * len(windows) and Clauses.size(shop) <= _MOST_CLAUSES:
         return Clauses
-    return Intervals if len(windows) + sum(len(job.gains) for job in shop.jobs) <= _MOST_LITERALS else None
+    literals = sum(1 for _ in rivals(shop)) + sum(len(job.gains) for job in shop.jobs)
+    return Integers if literals <= _MOST_LITERALS else None
 
 
 def _groups(shop: Shop) -> list[list[int]]:

@@ -99,6 +99,8 @@ def _check(view: View) -> None:
     briefed = {founder.name: founder for founder in view.briefing.founders}
     gatekeepers = set(view.briefing.gatekeepers)
     reviewing = {(p.founder, p.name) for p in view.board.gatekeepers if p.activity is Activity.REVIEWING}
+    if len(view.board.founders) > limits.FOUNDERS or len(gatekeepers) > limits.GATEKEEPERS:
+        raise BadInput(f"A game has at most {limits.FOUNDERS} founders and {limits.GATEKEEPERS} gatekeepers.")
     if not 0 <= view.briefing.terms.hurdle_rate <= limits.HURDLE_RATE:
         raise BadInput(f"The hurdle rate must be from 0 to {limits.HURDLE_RATE}.")
     weeks = [view.board.week, *(p.since for p in view.board.founders), *(p.since for p in view.board.gatekeepers)]

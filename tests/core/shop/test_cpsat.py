@@ -15,7 +15,7 @@ def test_coefficients_that_sum_past_two_to_the_31_cut_off_no_solution():
     model.clause(~d, ~c)
     model.clause(~b, f)
     row = {a: 1_400_000_009, b: 300_000_001, c: 1_500_000_007, d: 900_000_009, e: 1_300_000_009, f: 900_000_001}
-    model.linear(row, high=2_000_000_000, when=enforced)
+    model.linear(row, high=2_000_000_000, when=[enforced])
     objective = {enforced: 1, a: 4, b: 5, c: 5, d: 1, e: 3, f: 4}
     run = model.maximise(objective, Budget(), above=-1, hint={}, enough=math.inf, settings="")
     assert run.bound == sum(objective[taken] for taken in (a, b, c, e, f))

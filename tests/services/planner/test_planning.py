@@ -122,6 +122,12 @@ def test_a_board_that_does_not_fit_its_briefing_is_refused():
         plan(replace(view, board=replace(view.board, founders=(astray,))))
 
 
+def test_a_board_larger_than_any_game_is_refused():
+    view = opened(PAIR).view()
+    with pytest.raises(BadInput, match="at most 100 founders"):
+        plan(replace(view, board=replace(view.board, founders=view.board.founders * 51)))
+
+
 def test_a_search_that_runs_out_of_work_gives_the_same_advice_every_time():
     view = opened(draw_game("large", "work", 16, noise=0)).view()
     first = plan(view, work=0.2)
