@@ -36,7 +36,7 @@ install() {
   sandbox) from_debian bubblewrap ;;
   postgres) from_debian postgresql ;;
   node) from_debian nodejs npm ;;
-  chromium) from_debian chromium ;;
+  chromium | openssl) from_debian "$1" ;;
   grpcurl) from_conda_forge grpcurl grpcurl || from_debian grpcurl ;;
   kubectl) from_conda_forge kubectl kubernetes-client || from_debian kubernetes-client ;;
   esac

@@ -234,5 +234,6 @@ def _describe(problem: ErrorDetails, raw: dict[str, Any]) -> str:
 
 
 def _show(value: object) -> str:
-    text = json.dumps(value)
+    readable = json.dumps(value, ensure_ascii=False)
+    text = readable if readable.isprintable() else json.dumps(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

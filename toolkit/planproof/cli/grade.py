@@ -18,8 +18,7 @@ def grade(
 ) -> None:
     """Grade saved trials again from their logs, and rewrite reward.json and result.json."""
     from planproof.cli.summary import print_summary
-    from planproof.trials.folder import logged_folders
-    from planproof.trials.regrading import regrade
+    from planproof.trials.regrading import logged_folders, regrade
 
     results, failures = [], []
     for trial in logged_folders(folder):

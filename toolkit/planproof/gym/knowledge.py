@@ -32,7 +32,7 @@ MODES = (Mode.CLEAR, Mode.STRICT, Mode.HOLD)
 _LARGEST_LOG = 64.0
 
 
-def observation_space(size: int) -> Dict:
+def observation_space(size: int) -> Any:
     def whole(shape: tuple[int, ...], high: int, low: int = 0) -> Box:
         return Box(low, high, shape, np.int32)
 

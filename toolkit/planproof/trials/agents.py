@@ -20,6 +20,7 @@ from planproof_core.errors import BadInput, PlanproofError
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import GameSummary, Settings
 from planproof_core.gauntlet.outcome import Reply
+from planproof_core.rpc.tls import AUTHORITY_VARIABLE, NAME_VARIABLE, authority_for
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE
 
 AGENT_LOG = "agent.log"
@@ -124,8 +125,8 @@ class ShellCommand:
 def _environment(seat: Seat) -> dict[str, str]:
     """Ours, less the control token and every other planproof setting, and with `planproof` on the path."""
     kept = {key: value for key, value in os.environ.items() if not key.startswith("PLANPROOF_")}
-    if authority := os.environ.get("PLANPROOF_TLS_CA"):
-        kept["PLANPROOF_TLS_CA"] = authority
+    if authority_for(seat.chat_address):
+        kept |= {key: os.environ[key] for key in (AUTHORITY_VARIABLE, NAME_VARIABLE) if key in os.environ}
     path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
     return kept | {"PATH": path, SERVER_VARIABLE: seat.chat_address, GAME_TOKEN_VARIABLE: seat.game_token}
 

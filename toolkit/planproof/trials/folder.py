@@ -13,7 +13,7 @@ from planproof.files import check_format, read_bytes, read_json, write_json, wri
 from planproof.trials.result import ERROR_FORMAT, RESULT_FORMAT, AgentRecord, Result, TrialError
 from planproof_chat.wording import word
 from planproof_core import jsontext
-from planproof_core.errors import BadInput, NotFound
+from planproof_core.errors import BadInput
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.gamefile import GameFile, dump_game, parse_game
 from planproof_core.gauntlet.grade import Grade
@@ -90,16 +90,6 @@ def read_result(folder: Path) -> Result:
 
 def read_error(folder: Path) -> TrialError:
     return _record(read_json(folder / ERROR), TrialError, ERROR_FORMAT, folder / ERROR)
-
-
-def logged_folders(root: Path) -> list[Path]:
-    """Every trial's folder at or under `root` that has a log."""
-    if not root.is_dir():
-        raise NotFound(f"{root} is not a folder.")
-    found = sorted({path.parent for path in root.rglob(LOG)} | {path.parent for path in root.rglob(TRANSCRIPT)})
-    if not found:
-        raise NotFound(f"There is no trial in {root}: no folder there holds {LOG}.")
-    return found
 
 
 def _json_lines(rows: Iterable[object]) -> str:

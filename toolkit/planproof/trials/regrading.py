@@ -4,11 +4,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from planproof.local import prove
-from planproof.trials.folder import RESULT, read_log, read_result, save_grade
+from planproof.report.finding import Kind, find_trials
+from planproof.trials.folder import LOG, RESULT, read_log, read_result, save_grade
 from planproof.trials.result import Result
-from planproof_core.errors import BadInput, Fault
+from planproof_core.errors import BadInput, Fault, NotFound
 from planproof_core.gauntlet.proof import PROOF_SECONDS, proof_from
 from planproof_grader.grading import grade
+
+
+def logged_folders(root: Path) -> list[Path]:
+    """The folders of the games that were played under `root`. In a Harbor trial, only the verifier's counts."""
+    folders = []
+    for found in find_trials([root]):
+        if found.kind is Kind.HARBOR:
+            folders += [log.parent for log in sorted((found.folder / "verifier").rglob(LOG))]
+        elif found.kind is not Kind.VERDICT and any((found.folder / name).exists() for name in (LOG, RESULT)):
+            folders.append(found.folder)
+    if not folders:
+        raise NotFound(f"There is no played game in {root}: no folder there holds {LOG}.")
+    return folders
 
 
 def regrade(folder: Path, *, reprove: bool = False, seconds: float = PROOF_SECONDS) -> tuple[Result, bool]:

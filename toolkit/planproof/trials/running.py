@@ -31,11 +31,11 @@ class Trial:
 def plan_trials(games: Sequence[GameFile], agent: str, settings: Settings, count: int, out: Path) -> list[Trial]:
     """Folders are named by task, agent and number, so several agents can share `out`."""
     names = Counter(game.instance.name.casefold() for game in games)
-    who = _slug(agent) + "+planner" * settings.planner
+    who = slug(agent) + "+planner" * settings.planner
     trials = []
     for game in games:
         name = game.instance.name
-        task = _slug(name) + f"-{game.instance.digest[:8]}" * (names[name.casefold()] > 1)
+        task = slug(name) + f"-{game.instance.digest[:8]}" * (names[name.casefold()] > 1)
         trials += [Trial(game, number, out / f"{task}__{who}__{number}") for number in range(1, count + 1)]
     return trials
 
@@ -127,7 +127,7 @@ class Run:
         return failure
 
 
-def _slug(name: str) -> str:
+def slug(name: str) -> str:
     """A safe folder name. One that had to be changed gets a hash, so that two names never share it."""
     plain = re.sub(r"[^A-Za-z0-9.-]+", "-", name).strip("-.")[:_LONGEST_SLUG]
     return plain if plain == name else f"{plain}-{sha256(name.encode(errors='replace')).hexdigest()[:6]}".lstrip("-")
