@@ -96,6 +96,8 @@ def recheck(game: GameFile, seconds: float, *, hard: bool = False) -> Finding:
     if replayed < bar.npv or not 1 <= claimed.run.tries <= MOST_TRIES:
         return Finding(False, f"The recorded run does not pass within {MOST_TRIES} tries.")
     # Tied plans differ between versions of CP-SAT, so the planner player must fail again, but not by the same sum.
+    if claimed.planner_player is not None and claimed.planner_player >= bar.npv:
+        return Finding(False, "By the file's own figure, the planner player passes.")
     hard = hard or claimed.hard
     flaw = _too_easy(bar, unplanned) or (Flaw.PLANNER if hard and _planner_npv(instance) >= bar.npv else None)
     return Finding(False, sentence(flaw)) if flaw else _recheck_run(instance, bar, claimed.run, hard)

@@ -153,7 +153,7 @@ def _move(
     if kind > 0.78:
         while last - waiting + 1 < run and last + 1 < len(founder) and founder[last + 1] == founder[waiting]:
             last += 1
-        run = last - waiting + 1
+        run = int(last - waiting + 1)
     return _shift(founder, order, place, last, run, -distance), place[last]
 
 

@@ -22,6 +22,7 @@ _DRAWS_A_WORLD = 4
 _REACH = 4  # σ: lengths further than this from the estimate are not considered
 _MOST_LENGTHS = 32
 _RUNWAY_CELLS = 128
+_GRID = np.linspace(0, 1, _RUNWAY_CELLS + 1)
 _DOUBT = 1e-4  # the weight of a draw that a prior calls impossible
 _TOO_LONG = limits.RUNWAY_WEEKS + 1  # no review of this length can end in time, so longer ones need not be told apart
 
@@ -38,6 +39,14 @@ class Worlds:
     @classmethod
     def blank(cls, notebook: Notebook, count: int) -> "Worlds":
         return cls(np.ones((count, notebook.first[-1])), *np.ones((3, count, len(notebook.names))))
+
+
+def outlived(worlds: Worlds, notebook: Notebook) -> NDArray[np.bool_]:
+    """By founder: whether the weeks gone by rule out one of their worlds. If they rule out none, they teach nothing."""
+    ruled_out = worlds.runway.min(axis=0) < [dossier.least_runway for dossier in notebook.dossiers]
+    for review, since in notebook.running().items():
+        ruled_out[notebook.founder_of[review]] |= since + worlds.weeks[:, review].min() <= notebook.week
+    return np.asarray(ruled_out)
 
 
 def redraw(worlds: Worlds, notebook: Notebook, founders: Iterable[int], random: np.random.Generator) -> None:
@@ -63,7 +72,8 @@ def redraw(worlds: Worlds, notebook: Notebook, founders: Iterable[int], random: 
 def _spread_over(weights: Floats, count: int, random: np.random.Generator) -> NDArray[np.intp]:
     """Indices in proportion to their weights, evenly spaced: less noisy than independent draws."""
     rising = weights.cumsum()
-    return np.searchsorted(rising, (np.arange(count) + random.uniform(0.01, 0.99)) / count * rising[-1])
+    marks: Floats = (np.arange(count) + random.uniform(0.01, 0.99)) / count * rising[-1]
+    return np.searchsorted(rising, marks)
 
 
 def _lengths(dossier: Dossier, week: int, priors: Priors, draws: int, random: np.random.Generator) -> Floats:
@@ -89,7 +99,11 @@ def _lengths(dossier: Dossier, week: int, priors: Priors, draws: int, random: np
     values = np.maximum(low + steps, np.rint(low * (high / low) ** (steps / steps[-1])))
     values = np.where(high - low < len(steps), low + steps, values)
     fit = np.where(values <= high, -0.5 * precision * (np.log(values) - log) ** 2, -np.inf)
-    chance = np.exp(fit - fit.max(axis=1, keepdims=True)) * np.gradient(values, axis=1) / np.where(uniform, 1, values)
+    chance = (
+        np.exp(fit - fit.max(axis=1, keepdims=True))
+        * np.diff(values, append=values[:, -1:] + 1)
+        / np.where(uniform, 1, values)
+    )
     rising = chance.cumsum(axis=1)
     marks = random.random((len(values), draws)) * rising[:, -1:]
     picks = sum((marks > rising[:, step, None] for step in steps[:-1]), np.zeros(marks.shape, np.int8))
@@ -106,7 +120,7 @@ def _runways_and_burns(
     origin = dossier.least_runway - 1  # the grid is finest near it, where a week matters most
     low, high = 1.0, float(dossier.most_runway + 1 - origin)
     while True:
-        edges = low * (high / low) ** np.linspace(0, 1, _RUNWAY_CELLS + 1)
+        edges = low * (high / low) ** _GRID
         ratios = origin + (edges[1:] + edges[:-1]) / 2
         surprises = logs - np.log(ratios - weeks) - dossier.burn.log
         shifts = (precisions * surprises).sum(axis=0) / precision

@@ -3,6 +3,8 @@
 numba leaves vectorising to LLVM, which gives up on loops this short because their arrays might overlap. These
 intrinsics emit the vector instructions directly. LLVM splits them to fit any processor, with the same results.
 They can be called only from compiled functions, and they check no bounds.
+
+numba renews its cache only for the file that changed. After editing this one or rollout.py, delete __pycache__.
 """
 
 import operator
@@ -11,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
@@ -25,7 +27,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function) -> Function:
     """Compile on first use. The machine code is kept beside the source or in the user's cache, if writable."""
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}  # no reference counts
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:
@@ -48,16 +50,17 @@ def in_lanes(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     return vectors
 
 
-class Vector(types.Type):  # type: ignore[misc]
+class Vector(types.Type):
     def __init__(self, element: Any) -> None:
         self.element = element
         super().__init__(f"Vector({element})")
 
 
 @register_model(Vector)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.element).get_value_type(), LANES))
+        kind = ir.VectorType(manager.lookup(vector.element).get_value_type(), LANES)
+        super().__init__(manager, vector, kind)  # type: ignore[no-untyped-call]
 
 
 def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -157,9 +160,10 @@ def _lanewise(on_integers: Callable[..., Any], on_floats: Callable[..., Any]) ->
 def _saturating_add(builder: Any, left: Any, right: Any) -> Any:
     kind = left.type
     name = f"llvm.sadd.sat.v{LANES}{kind.element}"
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind, kind]), name), [left, right]
+    declared = builder.module.globals.get(name) or ir.Function(
+        builder.module, ir.FunctionType(kind, [kind, kind]), name
     )
+    return builder.call(declared, [left, right])
 
 
 def _extreme(sign: str) -> Callable[..., Any]:

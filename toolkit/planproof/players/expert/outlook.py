@@ -32,6 +32,7 @@ class Outlook:
 def outlook_of(notebook: Notebook, worlds: Worlds, starts: Floats) -> Outlook:
     """`starts` holds the week in which each review is expected to start."""
     week, founders, rate = notebook.week, len(notebook.names), notebook.terms.hurdle_rate
+    doubt = min(notebook.terms.noise, 1)
     mean = worlds.weeks.mean(axis=0)
     pace = max(float(mean.clip(max=worlds.runway.max()).mean()) / _USUAL_REVIEW, 1)
     # A fixed order makes distant surprises look dearer than they are: by then the expert will have asked and replanned.
@@ -41,7 +42,7 @@ def outlook_of(notebook: Notebook, worlds: Worlds, starts: Floats) -> Outlook:
     for review, since in notebook.running().items():
         rows = [notebook.founder_of[review], founders + notebook.gatekeeper_of[review]]
         clocks[:, rows] = TICKS * (since + worlds.weeks[:, [review]] - week)
-    runway = np.rint(TICKS * (worlds.runway - week) * (1 + tuning.RESCUE * (notebook.terms.noise > 0)))
+    runway = np.rint(TICKS * (worlds.runway - week) * (1 + tuning.RESCUE * doubt))
     point = worlds.round.mean() / 100
     discounted = (1 + rate) ** (-week / 52) / point
     ended = np.array([week if dossier.ended is None else dossier.ended for dossier in notebook.dossiers], float)
@@ -53,10 +54,11 @@ def outlook_of(notebook: Notebook, worlds: Worlds, starts: Floats) -> Outlook:
         clocks=in_lanes(clocks, np.int16),
         runway=in_lanes(runway, np.int16),
         round=in_lanes(worlds.round * discounted, np.float32),
-        burn=in_lanes(worlds.burn * discounted / TICKS, np.float32),
+        # A week's burn is paid at its start, half a week before a steady flow would be.
+        burn=in_lanes(worlds.burn * discounted * (1 + rate) ** (0.5 / 52) / TICKS, np.float32),
         lead=in_lanes((banked - bars(notebook, worlds)) / point, np.float32),
         decay=float(np.log1p(rate)) / 52 / TICKS,
-        mercy=tuning.MERCY,
+        mercy=float(tuning.MERCY * doubt),
         mercy_ticks=tuning.MERCY_WEEKS * TICKS * pace,
         caution=tuning.CAUTION,
         margin=tuning.MARGIN * founders,

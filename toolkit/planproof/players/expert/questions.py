@@ -32,7 +32,7 @@ def choose_questions(notebook: Notebook, worlds: Worlds, outlook: Outlook, searc
     reviews = np.flatnonzero(notebook.unfinished())
     reviews = reviews[np.argsort(-urgency[reviews], kind="stable")[:_MOST_REVIEWS]]
 
-    questions = [notebook.question_on(review) for review in reviews]
+    questions = [notebook.question_on(review) for review in reviews.tolist()]
     questions += [Ask(notebook.names[f], fact) for fact in _MONEY for f in founders]
     weeks_left, burn = worlds.runway[:, founders] + 0.5 - notebook.week, worlds.burn[:, founders]
     facts = _centred(

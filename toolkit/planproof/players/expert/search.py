@@ -60,7 +60,8 @@ class Search:
             if not (best := ranked()[0]).kept[f]:
                 consider(self._annealed(outlook, self._with(outlook, best, f), share))
         consider(self._annealed(outlook, ranked()[0], share))
-        consider(self._annealed(outlook, ranked()[0], share, polish=True))
+        for plan in ranked()[: tuning.POLISHED]:
+            consider(self._annealed(outlook, plan, share, polish=True))
         self.plans = ranked()
         self._forecast(outlook)
 
@@ -71,6 +72,19 @@ class Search:
             self._judged(outlook, plan)
             rows.append(self._room.worths.ravel().astype(float))
         return np.array(rows)
+
+    def with_gaps_filled(self, outlook: Outlook, staying: Kept) -> Order:
+        """The best order, led by the next reviews of benched founders where that hardly delays anyone."""
+        notebook, plan = self._notebook, self.plans[0]
+        unstarted, taken = notebook.unstarted(), set(notebook.gatekeeper_of[list(notebook.running())].tolist())
+        for f in np.argsort(-outlook.points, kind="stable"):
+            review = notebook.first[f] + len(notebook.dossiers[f].lengths)
+            if staying[f] and not plan.kept[f] and unstarted[review] and notebook.gatekeeper_of[review] not in taken:
+                filled = self._judged(outlook, Plan(np.insert(plan.order, 0, review), plan.kept))
+                if plan.worth - filled.worth < tuning.BENCH_DELAY * outlook.points[f]:
+                    plan = filled
+                    taken.add(int(notebook.gatekeeper_of[review]))
+        return plan.order
 
     def _rollouts(self, outlook: Outlook) -> float:
         notebook = self._notebook

@@ -1,19 +1,20 @@
 """The expert's week: believe, ask, plan, order, step."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from planproof.players.expert import tuning
-from planproof.players.expert.beliefs import Worlds, redraw
+from planproof.players.expert.beliefs import Worlds, outlived, redraw
 from planproof.players.expert.lanes import LANES
 from planproof.players.expert.outlook import Outlook, outlook_of
 from planproof.players.expert.questions import choose_questions
+from planproof.players.expert.rollout import Kept, Order
 from planproof.players.expert.search import Search
 from planproof.players.notebook import Notebook
 from planproof_core.gauntlet.commands import Command, Step, StepToEvent
 from planproof_core.gauntlet.orders import Drop, Mode, Queue
-from planproof_core.gauntlet.outcome import Briefing, Outcome
+from planproof_core.gauntlet.outcome import Answer, Briefing, EventKind, Outcome, Stepped
 
 Send = Callable[[Sequence[Command]], Outcome]
 
@@ -34,7 +35,7 @@ class Expert:
         count = tuning.WORLDS if notebook.terms.noise else LANES
         self._worlds = Worlds.blank(notebook, count)
         self._search = Search(notebook, count, self._random)
-        self._unsettled = set(range(len(notebook.names)))  # those about whom there may be news
+        self._news = set(notebook.names)  # founders with a number learnt since their worlds were drawn
         self._benched = np.zeros(len(notebook.names), int)  # weeks in a row outside the best plan
         self._queues: dict[int, list[int]] = {}  # the reviews that each gatekeeper was last told to do
         self._over = False
@@ -42,10 +43,7 @@ class Expert:
     def play(self) -> None:
         notebook = self._notebook
         while not self._over:
-            outlook = self._look(sorted(self._unsettled))
-            self._unsettled = {
-                f for f, d in enumerate(notebook.dossiers) if d.ended is None or d.running_since is not None
-            }
+            outlook = self._look()
             if not self._search.plans:
                 self._search.replan(outlook, _GLANCE)
             if self._asks and notebook.week < tuning.SPLIT_WEEKS and notebook.questions_left > 1:
@@ -56,39 +54,50 @@ class Expert:
             if not self._over:
                 self._search.replan(outlook)
                 step = Step() if outlook.pace < _SLOW_PACE else StepToEvent()
-                self._say([*self._drops(outlook), *self._orders(), step])
+                staying = self._staying(outlook)
+                leaving = tuple(notebook.names[f] for f in np.flatnonzero(notebook.open() & ~staying))
+                orders = self._orders(self._search.with_gaps_filled(outlook, staying))
+                self._say([*([Drop(leaving)] if leaving else []), *orders, step])
 
     def _say(self, commands: Sequence[Command]) -> None:
         outcome = self._send(commands)
         self._over = outcome.ending is not None
         self._notebook.read(outcome)
+        for effect in outcome.effects:
+            if isinstance(effect, Answer):
+                self._news.add(effect.founder)
+            elif isinstance(effect, Stepped):
+                self._news.update(event.founder for event in effect.events if event.kind is not EventKind.STARTED)
 
-    def _look(self, founders: Iterable[int]) -> Outlook:
-        redraw(self._worlds, self._notebook, founders, self._random)
-        return outlook_of(self._notebook, self._worlds, self._search.starts)
+    def _look(self) -> Outlook:
+        notebook = self._notebook
+        stale = outlived(self._worlds, notebook) | np.isin(notebook.names, list(self._news))
+        redraw(self._worlds, notebook, np.flatnonzero(stale).tolist(), self._random)
+        self._news.clear()
+        return outlook_of(notebook, self._worlds, self._search.starts)
 
     def _ask(self, outlook: Outlook, most: int) -> Outlook:
         questions = choose_questions(self._notebook, self._worlds, outlook, self._search, min(most, _MOST_QUESTIONS))
         if not questions:
             return outlook
         self._say(questions)
-        if self._over:
-            return outlook
-        return self._look(sorted({self._notebook.names.index(question.founder) for question in questions}))
+        return outlook if self._over else self._look()
 
-    def _drops(self, outlook: Outlook) -> list[Drop]:
+    def _staying(self, outlook: Outlook) -> Kept:
+        """Those in the best plan, and those on the bench: outside it, but worth their burn in case it changes."""
         best, *rivals = self._search.plans
+        if not self._notebook.terms.noise:
+            return best.kept
         left_out = self._notebook.open() & ~best.kept
         self._benched = (self._benched + 1) * left_out
         wanted = self._benched <= tuning.BENCH_WEEKS * self._asks
         for rival in rivals:
             wanted |= rival.kept & (best.worth - rival.worth < tuning.CLOSE_CALL * outlook.points)
-        names = tuple(self._notebook.names[f] for f in np.flatnonzero(left_out & ~(wanted & outlook.hopeful)))
-        return [Drop(names)] if names else []
+        return np.asarray(best.kept | (wanted & outlook.hopeful))
 
-    def _orders(self) -> list[Queue]:
+    def _orders(self, order: Order) -> list[Queue]:
         """A new queue for each free gatekeeper whose standing one would not start with the right founder."""
-        notebook, order = self._notebook, self._search.plans[0].order
+        notebook = self._notebook
         unstarted, busy = notebook.unstarted(), notebook.gatekeeper_of[list(notebook.running())]
         orders = []
         for g, gatekeeper in enumerate(notebook.gatekeepers):
