@@ -1,0 +1,87 @@
+"""Inspect's entry point. Every Inspect process imports it, so each task imports its own parts when it is made."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from inspect_ai import Task, task
+from inspect_ai._util.error import PrerequisiteError
+from inspect_ai.util import SandboxEnvironment, sandboxenv
+from rich.markup import escape
+
+from planproof_core.errors import BadInput, PlanproofError
+from planproof_core.gauntlet import limits
+
+
+@task
+def gauntlet(
+    games: str | list[str] | None = None,
+    planner: bool = False,
+    clock: int = limits.CLOCK_SECONDS,
+    out: str | None = None,
+    label: str | None = None,
+) -> Task:
+    """Gauntlet: run a fundraising desk through a chat, against a bar set by the proved optimum.
+
+    Args:
+        games: Public tasks, game files or folders. Default: the public tasks.
+        planner: Whether the games have the planner.
+        clock: Seconds of real time from a game's first message; 0 turns it off.
+        out: Where to write trial folders for `planproof report` and `planproof grade`.
+        label: The agent's name there. Default: the model's.
+    """
+    from planproof.models.gauntlet import gauntlet_task
+    from planproof.models.outputs import Outputs
+    from planproof_core.gauntlet.log import Settings
+
+    with _in_one_sentence():
+        if not isinstance(planner, bool):
+            raise BadInput(f"planner is true or false, not {planner!r}.")
+        settings = Settings(planner, -1 if isinstance(clock, bool) else clock)
+        return gauntlet_task(_names(games), settings, Outputs(_text("out", out), _text("label", label)))
+
+
+@task
+def allocbench(
+    tasks: str | list[str] | None = None, sandbox: str = "auto", out: str | None = None, label: str | None = None
+) -> Task:
+    """AllocBench: recover a hidden allocation policy from an archive, and ship a solver that follows it.
+
+    Args:
+        tasks: Folders from `planproof alloc new`, or folders of those. Default: one public task.
+        sandbox: Where the model works and its solver is verified: bubblewrap, docker, or auto for the first that works.
+        out: Where to write verdicts for `planproof report`, each with its submission.
+        label: The agent's name there. Default: the model's.
+    """
+    from planproof.models.allocbench import allocbench_task
+    from planproof.models.outputs import Outputs
+
+    with _in_one_sentence():
+        return allocbench_task(_names(tasks), sandbox, Outputs(_text("out", out), _text("label", label)))
+
+
+@sandboxenv(name="planproof-bubblewrap")
+def _bubblewrap() -> type[SandboxEnvironment]:
+    from planproof.models.bubblewrap import BubblewrapShell
+
+    return BubblewrapShell
+
+
+def _names(given: object) -> list[str]:
+    """Inspect reads `-T` values as YAML, so a folder called 2026 arrives as a number."""
+    names = [] if given is None else given if isinstance(given, list | tuple) else [given]
+    return [str(name).strip() for name in names if str(name).strip()]
+
+
+def _text(argument: str, given: object) -> str:
+    if isinstance(given, list | dict):
+        raise BadInput(f"{argument} takes one value. Inspect splits a -T value at its commas.")
+    return "" if given is None else str(given)
+
+
+@contextmanager
+def _in_one_sentence() -> Iterator[None]:
+    """This is the one error that Inspect prints without a traceback."""
+    try:
+        yield
+    except PlanproofError as error:
+        raise PrerequisiteError(escape(f"planproof: {error}")) from None
