@@ -8,7 +8,7 @@ from inspect_ai.solver import TaskState
 from planproof.alloc.verdictfile import FILE_NAME as VERDICT
 from planproof.files import make_folder
 from planproof.trials.folder import RESULT
-from planproof.trials.running import _slug as slug
+from planproof.trials.running import slug
 
 
 class Outputs:
