@@ -13,10 +13,11 @@ from planproof.operator import Operator, control_token
 from planproof.report import outfolder, pages
 from planproof.report.entries import ALLOCBENCH, Case, Conditions, Damaged, Entry, Errored, Played, Trial, Verified
 from planproof.report.finding import Found, Kind, find_trials
+from planproof.report.harbor import retries_in
 from planproof.report.history import history_of, optimal_history
 from planproof.report.outfolder import OutFolder, page_of
 from planproof.report.reading import GradedGame, Submission, read_trial
-from planproof.report.regret import regret_of
+from planproof.report.regret import Regret, best_by_week
 from planproof.report.replay import replay_of
 from planproof.report.searches import Searches, SolveFrom
 from planproof.report.summary import Summary, as_csv, as_json
@@ -53,7 +54,10 @@ def build_report(
         for entry in pool.map(partial(_entry, site=site, searches=searches), found):
             entries.append(entry)
             progress(len(entries), len(found))
-    summary = Summary.of(_with_errors_placed(found, entries))
+        if options.cache is None:
+            searches.keep_only({entry.digest for entry in entries if isinstance(entry, Played)})
+    jobs = sorted({place.folder.parent for place in found if place.kind is Kind.HARBOR})
+    summary = Summary.of(_with_errors_placed(found, entries), {str(job): n for job in jobs if (n := retries_in(job))})
     site.write(outfolder.SUMMARY, as_json(summary))
     site.write(outfolder.TABLE, as_csv(summary))
     site.write(outfolder.INDEX, pages.index_page(summary))
@@ -93,7 +97,7 @@ def _played(found: Found, game: GradedGame, site: OutFolder, searches: Searches)
     turns = Game(setup).replay(game.log.turns)
     history, optimal = history_of(instance, turns), optimal_history(instance, setup.proof)
     try:
-        regret = regret_of(history, optimal, searches.about(instance, result.optimum))
+        best = best_by_week(history, optimal, searches.about(instance, result.optimum))
     except (BadInput, Fault) as error:
         advice = "`planproof grade --reprove` proves it again."
         return Damaged(str(found.folder), f"The search for its regret disputes its optimum. {error} {advice}")
@@ -107,9 +111,9 @@ def _played(found: Found, game: GradedGame, site: OutFolder, searches: Searches)
         passed=result.passed,
         result=result,
         size=(len(instance.founders), len(instance.gatekeepers)),
-        regret_bounds=tuple(regret.bounds),
+        regret=Regret.of(best),
     )
-    site.write(played.page, pages.replay_page(played, replay_of(turns, history, optimal, regret)))
+    site.write(played.page, pages.replay_page(played, replay_of(turns, history, optimal, best)))
     return played
 
 

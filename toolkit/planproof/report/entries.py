@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from planproof.report.regret import Regret
 from planproof.trials.result import AgentRecord, Result
 from planproof_core.gauntlet.log import Settings
 
@@ -60,21 +61,11 @@ class Trial:
 class Played(Trial):
     result: Result
     size: tuple[int, int]  # founders and gatekeepers
-    regret_bounds: tuple[tuple[int, int], ...]
+    regret: Regret
 
     @property
     def share_of_optimum(self) -> float | None:
         return self.result.npv / self.result.optimum if self.result.optimum else None
-
-    @property
-    def regret_by_week(self) -> list[int | None]:
-        return [low if low == high else None for low, high in self.regret_bounds]
-
-    @property
-    def worst_week(self) -> int | None:
-        """The week that is proved to have lost the most."""
-        losses = [low for low, _ in self.regret_bounds]
-        return losses.index(max(losses)) if any(losses) else None
 
 
 @dataclass(frozen=True, slots=True)

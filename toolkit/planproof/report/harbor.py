@@ -61,7 +61,6 @@ class _Timing(BaseModel):
 class _Result(BaseModel):
     schema_version: int = _SCHEMA_VERSION
     task_name: str
-    source: str | None = None
     agent_info: _Agent
     agent_result: _Usage | None = None
     verifier_result: _Rewards | None = None
@@ -69,11 +68,18 @@ class _Result(BaseModel):
     agent_execution: _Timing | None = None
 
 
+class _Stats(BaseModel):
+    n_retries: int = 0
+
+
+class _Job(BaseModel):
+    stats: _Stats
+
+
 @dataclass(frozen=True)
 class HarborTrial:
     folder: Path
     task: str
-    dataset: str
     agent: AgentRecord
     reward: float | None
     error: str  # why it has no score
@@ -120,7 +126,15 @@ def read_harbor_trial(folder: Path) -> HarborTrial:
         fault = f"{failure.exception_type}: {failure.exception_message}"
     elif reward is None:
         fault = "Harbor recorded no reward."
-    return HarborTrial(folder, result.task_name, result.source or "", _agent(result), reward, fault)
+    return HarborTrial(folder, result.task_name, _agent(result), reward, fault)
+
+
+def retries_in(job: Path) -> int:
+    """Harbor keeps only a trial's last attempt, and counts the others for the whole job."""
+    try:
+        return _Job.model_validate(read_json(job / _RESULT)).stats.n_retries
+    except (BadInput, ValidationError):
+        return 0
 
 
 def _agent(result: _Result) -> AgentRecord:

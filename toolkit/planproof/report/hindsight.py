@@ -1,6 +1,6 @@
 """One week beside the best plan from its start: where they part, and whose value that changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from planproof.report.history import Choice, History, Week
@@ -12,7 +12,7 @@ from planproof_core.gauntlet.value import founder_value
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    who: str  # a founder or a gatekeeper
+    who: str  # founders, or a gatekeeper
     played: str
     instead: str
     why: str  # the kind of order behind it
@@ -44,25 +44,25 @@ class Blunder:
     changes: tuple[Change, ...]  # the worst first; they sum to minus the regret. Empty for an unproved week
 
 
-def blunder_in(week: int, history: History, regret: Regret) -> Blunder:
-    played, (before, after) = history.weeks[week], regret.best[week : week + 2]
+def blunder_in(week: int, history: History, best: Sequence[Best]) -> Blunder:
+    played, (before, after) = history.weeks[week], best[week : week + 2]
     differences = () if before.schedule is None else tuple(_differences(played, before.schedule))
     changes = sorted(_changes(history, week, before, after), key=lambda change: change.dollars)
-    return Blunder(week, *regret.bounds[week], differences, tuple(changes))
+    return Blunder(week, *Regret.of((before, after)).bounds[0], differences, tuple(changes))
 
 
 def _differences(week: Week, plan: Schedule) -> Iterator[Difference]:
     now, closes = week.position.week, _closing_weeks(plan)
-    for name in (progress.founder for progress in week.position.open):
-        if name in week.drops and name in closes:
-            yield Difference(name, "dropped", f"keep, to close in week {closes[name]}", "", week.drops[name])
-        elif name not in week.drops and name not in closes:
-            yield Difference(name, "kept", "drop", "no order", None)
+    for name, turn in week.drops.items():
+        if name in closes:
+            yield Difference(name, "dropped", f"keep, to close in week {closes[name]}", "", turn)
     for choice in week.choices:
         ahead = [review for review in plan if review.gatekeeper == choice.gatekeeper]
         wanted = min(ahead, key=lambda review: review.start, default=None)
         if choice.review != (wanted if wanted and wanted.start == now else None):
             yield Difference(choice.gatekeeper, done(choice), _wish(wanted, now), choice.reason.value, choice.turn)
+    if kept := [p.founder for p in week.position.open if p.founder not in week.drops and p.founder not in closes]:
+        yield Difference(", ".join(kept), "kept", "drop", "no order", None)
 
 
 def done(choice: Choice) -> str:

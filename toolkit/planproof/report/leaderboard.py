@@ -173,7 +173,7 @@ def _scores(trials: Sequence[Trial]) -> Scores:
     tasks = list(_grouped(trials, _task).values())
     games = [own for task in tasks if (own := _games(task))]
     scores = [[game.result.score_vs_naive for game in task] for task in games]
-    shares = [own for task in games if (own := [s for game in task if (s := game.share_of_optimum) is not None])]
+    shares = [[game.share_of_optimum or 0.0 for game in task] for task in games if task[0].result.optimum]
     return Scores(
         tasks=len(tasks),
         trials=len(trials),

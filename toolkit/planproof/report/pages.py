@@ -38,7 +38,7 @@ def short_dollars(amount: float) -> str:
     """To three figures, such as $4.06M."""
     rounded = float(f"{abs(amount):.3g}")
     size, unit = next(((size, unit) for size, unit in _UNITS if rounded >= size), (1, ""))
-    return f"{'-' * (amount < 0)}${rounded / size:.3g}{unit}"
+    return f"{'-' * (amount < 0)}${rounded / size:g}{unit}"
 
 
 @cache

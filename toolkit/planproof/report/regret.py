@@ -4,7 +4,7 @@ best(t) never rises, starts at the optimum and ends at the game's own NPV. So ea
 search is needed only where the agent left the best plan and something was still there to lose.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -33,23 +33,32 @@ class Best:
 
 @dataclass(frozen=True, slots=True)
 class Regret:
-    best: tuple[Best, ...]  # at the start of each week, and last the NPV
+    bounds: tuple[tuple[int, int], ...]  # each week's least and most
 
-    @property
-    def bounds(self) -> list[tuple[int, int]]:
-        return [(max(0, now.low - then.high), now.high - then.low) for now, then in pairwise(self.best)]
+    @staticmethod
+    def of(best: Sequence[Best]) -> "Regret":
+        return Regret(tuple((max(0, now.low - then.high), now.high - then.low) for now, then in pairwise(best)))
 
     @property
     def by_week(self) -> list[int | None]:
         return [low if low == high else None for low, high in self.bounds]
 
-    def worst_weeks(self, count: int) -> list[int]:
-        """Those proved to have lost the most, worst first."""
-        losses = [(-low, week) for week, (low, _) in enumerate(self.bounds) if low]
-        return [week for _, week in sorted(losses)[:count]]
+    @property
+    def unproved_weeks(self) -> int:
+        return self.by_week.count(None)
+
+    @property
+    def worst_weeks(self) -> list[int]:
+        """Those that are proved to have lost something, worst first."""
+        return [week for _, week in sorted((-low, week) for week, (low, _) in enumerate(self.bounds) if low)]
+
+    @property
+    def worst_week(self) -> int | None:
+        return next(iter(self.worst_weeks), None)
 
 
-def regret_of(history: History, optimal: History, search: Search) -> Regret:
+def best_by_week(history: History, optimal: History, search: Search) -> list[Best]:
+    """best(t) at the start of each week, and last the NPV."""
     best = [Best(optimal.npv, optimal.npv, tuple(optimal.reviews))]
     hint = best[0].schedule or ()
     for before, week in pairwise(history.weeks):
@@ -61,7 +70,7 @@ def regret_of(history: History, optimal: History, search: Search) -> Regret:
             best[t] = replace(best[t], low=best[t + 1].low, schedule=None)
         if best[t].low > best[t].high:
             raise Fault(f"Week {t} of {history.instance.name} can earn {best[t].low}, above its bound {best[t].high}.")
-    return Regret(tuple(best))
+    return best
 
 
 def _next_best(known: Best, hint: Schedule, before: Week, position: Position, npv: int, search: Search) -> Best:

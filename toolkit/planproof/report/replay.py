@@ -1,5 +1,6 @@
 """All that a game's replay page shows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from planproof.report.gantt import Gantt, codes_for, gantt_of
 from planproof.report.hindsight import Blunder, blunder_in, done
 from planproof.report.history import History
-from planproof.report.regret import Regret
+from planproof.report.regret import Best, Regret
 from planproof_chat.wording import word
 from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.instance import Instance
@@ -17,6 +18,7 @@ from planproof_core.gauntlet.terms import Fact
 
 _WORST_WEEKS = 3
 _MOST_TICKS = 16
+_DATED = re.compile(r"Week (\d+) ")
 _NOTES = {
     TurnKind.MESSAGE: "",
     TurnKind.EXPIRY: "The clock had run out, so the game played out on the standing orders.",
@@ -34,6 +36,11 @@ class Exchange:
     reply: str
     refused: bool
     note: str
+
+    @property
+    def dated_lines(self) -> list[tuple[str, str]]:
+        """Each line of the reply, after the week that it tells of, if any."""
+        return [(dated[1] if (dated := _DATED.match(line)) else "", line) for line in self.reply.split("\n")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,14 +71,14 @@ class Replay:
     played: Gantt
     optimal: Gantt
     codes: dict[str, str]
-    regret: Regret
+    best: Sequence[Best]
     blunders: list[Blunder]
     happenings: list[list[str]]  # in each week, the last included
     exchanges: list[Exchange]
     numbers: list[Numbers]
 
 
-def replay_of(turns: Sequence[Turn], history: History, optimal: History, regret: Regret) -> Replay:
+def replay_of(turns: Sequence[Turn], history: History, optimal: History, best: Sequence[Best]) -> Replay:
     instance = history.instance
     last_week = max(end.since for end in history.ends)
     longest = max(len(history.weeks), len(optimal.weeks))
@@ -82,12 +89,12 @@ def replay_of(turns: Sequence[Turn], history: History, optimal: History, regret:
         instance=instance,
         last_week=last_week,
         horizon=horizon,
-        ticks=range(0, horizon, spacing),
+        ticks=range(0, horizon - spacing // 2, spacing),
         played=gantt_of(history),
         optimal=gantt_of(optimal),
         codes=codes_for(instance.gatekeepers),
-        regret=regret,
-        blunders=[blunder_in(week, history, regret) for week in regret.worst_weeks(_WORST_WEEKS)],
+        best=best,
+        blunders=[blunder_in(week, history, best) for week in Regret.of(best).worst_weeks[:_WORST_WEEKS]],
         happenings=_happenings(history, last_week),
         exchanges=_exchanges(turns),
         numbers=_numbers(instance, turns),

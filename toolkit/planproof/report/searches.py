@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
 from hashlib import sha256
@@ -21,6 +21,7 @@ from planproof_core.shop.position import Position
 
 _APPLICATION_ID = int.from_bytes(b"pprg")
 _FORMAT = 1
+_TABLE = "CREATE TABLE positions (key BLOB PRIMARY KEY, digest TEXT, npv INT, bound INT, seconds REAL, schedule TEXT)"
 _LOCK_SECONDS = 60.0  # that one report waits for another's write
 
 
@@ -61,6 +62,13 @@ class Searches:
         with self._lock:
             self._database.close()
 
+    def keep_only(self, digests: Collection[str]) -> None:
+        """Forget other games, leaving no trace in the file: a schedule gives their hidden numbers away."""
+        with self._guarded():
+            query = "DELETE FROM positions WHERE digest NOT IN (SELECT value FROM json_each(?))"
+            if self._database.execute(query, (json.dumps(list(digests)),)).rowcount:
+                self._database.execute("VACUUM")
+
     def about(self, instance: Instance, optimum: int) -> Search:
         """Every ceiling follows from the optimum on file, so a game with a false one shares no answers."""
 
@@ -91,8 +99,8 @@ class Searches:
             raise Stopped  # the search was cut short, and must not be remembered as a full one
         schedule = json.dumps([astuple(review) for review in found.schedule], separators=(",", ":"))
         with self._guarded():
-            row = (key, found.npv, found.bound, self._seconds, schedule)
-            self._database.execute("INSERT OR REPLACE INTO positions VALUES (?, ?, ?, ?, ?)", row)
+            row = (key, instance.digest, found.npv, found.bound, self._seconds, schedule)
+            self._database.execute("INSERT OR REPLACE INTO positions VALUES (?, ?, ?, ?, ?, ?)", row)
         return found
 
     def _recall(self, key: bytes) -> tuple[Solution | None, float]:
@@ -112,7 +120,7 @@ class Searches:
         if not owner and not run("SELECT 1 FROM sqlite_master").fetchone():
             run(f"PRAGMA application_id = {_APPLICATION_ID}")
             run(f"PRAGMA user_version = {_FORMAT}")
-            run("CREATE TABLE positions (key BLOB PRIMARY KEY, npv INT, bound INT, seconds REAL, schedule TEXT)")
+            run(_TABLE)
         elif owner != _APPLICATION_ID:
             raise BadInput(f"{self._path} is some other database, and not a regret cache. Choose another --cache.")
         elif version > _FORMAT:

@@ -30,9 +30,10 @@ class Summary:
     damaged: list[Damaged]
     rows: list[Row]
     pairs: list[Pair]
+    harbor_retries: dict[str, int]  # by job
 
     @staticmethod
-    def of(entries: Sequence[Entry]) -> "Summary":
+    def of(entries: Sequence[Entry], harbor_retries: dict[str, int]) -> "Summary":
         trials = [entry for entry in entries if isinstance(entry, Trial)]
         errors = [entry for entry in entries if isinstance(entry, Errored)]
         rows = leaderboard(trials, errors)
@@ -43,6 +44,7 @@ class Summary:
             damaged=[entry for entry in entries if isinstance(entry, Damaged)],
             rows=rows,
             pairs=paired(trials, rows),
+            harbor_retries=harbor_retries,
         )
 
     @property
@@ -51,12 +53,13 @@ class Summary:
 
     @property
     def unproved_weeks(self) -> int:
-        return sum(game.regret_by_week.count(None) for game in self.games)
+        return sum(game.regret.unproved_weeks for game in self.games)
 
 
 def as_json(summary: Summary) -> str:
     """One line for each trial, row and pair."""
     head = {"format": FORMAT, "planproof_version": __version__, "secret_tasks": summary.secret_tasks}
+    head |= {"harbor_retries": summary.harbor_retries}
     lists: dict[str, list[Any]] = {
         "trials": [_game(game) for game in summary.games],
         "verdicts": [asdict(verdict) for verdict in summary.verdicts],
@@ -91,9 +94,9 @@ def _game(game: Played) -> dict[str, Any]:
         "conditions": asdict(game.conditions),
         "size": "{}x{}".format(*game.size),
         "share_of_optimum": game.share_of_optimum,
-        "regret_by_week": game.regret_by_week,
-        "regret_bounds": game.regret_bounds,
-        "worst_week": game.worst_week,
+        "regret_by_week": game.regret.by_week,
+        "regret_bounds": game.regret.bounds,
+        "worst_week": game.regret.worst_week,
     }
 
 
@@ -107,9 +110,9 @@ def _flat(entry: Entry) -> dict[str, Any]:
     row |= {"status": "pass" if entry.passed else "fail", "digest": entry.digest, "page": entry.page}
     if isinstance(entry, Verified):
         return row | {"cases": len(entry.cases), "cases_passed": entry.cases_passed, "note": entry.agent.stop}
-    worst = None if entry.worst_week is None else entry.regret_by_week[entry.worst_week]
-    unproved = entry.regret_by_week.count(None)
-    return row | {"worst_week_regret": worst, "unproved_weeks": unproved, "note": entry.agent.stop}
+    regret = entry.regret
+    worst = None if regret.worst_week is None else regret.by_week[regret.worst_week]
+    return row | {"worst_week_regret": worst, "unproved_weeks": regret.unproved_weeks, "note": entry.agent.stop}
 
 
 def _cell(value: object) -> object:

@@ -1,0 +1,11 @@
+BENCHES += bench-report
+.PHONY: bench-report report-large report-coverage
+
+bench-report: $(READY) ## A report on 100 trials, and regret against proving every week afresh
+	$(BIN)/python benchmarks/report.py
+
+report-large: $(READY) ## Time and memory for a report on 1,000 trials (minutes)
+	$(BIN)/python benchmarks/report.py --trials 1000
+
+report-coverage: $(READY) ## How often the report's 95% intervals hold the truth, in seeded simulations
+	$(BIN)/python benchmarks/report_coverage.py

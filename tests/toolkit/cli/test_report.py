@@ -1,0 +1,24 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.toolkit.report.trials import OPTIMAL, save
+
+
+def test_the_command_warns_of_secrets_damage_and_doubt_and_ends_by_naming_the_report(
+    tmp_path, small_game, planproof_cli
+):
+    save(tmp_path / "secret", replace(small_game, secret=True))
+    (save(tmp_path / "torn\x1b[2J", small_game, OPTIMAL) / "result.json").unlink()
+    done = planproof_cli("report", tmp_path, "--out", tmp_path / "out", "--seconds", "0")
+    assert done.returncode == 0
+    assert done.stdout == f"Trials: 1 graded, 0 with an error, 1 damaged.\nThe report is {tmp_path}/out/index.html\n"
+    left_out, unproved, secret = done.stderr.splitlines()
+    assert "torn [2J: There is no result.json" in left_out and "--seconds" in unproved and "secret tasks" in secret
+
+
+@pytest.mark.parametrize(("folder", "cause"), [("absent", "There is no folder"), (".", "There is no trial")])
+def test_nothing_to_report_is_an_error_that_writes_nothing(tmp_path, planproof_cli, folder, cause):
+    done = planproof_cli("report", tmp_path / folder, "--out", tmp_path / "out")
+    assert done.returncode == 2 and cause in done.stderr and len(done.stderr.splitlines()) == 1
+    assert not (tmp_path / "out").exists()

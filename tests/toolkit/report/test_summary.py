@@ -1,0 +1,47 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.toolkit.report.trials import BLUNDER, OPTIMAL, SAMPLES, VERDICT, report, save
+
+
+def table(out):
+    with (out / "trials.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def sample_report(game, out):
+    """Run in an empty folder. tests/samples/report/site holds what it gave in the first release."""
+    save(Path("runs/blunder"), game, BLUNDER, name="hasty")
+    save(Path("runs/optimal"), game, OPTIMAL, name="careful")
+    (save(Path("runs/torn"), game) / "result.json").unlink()
+    shutil.copy(VERDICT, "runs")
+    return report(Path("runs"), out=out)
+
+
+def kept(old, new):
+    """Whether every key and value of an old record is in a new one. Keys may be added."""
+    if isinstance(old, dict):
+        return all(key == "planproof_version" or kept(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return all(kept(*pair) for pair in zip(old, new, strict=True))
+    return old == pytest.approx(new)
+
+
+def test_the_stored_report_and_table_are_still_what_is_written(tmp_path, small_game, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found, stored = sample_report(small_game, tmp_path / "out"), SAMPLES / "report/site"
+    assert kept(json.loads((stored / "report.json").read_text()), found)
+    assert kept(table(stored), table(tmp_path / "out"))
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r\n=1", '=A1,"B"\x00\ud800'])
+def test_an_agents_text_is_never_a_formula(tmp_path, small_game, name):
+    save(tmp_path / "a", small_game, name=name, stop=name)
+    (trial,) = report(tmp_path, out=tmp_path / "out", seconds=0)["trials"]
+    (row,) = table(tmp_path / "out")
+    assert row["agent"][0] == row["note"][0] == "'" and row["agent"].isprintable()
+    assert float(row["score_vs_naive"]) < 0 and trial["agent"]["name"] == name

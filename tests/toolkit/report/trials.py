@@ -1,0 +1,46 @@
+"""Real trials for the report's tests, and a report on them."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from planproof import open_game
+from planproof.local import log_of
+from planproof.report.building import Options, build_report
+from planproof.trials.folder import save_trial
+from planproof.trials.result import AgentRecord
+from planproof_grader.grading import grade
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+VERDICT = SAMPLES / "allocation/verdict.json"
+AGENT = AgentRecord("agent", "model", isolated=True, can_run_code=False)
+# For examples/small-game.json.
+OPTIMAL = [
+    "@chat drop bo",
+    "@chat queue lawyer strict dee cy ada\n@chat queue lead-vc strict ada cy dee",
+    "@chat queue angel strict ada cy dee\n@chat queue accountant strict ada dee cy",
+]
+BLUNDER = [*OPTIMAL, "@chat step 5", "Too dear, I think.\n@chat drop cy", "@chat finish"]
+
+
+def played(game, messages, **settings):
+    opened = open_game(game, **settings)
+    for message in messages:
+        opened.send(message)
+    opened.finish()
+    return log_of(opened)
+
+
+def save(folder, game, messages=(), *, planner=False, clock_seconds=0, **agent):
+    log = played(game, messages, planner=planner, clock_seconds=clock_seconds)
+    save_trial(folder, log, grade(log), replace(AGENT, **agent))
+    return folder
+
+
+def report(*roots, out, seconds=60, **options):
+    build_report(roots, out, Options(seconds, **options))
+    return json.loads((out / "report.json").read_text())
+
+
+def rewrite(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
