@@ -37,7 +37,6 @@ class Ledger:
         self._room = cached_games
         self._heads: OrderedDict[str, Head] = OrderedDict()
         self._lock = threading.Lock()
-        metrics.CACHED.set_function(self._heads.__len__)
 
     def recent(self, game_id: str) -> Head:
         return self._heads.get(game_id) or self._rebuild(game_id)
@@ -78,6 +77,7 @@ class Ledger:
     def forget(self, game_id: str) -> None:
         with self._lock:
             self._heads.pop(game_id, None)
+            metrics.CACHED.set(len(self._heads))
 
     def _rebuild(self, game_id: str) -> Head:
         setup = self._store.setup(game_id)
@@ -103,6 +103,7 @@ class Ledger:
             self._heads.move_to_end(head.game_id, last=head.game.ending is None)
             if len(self._heads) > self._room:
                 self._heads.popitem(last=False)
+            metrics.CACHED.set(len(self._heads))
 
 
 @lru_cache(maxsize=256)

@@ -1,11 +1,9 @@
 """A real PostgreSQL on loopback, in a temporary folder, for tests and benchmarks."""
 
-import itertools
 import os
 import pwd
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -13,12 +11,9 @@ from pathlib import Path
 
 import psycopg
 
+from tests.services.sim.replicas import free_port
+
 PASSWORD = "correct-horse-7"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        return taken.getsockname()[1]
 
 
 def programs():
@@ -31,11 +26,11 @@ def programs():
 
 
 class Postgres:
-    def __init__(self, port=None):
-        self.port = port or free_port()
+    def __init__(self):
+        self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="planproof-postgres-"))
         self.process = None
-        self._names = itertools.count()
+        self._in_use = 0
         self._as = {"cwd": self.folder}
         (self.folder / "password").write_text(PASSWORD)
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
@@ -59,10 +54,20 @@ class Postgres:
         return f"postgresql://planproof:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
     def new_database(self):
-        name = f"games{next(self._names)}"
+        """The URL of an empty database."""
+        name = f"games{self._in_use}"
+        self._in_use += 1
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", (name,)).fetchone():
+                connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"ALTER DATABASE {name} RESET ALL")
+        with psycopg.connect(self.url(name)) as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         return self.url(name)
+
+    def release_databases(self):
+        """Let them be used again. Each is hundreds of files, which every recovery from a crash would sync."""
+        self._in_use = 0
 
     def start(self):
         flags = ["-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", ""]

@@ -1,0 +1,78 @@
+import socket
+import struct
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from planproof_core.errors import Conflict, Overloaded, Stale, Unavailable
+from planproof_core.rpc.client import Peer, Relay
+from tests.core.rpc.gate import Gate, begin, behind, send
+
+
+@contextmanager
+def name_server(hosts):
+    """A DNS server on loopback that answers any A query with `hosts`, as they are then. Gives its port."""
+
+    def answer():
+        while (received := listener.recvfrom(512))[0]:
+            query, sender = received
+            question = query[12 : query.index(b"\0", 12) + 5]
+            found = list(hosts) if question[-4:-2] == b"\0\1" else []
+            records = (struct.pack(">HHHIH", 0xC00C, 1, 1, 0, 4) + socket.inet_aton(host) for host in found)
+            header = query[:2] + struct.pack(">5H", 0x8180, 1, len(found), 0, 0)
+            listener.sendto(header + question + b"".join(records), sender)
+
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        (thread := threading.Thread(target=answer)).start()
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            listener.sendto(b"", listener.getsockname())
+            thread.join()
+
+
+def test_calls_spread_to_a_replica_that_joins_the_name_later_and_none_fails():
+    hosts, old = ["127.0.0.1"], Gate("old")
+    with (
+        name_server(hosts) as dns,
+        behind(old, connection_age=0.3) as server,
+        behind(Gate("new"), "127.0.0.2", server.port),
+        Peer(f"dns://127.0.0.1:{dns}/sim.test.:{server.port}", patience=0) as peer,
+    ):
+        assert send(peer) == "old"
+        long_call = begin(peer)
+        assert old.arrived.acquire() and old.arrived.acquire()
+        hosts.append("127.0.0.2")
+        give_up = time.monotonic() + 60
+        while {send(peer) for _ in range(4)} != {"old", "new"}:
+            assert time.monotonic() < give_up
+            time.sleep(0.05)
+        old.opened.set()
+        assert long_call.result().text == "old"
+
+
+def test_retryable_errors_are_retried_and_others_are_not():
+    gate = Gate(errors=[Unavailable("."), Overloaded("."), Stale("."), Conflict("Used."), Conflict("Not reached.")])
+    with behind(gate) as server, Peer(server.address, patience=120) as peer, pytest.raises(Conflict, match="Used"):
+        send(peer)
+
+
+def test_a_relay_rides_out_an_outage_and_hands_a_refusal_back():
+    gate = Gate(errors=[Unavailable("."), Overloaded("Slow down.")])
+    with behind(gate) as server, Relay(server.address, patience=120) as relay, pytest.raises(Overloaded, match="Slow"):
+        send(relay)
+
+
+def test_a_relay_lets_only_so_many_calls_wait():
+    gate = Gate()
+    with behind(gate) as server, Relay(server.address, most_calls=1) as relay:
+        (waiter := threading.Thread(target=send, args=(relay, "wait"))).start()
+        gate.arrived.acquire()
+        with pytest.raises(Overloaded):
+            send(relay)
+        gate.opened.set()
+        waiter.join()
+        assert send(relay) == "gate"

@@ -1,0 +1,58 @@
+"""Writes that really fail, because the system limits the size of the writer's files."""
+
+import os
+import subprocess
+from threading import Timer
+
+import psutil
+import pytest
+
+from planproof import connect
+from planproof.local import open_game
+from planproof_core.contracts.control import RemoteControl
+from planproof_core.errors import Unavailable
+from planproof_core.rpc.client import Peer
+from planproof_core.rpc.tokens import new_token
+from tests.services.sim.places import PostgresPlace
+from tests.services.sim.replicas import CONTROL_TOKEN, Replica
+
+
+def limit_files(processes, size):
+    """As their own user, since root in a container may not set another's limits. Any but the first may have ended."""
+    first = processes[0]
+    owner = {"user": first.uids().real, "group": first.gids().real} if os.geteuid() == 0 else {}
+    for process in processes:
+        subprocess.run(["prlimit", f"--pid={process.pid}", f"--fsize={size}:"], check=process is first, **owner)
+
+
+def test_on_a_full_disk_a_turn_fails_whole_and_the_clients_retry_makes_it_once(place, setup, request):
+    with Replica(*place.flags) as server, Peer(server.addresses["control"], CONTROL_TOKEN, patience=120) as peer:
+        control, undisturbed = RemoteControl(peer), open_game(setup.instance.name, clock_seconds=0)
+        game_id = control.create(setup, token := new_token())
+        writer = psutil.Process(server.process.pid)
+        if isinstance(place, PostgresPlace):
+            writer = psutil.Process(request.getfixturevalue("postgres").process.pid)
+        with connect(server.addresses["chat"], token, patience=0) as hasty:
+            assert hasty.send("@chat step").text == undisturbed.send("@chat step").text
+            limit_files([writer, *writer.children()], 4_096)
+            room = Timer(0.5, lambda: make_room(writer, place, request))
+            try:
+                with pytest.raises(Unavailable) as refusal:
+                    hasty.send("@chat step 2", "id")
+                assert refusal.value.retryable
+            finally:
+                room.start()
+        with connect(server.addresses["chat"], token, patience=120) as patient:
+            assert patient.send("@chat step 2", "id").text == undisturbed.send("@chat step 2").text
+        room.join()
+        assert [turn.message.text for turn in control.log(game_id).turns] == ["@chat step", "@chat step 2"]
+
+
+def make_room(writer, place, request):
+    """PostgreSQL stops when it cannot write its log, as it does on a full disk, and has to be started again."""
+    if isinstance(place, PostgresPlace):
+        postgres = request.getfixturevalue("postgres")
+        postgres.stop(crash=True)
+        postgres.start()
+    else:
+        limit_files([writer], "unlimited")
