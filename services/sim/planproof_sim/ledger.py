@@ -5,12 +5,13 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import blake2b
 
 from planproof_core.errors import NotFound
 from planproof_core.gauntlet.game import Game
+from planproof_core.gauntlet.instance import Review
 from planproof_core.gauntlet.log import Setup, Turn
 from planproof_core.rpc.codec import decode, encode
 from planproof_core.rpc.logs import log
@@ -111,7 +112,15 @@ def _setup(encoded: bytes) -> Setup:
     """Cached so that games of one task share its instance. The proof is of no use in play."""
     message = truth_pb2.Setup.FromString(encoded)
     message.ClearField("proof")
-    return decode(message, Setup)
+    setup = decode(message, Setup)
+    founders = tuple(replace(one, route=tuple(map(_shared, one.route))) for one in setup.instance.founders)
+    return replace(setup, instance=replace(setup.instance, founders=founders))
+
+
+@lru_cache(maxsize=4_096)
+def _shared(review: Review) -> Review:
+    """Few reviews differ, even between tasks, and a game's own copies would be a third of its memory."""
+    return review
 
 
 def _move(row: TurnRow) -> Turn:

@@ -23,7 +23,7 @@ from planproof_sim import defaults
 
 _TOKEN_FILE = "control-token"
 _CALLS_CONTROL = ("grader", "allocator_verifier")  # alone, these need the token itself and not just its hash
-# A turn changes threads some twenty times. At Python's 5 ms, each change would wait that long for a busy solver.
+# Where solvers share the process: at Python's 5 ms, a turn would wait that long for one at each change of thread.
 _SWITCH_SECONDS = 0.0005
 _DAY = 86_400  # seconds
 
@@ -144,7 +144,8 @@ def serve(
         drain_seconds=drain_seconds,
     )
     logs.log_to_stderr(log_level)
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    if service is None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
     # Until the servers are up there is nothing to drain. A container's first process ignores an unhandled signal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with serving(service, options) as addresses:
