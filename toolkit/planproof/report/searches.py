@@ -134,5 +134,5 @@ class Searches:
             with self._lock:
                 yield
         except sqlite3.Error as error:
-            advice = "Choose another --cache, or delete this one if it is damaged."
+            advice = "--cache names a file, which is safe to delete if it is a damaged cache."
             raise CacheFailed(f"Cannot use the regret cache {self._path}: {error}. {advice}") from None
