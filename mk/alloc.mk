@@ -11,7 +11,7 @@ demo-alloc: $(READY) ## Make an AllocBench task, then verify its oracle and a so
 		--out $(RUNS)/alloc/wrong-grace; test $$? = 1
 
 test-alloc: $(READY) ## Right and wrong solvers on 20 fresh AllocBench tasks
-	$(BIN)/pytest -m long tests/toolkit/alloc
+	$(BIN)/pytest -s -m long tests/toolkit/alloc
 
 test-alloc-docker: $(READY) ## The sandbox tests under Docker
 	$(BIN)/pytest -m docker tests/services/allocator_verifier

@@ -4,6 +4,7 @@ import secrets
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -15,7 +16,8 @@ from planproof_core.allocation.policy import neighbours
 from planproof_optimum.allocation.prover import AllocationProver
 from tests.toolkit.alloc import fitter, solvers
 
-FRESH = [pytest.param(None, id=f"fresh-{number}", marks=pytest.mark.long) for number in range(20)]
+# The values must differ, or pytest would make one task and reuse it.
+FRESH = [pytest.param(f"fresh-{number}", marks=pytest.mark.long) for number in range(20)]
 
 
 class Unexplaining(AllocationProver):
@@ -25,13 +27,15 @@ class Unexplaining(AllocationProver):
         return ()
 
 
-@pytest.fixture(scope="module", params=[pytest.param("stored", id="seed-1"), *FRESH])
+@pytest.fixture(scope="module", params=["seed-1", *FRESH])
 def folder(request, tmp_path_factory):
-    if request.param:
+    if request.param == "seed-1":
         return request.getfixturevalue("alloc_task")
     seed, path = secrets.token_hex(16), tmp_path_factory.mktemp("fresh")
-    print("seed", seed)
-    write_task(new_task(salt_from(seed)), path)
+    began = time.process_time()
+    fair = new_task(salt_from(seed))
+    write_task(fair, path)
+    print(f"\nseed {seed}: {fair.attempts} draws, {time.process_time() - began:.1f} CPU s, {fair.policy}")
     return path
 
 

@@ -16,7 +16,7 @@ from planproof_allocator_verifier.task import Limits
 from planproof_core.errors import NotReady
 
 LIBRARIES = ("numpy", "scipy", "ortools")
-_LIBRARY_FOLDER = "/libraries"
+LIBRARY_FOLDER = "/libraries"
 
 
 class Bubblewrap:
@@ -29,20 +29,20 @@ class Bubblewrap:
         if program is None:
             raise NotReady("bubblewrap is not installed.")
         self._python = os.path.realpath(sys.executable)
-        self._command = [program, *_namespaces(), *_scratch(), *_system(self._python, hidden), *_libraries()]
+        self._command = [program, *namespaces(), *_scratch(), *system(self._python, hidden), *libraries()]
         self._command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
 
     def run(self, job: bytes, limits: Limits) -> bytes:
         uid = interface.spare_uid() if os.geteuid() == 0 else None
         environment = interface.ENVIRONMENT | {
-            "PYTHONPATH": _LIBRARY_FOLDER,
+            "PYTHONPATH": LIBRARY_FOLDER,
             "LD_LIBRARY_PATH": f"{Path(sys.base_prefix).resolve()}/lib",  # there is no ld.so.cache inside
         }
         command = [*self._command, *interface.runner_command(self._python, uid=uid)]
         return interface.run_process(command, job, limits, environment)
 
 
-def _namespaces() -> list[str]:
+def namespaces() -> list[str]:
     options = ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
     options += ["--hostname", "sandbox", "--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     if os.geteuid() != 0:
@@ -54,7 +54,7 @@ def _namespaces() -> list[str]:
     return options
 
 
-def _system(python: str, hidden: Iterable[Path]) -> list[str]:
+def system(python: str, hidden: Iterable[Path]) -> list[str]:
     """Shared libraries and the standard library, with every folder of installed packages masked."""
     base = Path(sys.base_prefix).resolve()
     standard = Path(sysconfig.get_path("stdlib")).resolve()
@@ -77,7 +77,7 @@ def _system(python: str, hidden: Iterable[Path]) -> list[str]:
     return options
 
 
-def _libraries() -> list[str]:
+def libraries() -> list[str]:
     """The allowed distributions and those that they require, one by one: planproof is installed beside them."""
     paths: dict[str, Path] = {}
     wanted, seen = list(LIBRARIES), set()
@@ -96,9 +96,9 @@ def _libraries() -> list[str]:
         for top in {line.partition(",")[0].partition("/")[0] for line in record.splitlines()} or {name}:
             if top not in ("", "..", "__pycache__"):
                 paths[top] = Path(str(distribution.locate_file(top)))
-    options = ["--dir", _LIBRARY_FOLDER]
+    options = ["--dir", LIBRARY_FOLDER]
     for top, path in sorted(paths.items()):
-        options += ["--ro-bind-try", str(path), f"{_LIBRARY_FOLDER}/{top}"]
+        options += ["--ro-bind-try", str(path), f"{LIBRARY_FOLDER}/{top}"]
     return options
 
 

@@ -30,13 +30,13 @@ class Docker:
             self._client.ping()
         except (DockerException, OSError):
             raise NotReady("No Docker engine answers.") from None
-        self._image = os.environ.get(IMAGE_VARIABLE) or self._built_image()
+        self.image = os.environ.get(IMAGE_VARIABLE) or self._built_image()
 
     def run(self, job: bytes, limits: Limits) -> bytes:
         container = None
         try:
             container = self._client.containers.create(
-                self._image,
+                self.image,
                 entrypoint=interface.runner_command("python3", "/job/job"),
                 environment=interface.ENVIRONMENT,
                 labels=[LABEL],
