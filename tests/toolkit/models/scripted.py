@@ -60,7 +60,7 @@ class Provider(ThreadingHTTPServer):
     def answer(self, request, key):
         if key != KEY:
             return Failure(401, f"Incorrect API key provided: {key}", "invalid_api_key")
-        if request["model"] != "model":
+        if request["model"] not in ("model", "gpt-4o"):
             return Failure(404, f"The model `{request['model']}` does not exist.", "model_not_found")
         if request["messages"][0]["content"] == "Reply with OK.":
             return self.greeting

@@ -31,9 +31,9 @@ from tests.toolkit.models.scripted import (
 
 @pytest.fixture
 def play(provider, running, small_game, tmp_path):
-    def call(script, *, clock=3600, planner=False, token_limit=None, trials=1):
+    def call(script, *, clock=3600, planner=False, token_limit=None, trials=1, model=MODEL):
         provider.script = script
-        agent, settings = model_agent(MODEL, "", token_limit), Settings(planner, clock)
+        agent, settings = model_agent(model, "", token_limit), Settings(planner, clock)
         agent.check(small_game, settings)
         planned = plan_trials([small_game], "model", settings, trials, tmp_path / "out")
         with Operator(running.control_address, running.control_token) as operator:
@@ -90,6 +90,13 @@ def test_the_model_sees_one_prompt_and_then_only_the_chat(play, provider, small_
     play(in_turn("@chat finish"), planner=True)
     assert provider.requests[-1]["messages"] == [{"role": "user", "content": prompt}]
     assert "planner" not in prompt.lower()
+
+
+def test_openais_own_provider_plays_too(play, provider, monkeypatch, best_orders):
+    monkeypatch.setenv("OPENAI_API_KEY", provider.env["SCRIPTED_API_KEY"])
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.env["SCRIPTED_BASE_URL"])
+    result = play(in_order(Failure(502), best_orders, "@chat finish"), model="openai/gpt-4o")
+    assert (result.passed, result.agent.retries, result.agent.output_tokens) == (True, 1, 2 * COMPLETION_TOKENS)
 
 
 def test_games_at_once_keep_their_own_counts(play):

@@ -52,7 +52,7 @@ def test_a_wrong_solver_fails_and_the_log_keeps_the_policy_secret(evaluate, prov
     provider.script = in_turn("Done.")
     log = evaluate(TASK, {"tasks": str(tmp_path), "out": "out"})
     score = log.samples[0].scores["accepted"]
-    assert (score.value, score.explanation) == (0, "0 of 2 hidden cases passed. Failed at check: 2.")
+    assert (score.value, score.explanation) == (0, "0 of 2 hidden cases passed. Failed at compare: 2.")
     assert "graceDays" not in log.model_dump_json() + log.samples[0].model_dump_json()
 
 

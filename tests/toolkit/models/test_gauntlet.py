@@ -8,6 +8,7 @@ import pytest
 from inspect_ai._util.error import PrerequisiteError
 
 from planproof.models.tasks import gauntlet
+from planproof.tasks.catalog import read_game
 from planproof.trials.folder import read_error, read_result
 from planproof.trials.regrading import regrade
 from planproof_core.gauntlet.gamefile import dump_game
@@ -29,9 +30,7 @@ def trials(tmp_path):
     return sorted((tmp_path / "out").iterdir())
 
 
-def test_inspect_eval_grades_games_into_ordinary_trials(
-    inspect_cli, provider, small_game, small_game_path, best_orders, tmp_path
-):
+def test_inspect_eval_grades_games_into_ordinary_trials(inspect_cli, provider, small_game_path, best_orders, tmp_path):
     provider.script = in_turn("@chat help\n@chat briefing", best_orders, "@chat finish")
     games = f"games={small_game_path},gauntlet-6x6-s6003"
     text = inspect_cli(TASK, "-T", games, "-T", "out=out", "-T", "planner=true", "-T", "clock=600", "--epochs", 2)
@@ -43,7 +42,7 @@ def test_inspect_eval_grades_games_into_ordinary_trials(
     found = metrics(json.loads(text)["results"])
     assert found["pass_rate"] == 0.5
     assert found["median_score_vs_naive"] == pytest.approx((1 + min(r.score_vs_naive for r in results)) / 2)
-    for cash in (founder.cash for founder in small_game.instance.founders):
+    for cash in (founder.cash for founder in read_game("gauntlet-6x6-s6003").instance.founders):
         assert not re.search(rf"(?<![\w.,])({cash}|{cash:,})(?![\w,])", text)
     assert "noise_seed" not in text
 
