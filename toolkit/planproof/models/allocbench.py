@@ -22,7 +22,7 @@ import planproof
 from planproof.alloc import verdictfile
 from planproof.alloc.taskfolder import PRIVATE, WORKSPACE, is_task, read_task
 from planproof.files import make_folder, read_bytes, write_text
-from planproof.models import workspace
+from planproof.models import bubblewrap, workspace
 from planproof.models.outputs import Outputs
 from planproof.models.provider import RETRIES, is_full_context
 from planproof.models.samples import pass_rate, sample_ids, visibility
@@ -153,9 +153,9 @@ def _shell_beside(verifying: Sandbox) -> SandboxEnvironmentSpec:
     from planproof_allocator_verifier.sandboxes.container import Docker
 
     if not isinstance(verifying, Docker):
-        return SandboxEnvironmentSpec("planproof-bubblewrap")
+        return SandboxEnvironmentSpec(bubblewrap.NAME)
     service = {
-        "image": verifying._image,
+        "image": verifying.image,
         "x-local": True,
         "entrypoint": ["tail", "-f", "/dev/null"],
         "init": True,

@@ -18,16 +18,15 @@ from inspect_ai.util import (
     SandboxTimeoutError,
     SandboxUnavailableError,
     SandboxUserUnsupportedError,
+    sandboxenv,
     subprocess,
 )
 
 from planproof.models.workspace import HOME
 from planproof_allocator_verifier.sandboxes import interface
-from planproof_allocator_verifier.sandboxes.bubblewrap import _LIBRARY_FOLDER as LIBRARY_FOLDER
-from planproof_allocator_verifier.sandboxes.bubblewrap import _libraries as libraries
-from planproof_allocator_verifier.sandboxes.bubblewrap import _namespaces as namespaces
-from planproof_allocator_verifier.sandboxes.bubblewrap import _system as system
+from planproof_allocator_verifier.sandboxes.bubblewrap import LIBRARY_FOLDER, libraries, namespaces, system
 
+NAME = "planproof-bubblewrap"
 _PYTHON = os.path.realpath(sys.executable)
 _PROGRAMS = ("/usr/bin", "/bin", "/etc/alternatives")
 _OWN_PROGRAMS = "/programs"
@@ -52,6 +51,7 @@ sys.exit(status if status >= 0 else 128 - status)
 """
 
 
+@sandboxenv(name=NAME)
 class BubblewrapShell(SandboxEnvironment):
     """Each command gets new namespaces. Files too go in and out by commands, so no link can lead to the host's."""
 

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from inspect_ai import Task, task
 from inspect_ai._util.error import PrerequisiteError
-from inspect_ai.util import SandboxEnvironment, sandboxenv
 from rich.markup import escape
 
 from planproof_core.errors import BadInput, PlanproofError
@@ -57,13 +56,6 @@ def allocbench(
 
     with _in_one_sentence():
         return allocbench_task(_names(tasks), sandbox, Outputs(_text("out", out), _text("label", label)))
-
-
-@sandboxenv(name="planproof-bubblewrap")
-def _bubblewrap() -> type[SandboxEnvironment]:
-    from planproof.models.bubblewrap import BubblewrapShell
-
-    return BubblewrapShell
 
 
 def _names(given: object) -> list[str]:
