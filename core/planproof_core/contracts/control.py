@@ -1,6 +1,7 @@
 """The client of the sim's ControlService."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from planproof_core.gauntlet.log import GameSummary, Log, Setup, Turn
 from planproof_core.rpc.client import Peer
@@ -35,6 +36,10 @@ class RemoteControl:
             yield decode(reply.game, GameSummary)
 
     def log(self, game_id: str) -> Log:
-        replies = list(self._peer.stream(self._stub.GetLog, control_pb2.GetLogRequest(game_id=game_id)))
+        def whole(*arguments: Any, **options: Any) -> list[control_pb2.GetLogResponse]:
+            """As one call, so that a stream which breaks half way is fetched again."""
+            return list(self._stub.GetLog(*arguments, **options))
+
+        replies = self._peer.call(whole, control_pb2.GetLogRequest(game_id=game_id), seconds=120)
         turns = tuple(decode(turn, Turn) for reply in replies for turn in reply.turns)
         return Log(decode(replies[0].setup, Setup), turns)

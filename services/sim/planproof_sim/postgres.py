@@ -19,14 +19,9 @@ except ImportError:
 
 _MIGRATION_LOCK = 0x504C5046  # "PLPF"
 _POOL_SECONDS = 2.0  # that a call waits for a connection
-# A database that vanishes without closing its sockets is given up within the sim's callers' ten seconds.
-_DEFAULTS = {
-    "application_name": "planproof",
-    "connect_timeout": "5",
-    "tcp_user_timeout": "5000",
-    "keepalives_idle": "3",
-    "keepalives_interval": "1",
-}
+_DEFAULTS = {"application_name": "planproof", "client_encoding": "UTF8", "connect_timeout": "5"}
+# A database that vanishes without closing its sockets is given up within the ten seconds that a turn has.
+_LIVENESS = {"tcp_user_timeout": "5000", "keepalives_idle": "3", "keepalives_interval": "1"}
 _SESSION = """
     SELECT set_config('statement_timeout', '5s', false),
         CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END"""
@@ -99,7 +94,7 @@ class PostgresStore(SqlStore):
         with self._database.connected(wait_seconds) as connection:
             _migrate(connection)
         self._pool = ConnectionPool(
-            kwargs={"autocommit": True, "cursor_factory": psycopg.RawCursor, **self._database.settings},
+            kwargs={"autocommit": True, "cursor_factory": psycopg.RawCursor, **_LIVENESS, **self._database.settings},
             min_size=1,
             max_size=connections,
             timeout=_POOL_SECONDS,

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from planproof_core.errors import BadInput, NotReady, Unavailable
 from planproof_sim.sql import SqlStore
 
 _APPLICATION_ID = 0x504C5046  # "PLPF"
+_BUSY_SECONDS = 5.0  # that another process may hold the file
 
 # The file's version is how many of these it has had. Add to the end, and never edit one.
 _MIGRATIONS = (
@@ -33,9 +35,9 @@ class SqliteStore(SqlStore):
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)  # it holds hidden numbers
-            self._db = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             version_of(self._db, path)  # before anything is written
-            self._db.execute("PRAGMA journal_mode = WAL")
+            self._use_write_ahead_log()
             self._db.execute("PRAGMA synchronous = FULL")
             self._db.execute("PRAGMA foreign_keys = ON")
             self._migrate(path)
@@ -45,6 +47,18 @@ class SqliteStore(SqlStore):
     def close(self) -> None:
         with self._lock:
             self._db.close()
+
+    def _use_write_ahead_log(self) -> None:
+        """SQLite does not wait for this lock, so servers that start together on a new file have to."""
+        give_up = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                    raise
+            time.sleep(0.01)
 
     def _migrate(self, path: Path) -> None:
         with self._db:

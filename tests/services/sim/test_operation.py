@@ -20,12 +20,14 @@ from planproof.operator import Operator
 from planproof.serving import PORTS, Options, serving
 from planproof.testing import Services
 from planproof_core.contracts.schedule import RemoteSchedules
-from planproof_core.errors import BadInput, Overloaded, PlanproofError
+from planproof_core.errors import BadInput, NotReady, Overloaded, PlanproofError
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.log import Settings
 from planproof_core.public_tasks import public_task
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import game_id_of, token_hash
+from planproof_core.stubs.allocator_verifier.v1.verifier_pb2 import VerifyRequest
+from planproof_core.stubs.allocator_verifier.v1.verifier_pb2_grpc import AllocatorVerifierServiceStub
 from planproof_optimum.schedule import ScheduleSolver
 from tests.core.rpc.gate import is_healthy
 from tests.playing import random_messages
@@ -165,11 +167,12 @@ def test_the_grader_is_the_operators_one_address(tmp_path, small_game):
         assert [game.game_id for game in operator.control.prune(0)] == [game_id]
 
 
-def test_the_server_starts_where_no_sandbox_works(tmp_path, monkeypatch):
+def test_where_no_sandbox_works_the_server_starts_and_refuses_only_to_verify(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with served(data=tmp_path, sandbox="bubblewrap") as running:
-        assert is_healthy(running.control_address, "planproof.allocator_verifier.v1.AllocatorVerifierService")
-        assert is_healthy(running.control_address, "planproof.optimum.v1.AllocationService")
+    with served(data=tmp_path, sandbox="bubblewrap") as running, Peer(running.control_address, CONTROL_TOKEN) as peer:
+        assert running.new_game(TASK)
+        with pytest.raises(NotReady, match="bubblewrap"):
+            next(peer.stream(AllocatorVerifierServiceStub(peer.channel).Verify, VerifyRequest()))
 
 
 @pytest.fixture

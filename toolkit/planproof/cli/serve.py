@@ -156,6 +156,7 @@ def serve(
         logs.log(logging.INFO, "listening", service=service or "all", version=__version__, addresses=addresses)
         while signals.empty():  # a signal that lands on another thread would not end a wait
             time.sleep(0.05)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
         logs.log(logging.INFO, "draining", seconds=drain_seconds)
     logs.log(logging.INFO, "stopped")
 

@@ -1,0 +1,32 @@
+import sqlite3
+import stat
+from contextlib import closing
+from threading import Timer
+
+import pytest
+
+from planproof_core.errors import BadInput
+from planproof_sim.sqlite import SqliteStore
+
+
+def test_a_new_file_that_another_server_is_setting_up_is_waited_for(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "games", isolation_level=None, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        (done := Timer(0.2, other.rollback)).start()
+        try:
+            SqliteStore(tmp_path / "games").close()
+        finally:
+            done.join()
+        assert other.execute("PRAGMA user_version").fetchone() == (1,)
+
+
+def test_only_the_owner_can_read_the_hidden_numbers(tmp_path):
+    with closing(SqliteStore(tmp_path / "games")):
+        assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
+
+
+def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):
+    (tmp_path / "games").write_text("notes" * 100)
+    with pytest.raises(BadInput, match="not a database"):
+        SqliteStore(tmp_path / "games")
+    assert (tmp_path / "games").read_text() == "notes" * 100
