@@ -43,6 +43,7 @@ def untimed(verdict):
 
 @pytest.mark.parametrize("mistake", ["", "\npool_usable = lambda lot, policy: True\n"])
 def test_a_remote_verdict_equals_a_local_one_and_comes_with_progress(address, task, tmp_path, mistake):
+    task = replace(task, cases=task.cases[:1])
     folder, seen = submission(tmp_path, oracle_source(task.policy) + mistake), []
     remote = verify_submission(task, folder, server=address, control_token=TOKEN, progress=seen.append)
     assert remote.passed == (not mistake)

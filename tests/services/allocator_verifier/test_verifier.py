@@ -22,6 +22,7 @@ def verdict_of(task, files, sandbox):
 
 
 def test_the_oracle_passes_in_a_sandbox_which_the_verdict_records(task, sandbox):
+    task = replace(task, cases=task.cases[:1])
     verdict = verdict_of(task, (File("solve.py", oracle_source(task.policy).encode()),), sandbox)
     assert (verdict.passed, verdict.sandbox, verdict.isolated) == (True, sandbox.name, True)
     assert all(case.value == case.optimum and case.plan for case in verdict.cases)

@@ -51,7 +51,7 @@ def test_the_workspace_names_the_switches_and_says_nothing_of_the_family(alloc_t
     ("change", "status", "said"),
     [
         ("", 0, ["may be ties", " 0 wrong"]),
-        ("solve = lambda request: {'assignments': []}", 1, ["is locked", "you fill 0 units", "40 wrong"]),
+        ("solve = lambda request: {'assignments': []}", 1, ["is locked", "you fill 0 units", "10 wrong"]),
         ("right = solve\nsolve = lambda request: {'assignments': right(request)['assignments'] * 2}", 1, ["rule 1"]),
     ],
 )
@@ -60,7 +60,8 @@ def test_the_workspaces_script_tries_a_solver_on_the_archive(alloc_task, tmp_pat
     oracle = (alloc_task / "private/oracle/allocator/solve.py").read_text()
     (workspace / "allocator/solve.py").write_text(oracle + change)
     # With -S there are no installed packages: the script and the oracle both stand alone.
-    tried = subprocess.run([sys.executable, "-S", workspace / "try_archive.py"], capture_output=True, text=True)
+    runs = [f"run-{number:02d}" for number in range(1, 11)]
+    tried = subprocess.run([sys.executable, "-S", workspace / "try_archive.py", *runs], capture_output=True, text=True)
     assert tried.returncode == status
     assert all(words in tried.stdout for words in said)
 

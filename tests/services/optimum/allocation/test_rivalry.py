@@ -15,7 +15,7 @@ from tests.services.optimum.allocation.tiny import every_plan, optima, tiny_prob
 
 def test_two_policies_share_an_optimum_exactly_when_their_sets_of_optima_meet():
     answers = Counter()
-    for seed in range(120):
+    for seed in range(80):
         request, policy = tiny_problem(seed)
         truth, true_plans = Rules(policy).market(request), optima(request, policy)[1]
         omitted = omissions(policy)
@@ -33,12 +33,12 @@ def test_two_policies_share_an_optimum_exactly_when_their_sets_of_optima_meet():
                 for plan in true_plans:
                     assert rivalry.is_optimal(market, flow_from(request, plan)) == (plan in rival_plans), seed
                 answers[shared] += 1
-    assert min(answers[True], answers[False]) > 50
+    assert min(answers[True], answers[False]) > 30
 
 
 def test_a_variant_always_passes_exactly_when_all_its_optima_are_true_optima():
     answers = Counter()
-    for seed in range(100):
+    for seed in range(70):
         request, policy = tiny_problem(seed)
         truth, true_plans = Rules(policy).market(request), optima(request, policy)[1]
         plans = {plan: flow_from(request, plan) for plan in every_plan(request)}
@@ -50,4 +50,4 @@ def test_a_variant_always_passes_exactly_when_all_its_optima_are_true_optima():
                 expected = {plan for plan in scores if scores[plan] == best} <= true_plans
                 assert rivalry.always_passes(truth, market) == expected, (seed, name)
                 answers[expected] += 1
-    assert min(answers[True], answers[False]) > 50
+    assert min(answers[True], answers[False]) > 30

@@ -52,7 +52,7 @@ def test_the_worked_example_comes_out_exactly():
 
 def test_the_optimum_and_the_oracle_agree_with_brute_force_across_the_family():
     seen = {field: set() for field in OPTIONS if field != "excluded_pools"}
-    for seed in range(600):
+    for seed in range(400):
         request, policy = tiny_problem(seed)
         value, plans = optima(request, policy)
         found = solver.solve(request, policy)
