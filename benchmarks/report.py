@@ -1,4 +1,4 @@
-"""What a report costs: regret for one 14x14 game against proving every week afresh, then whole reports.
+"""What a report costs: whole reports, then regret for one 14x14 game against proving every week afresh.
 
 Each trial ranks the founders at random, drops the last two, and asks three questions every week. The five public
 tasks take turns. Exits 1 if the two ways of finding regret disagree.
@@ -56,18 +56,8 @@ def regret_costs(file: GameFile, seed: int) -> tuple[float, float]:
     return between - started, time.process_time() - between
 
 
-def report_cost(runs: Path, out: Path, jobs: int) -> str:
-    command = [
-        sys.executable,
-        "-m",
-        "planproof",
-        "report",
-        runs,
-        "--out",
-        out,
-        f"--seconds={SECONDS}",
-        f"--jobs={jobs}",
-    ]
+def report_cost(*arguments: object) -> str:
+    command = [sys.executable, "-m", "planproof", "report", *map(str, arguments)]
     started = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -81,25 +71,35 @@ def peak_megabytes(maxrss: int) -> float:
     return maxrss / 1e6 * (1 if sys.platform == "darwin" else 1024)
 
 
+def measure_reports(files: list[GameFile], trials: int, seconds: float, jobs: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        runs, out = Path(scratch, "runs"), Path(scratch, "report")
+        for number in range(trials):
+            play(files[number % len(files)], number).save(runs / str(number), f"agent-{number // len(files) % 4}")
+        for attempt in ("first report", "from the cache") if seconds else ("no search",):
+            cost = report_cost(runs, "--out", out, "--seconds", seconds, "--jobs", jobs)
+            print(f"{trials} trials, {attempt}: {cost}", flush=True)
+        print(f"On disk: {sum(path.stat().st_size for path in out.rglob('*')) / 1e6:.0f} MB", flush=True)
+
+
+def measure_regret(files: list[GameFile]) -> None:
+    ScheduleSolver().solve(files[0].instance)  # so that neither side is charged for importing CP-SAT
+    ours, afresh = zip(*(regret_costs(file, seed) for file in files for seed in range(PLAYS)), strict=True)
+    print(f"Regret for one 14x14 game: median {median(ours):.2f} CPU s, at most {max(ours):.2f} ({len(ours)} games)")
+    print(f"Every week afresh: median {median(afresh):.2f} CPU s, {sum(afresh) / sum(ours):.1f} times ours in all")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--largest", type=int, default=14, help="leave out tasks with more founders")
+    parser.add_argument("--seconds", type=float, default=SECONDS, help="0 for no search")
     parser.add_argument("--jobs", type=int, default=2)
-    options, files = parser.parse_args(), read_games([])
-    with tempfile.TemporaryDirectory() as scratch:
-        runs, out = Path(scratch, "runs"), Path(scratch, "report")
-        for number in range(options.trials):
-            play(files[number % len(files)], number).save(runs / str(number), f"agent-{number // len(files) % 4}")
-        print(f"{options.trials} trials, first report: {report_cost(runs, out, options.jobs)}", flush=True)
-        print(f"{options.trials} trials, from the cache: {report_cost(runs, out, options.jobs)}")
-        print(f"On disk: {sum(path.stat().st_size for path in out.rglob('*')) / 1e6:.0f} MB", flush=True)
-
-    # After the reports, since a child's peak memory counts this process's too.
-    ScheduleSolver().solve(files[0].instance)  # so that neither side is charged for importing CP-SAT
-    large = [file for file in files if len(file.instance.founders) == 14]
-    ours, afresh = zip(*(regret_costs(file, seed) for file in large for seed in range(PLAYS)), strict=True)
-    print(f"Regret for one 14x14 game: median {median(ours):.2f} CPU s, at most {max(ours):.2f} ({len(ours)} games)")
-    print(f"Every week afresh: median {median(afresh):.2f} CPU s, {sum(afresh) / sum(ours):.1f} times ours in all")
+    options = parser.parse_args()
+    files = [file for file in read_games([]) if len(file.instance.founders) <= options.largest]
+    measure_reports(files, options.trials, options.seconds, options.jobs)  # first: a child's peak counts ours too
+    if options.seconds and (large := [file for file in files if len(file.instance.founders) == 14]):
+        measure_regret(large)
 
 
 if __name__ == "__main__":
