@@ -159,6 +159,7 @@ def _shell_beside(verifying: Sandbox) -> SandboxEnvironmentSpec:
         "x-local": True,
         "entrypoint": ["tail", "-f", "/dev/null"],
         "init": True,
+        "user": "0",  # which owns the working folder, whoever the image would run as
         "working_dir": workspace.HOME,
         "network_mode": "none",
         "cap_drop": ["ALL"],
