@@ -1,5 +1,7 @@
 """How the Kubernetes sandbox reads the API's answers, given by a local server. `make test-cluster` has the real one."""
 
+import base64
+import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -7,6 +9,8 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
+from kubernetes.config.incluster_config import InClusterConfigLoader
+from websocket import ABNF, frame_buffer
 
 from planproof_allocator_verifier.sandboxes import cluster, jobs
 from planproof_allocator_verifier.task import Limits
@@ -14,18 +18,34 @@ from planproof_core.errors import NotReady, Unavailable
 
 
 @pytest.fixture
-def api(monkeypatch):
-    api = SimpleNamespace(refusal=None, pods=[], methods=[], bodies=[])
+def api(monkeypatch, tmp_path):
+    api = SimpleNamespace(refusal=None, pods=[], methods=[], bodies=[], tokens=set())
 
     class Answer(BaseHTTPRequestHandler):
         def answer(self):
             api.methods.append(self.command)
+            api.tokens.add(self.headers["Authorization"].lower())
+            if "/attach?" in self.path:
+                return self.echo()
             api.bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
             status, body = api.refusal or (200, {"items": api.pods})
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+            return self.wfile.write(json.dumps(body).encode())
+
+        def echo(self):
+            """A pod that prints its first line of input. A frame's first byte names the stream."""
+            key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"  # RFC 6455
+            self.send_response(101)
+            self.send_header("Upgrade", "websocket")
+            self.send_header("Connection", "Upgrade")
+            self.send_header("Sec-WebSocket-Accept", base64.b64encode(hashlib.sha1(key.encode()).digest()).decode())
+            self.end_headers()
+            frames, line = frame_buffer(self.rfile.read, True), b""
+            while not line.endswith(b"\n"):
+                line += frames.recv_frame().data.removeprefix(b"\0")
+            self.wfile.write(ABNF(fin=1, opcode=ABNF.OPCODE_BINARY, mask_value=0, data=b"\1" + line).format())
 
         do_GET = do_POST = do_DELETE = answer
 
@@ -35,6 +55,11 @@ def api(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Answer) as server:
 
         def point_here(client_configuration):
+            (account := tmp_path / "token").write_text("the-pods-own")
+            address = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(server.server_port)}
+            loader = InClusterConfigLoader(str(account), str(account), try_refresh_token=False, environ=address)
+            loader.load_and_set(client_configuration)
+            client_configuration.ssl_ca_cert = None
             client_configuration.host, client_configuration.proxy = f"http://127.0.0.1:{server.server_port}", None
 
         monkeypatch.setattr(cluster.config, "load_incluster_config", point_here)
@@ -56,7 +81,15 @@ def ended(reason, code=137):
 
 
 def start():
-    cluster.Cluster("sandbox").start(jobs.manifest("an-image", Limits()))
+    return cluster.Cluster("sandbox").start(jobs.manifest("an-image", Limits()))
+
+
+def test_a_long_line_goes_through_an_attached_pod_and_every_call_shows_the_accounts_token(api):
+    api.pods = [pod("Running", {"running": {}})]
+    attached, line = start(), "x" * 200_000 + "\n"
+    assert "".join(attached.exchange(line, 30)) == line
+    attached.close()
+    assert (api.methods, api.tokens) == (["POST", "GET", "GET", "DELETE"], {"bearer the-pods-own"})
 
 
 def test_the_job_reaches_the_api_with_every_restriction_in_it(api):
