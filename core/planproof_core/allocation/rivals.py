@@ -32,6 +32,7 @@ def near_variants(policy: Policy) -> dict[str, Rules]:
     imputes = price.basis in STATISTICS
     details: dict[str, tuple[bool, type[Rules]]] = {
         "ceiling for floor": (imputes and price != Price("median", 100), _Ceiling),
+        "nearest for floor": (imputes and price != Price("median", 100), _Nearest),
         "upper median": (price.basis == "median", _UpperMedian),
         "midpoint median": (price.basis == "median", _MidpointMedian),
         "peers without emptied lots": (imputes, _PeersInStock),
@@ -93,6 +94,11 @@ class _IgnoresSingleSupplier(Rules):
 class _Ceiling(Rules):
     def rounded(self, cents: Fraction) -> int:
         return ceil(cents)
+
+
+class _Nearest(Rules):
+    def rounded(self, cents: Fraction) -> int:
+        return round(cents)
 
 
 class _UpperMedian(Rules):

@@ -79,6 +79,7 @@ def test_peers_count_once_even_when_emptied_and_the_price_is_rounded_once(basis,
     [
         ("median", "upper median", 30),
         ("mean", "ceiling for floor", 51),
+        ("mean", "nearest for floor", 51),
         ("mean", "peers without emptied lots", 60),
         ("mean", "percent one higher", 50),
         ("mean", "peers weighted by quantity", 16),
