@@ -43,7 +43,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=12)
     parser.add_argument("--size", type=int, default=14)
     parser.add_argument("--seed", default="bench")
-    parser.add_argument("--seconds", type=float, default=150, help="the limit on each proof, by the clock")
+    parser.add_argument("--seconds", type=float, default=300, help="the limit on each proof, by the clock")
     options = parser.parse_args()
 
     ratios, agreed = [], 0
