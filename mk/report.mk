@@ -4,7 +4,7 @@ BENCHES += bench-report
 bench-report: $(READY) ## A report on 100 trials, and regret against proving every week afresh
 	$(BIN)/python benchmarks/report.py
 
-report-large: $(READY) ## Time and memory for a report on 1,000 trials (a quarter of an hour)
+report-large: $(READY) ## Time and memory for a report on 1,000 trials (about 20 CPU minutes)
 	$(BIN)/python benchmarks/report.py --trials 1000
 
 report-coverage: $(READY) ## How often the report's 95% intervals hold the truth, in seeded simulations

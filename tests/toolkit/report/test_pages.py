@@ -27,9 +27,8 @@ def site(tmp_path_factory, small_game):
     verdict["cases"][0] |= {"message": MARKUP, "log": MARKUP}
     verdict["cases"][0]["plan"][0]["lotId"] = MARKUP
     (runs / "verdict.json").write_text(json.dumps(verdict))
-    report(runs, out=runs / "out", seconds=0)  # leaves the 14x14 game unproved
     report(runs / "blunder", runs / "markup<b>", out=runs / "small", cache=runs / "out/regret-cache.sqlite")
-    found = report(runs, out=runs / "out", seconds=0)
+    found = report(runs, out=runs / "out", seconds=0)  # leaves the 14x14 game unproved
     pages = {trial["agent"]["name"]: trial["page"] for trial in found["trials"]}
     pages |= {"index": "index.html", "verdict": found["verdicts"][0]["page"]}
     return {name: (runs / "out" / page).as_uri() for name, page in pages.items()}
