@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 RUNS ?= runs
 BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
 READY := $(VENV)/.ready
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 BENCHES := bench-turn bench-local
 
 .DEFAULT_GOAL := help
@@ -12,7 +14,7 @@ BENCHES := bench-turn bench-local
 help: ## List these targets
 	@grep -hE '^[a-zA-Z0-9_-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-20s %s\n", $$1, $$2}'
 
-run: $(READY) ## Play and grade both benchmarks, and write a report
+run: $(INSTALLED) ## Play and grade both benchmarks, and write a report
 	@rm -rf $(RUNS)/demo
 	@$(BIN)/planproof run --player fcfs --out $(RUNS)/demo
 	@$(BIN)/planproof run --player oracle --out $(RUNS)/demo
@@ -68,9 +70,15 @@ bench-local: $(READY) .bench/job-shop-lib/.ready ## A whole game in process agai
 	$(@D)/bin/python -m pip install --quiet --no-compile job-shop-lib==1.7.2
 	@touch $@
 
-$(READY): pyproject.toml constraints.txt
+# planproof alone, which is all that `make run` needs.
+$(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "planproof needs Python 3.11 or later: set PYTHON.")'
 	@echo "Installing planproof into $(VENV) ..."
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	@$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	@$(PIP) --editable .
+	@touch $@
+
+$(READY): $(INSTALLED)
+	@echo "Installing the extras and the development tools ..."
+	@$(PIP) --editable '.[dev]'
 	@touch $@

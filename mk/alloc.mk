@@ -1,7 +1,7 @@
 .PHONY: demo-alloc test-alloc test-alloc-docker bench-allocation
 BENCHES += bench-allocation
 
-demo-alloc: $(READY) ## Make an AllocBench task, then verify its oracle and a solver with one rule wrong
+demo-alloc: $(INSTALLED) ## Make an AllocBench task, then verify its oracle and a solver with one rule wrong
 	@rm -rf $(RUNS)/alloc/task $(RUNS)/alloc/submission
 	@$(BIN)/planproof alloc new --seed 1 --out $(RUNS)/alloc/task
 	@$(BIN)/planproof alloc verify $(RUNS)/alloc/task $(RUNS)/alloc/task/private/oracle --quiet --out $(RUNS)/alloc/oracle
