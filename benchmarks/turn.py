@@ -95,7 +95,13 @@ def early_and_late(instance: Instance, new_game: Callable[[], Send]) -> None:
 def main() -> None:
     instance, token = public_task(TASK).instance, new_token()
     serve = partial(
-        process, "-m", "planproof", "serve", "--port", "0", env=os.environ | {CONTROL_TOKEN_VARIABLE: token}
+        process,
+        "-m",
+        "planproof",
+        "serve",
+        "--port",
+        "0",
+        env=os.environ | {CONTROL_TOKEN_VARIABLE: token, "PLANPROOF_LOG_LEVEL": "warning"},
     )
     with ExitStack() as stack:
         # Not the system's temporary folder: that may be in memory, where a commit costs nothing.
