@@ -23,6 +23,7 @@ from planproof_core.gauntlet.orders import Drop, Mode, Queue
 from planproof_core.gauntlet.outcome import Standing
 
 WORLDS = 64
+DISCOUNT_ERROR = {0: 0.01, 0.3: 0.25, 1: 1.5}  # points, by hurdle rate: the rollout's discount is a short series
 
 
 class Position:
@@ -80,7 +81,8 @@ def test_a_rollout_agrees_with_the_sim_in_every_world(seed, weeks, monkeypatch):
     position.worth()
     desks = [position.played_in(w) for w in range(WORLDS)]
     point = position.worlds.round.mean() / 100
-    assert position.room.worths.ravel() == pytest.approx([desk.npv() / point for desk in desks], abs=1)
+    allowed = DISCOUNT_ERROR[position.game.hurdle_rate]
+    assert position.room.worths.ravel() == pytest.approx([desk.npv() / point for desk in desks], abs=allowed)
 
     endings = set()
     for lane, desk in enumerate(desks[-32:]):
