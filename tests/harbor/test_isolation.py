@@ -105,3 +105,10 @@ def test_a_link_fails_a_submission_and_its_own_reward_file_does_not_save_it(subm
     verdict = submitted["linked"].read("verifier/trial/verdict.json")
     assert {case["rule"] for case in verdict["cases"]} == {"link"}
     assert submitted["linked"].rewards == {"reward": 0}
+
+
+def test_a_report_counts_each_trial_of_a_job_once(pried, submitted, planproof_cli, tmp_path):
+    jobs = [trials[name].folder.parent for trials, name in ((pried, "shared"), (submitted, "linked"))]
+    done = planproof_cli("report", *jobs, "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "4 graded, 0 with an error" in done.stdout
