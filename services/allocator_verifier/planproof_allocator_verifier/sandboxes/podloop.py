@@ -9,6 +9,7 @@ process replaces itself, so that the next submission process is not forked from 
 
 import base64
 import contextlib
+import ctypes
 import os
 import select
 import sys
@@ -42,7 +43,8 @@ def main(runner_text: str) -> None:
     if not line.endswith(b"\n"):
         return
     before = _traces()
-    with open(os.memfd_create("job"), "wb") as job:
+    # In memory, so that it takes none of the submission's scratch space. Some builds of Python lack os.memfd_create.
+    with open(ctypes.CDLL(None).memfd_create(b"job", 0), "wb") as job:
         job.write(base64.b64decode(line))
         job.flush()
         del line  # it would count against the submission's memory
