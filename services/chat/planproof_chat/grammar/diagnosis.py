@@ -5,11 +5,12 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from planproof_chat.grammar.automaton import Match
-from planproof_chat.grammar.cautions import NEVER_NAMES, Caution, cautions_in
+from planproof_chat.grammar.cautions import CAUTIONS, NEVER_NAMES, Caution, cautions_in
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.refusal import echo
+from planproof_chat.grammar.remarks import without_prospects
 from planproof_chat.grammar.topics import CHAT_TOPICS, PLANNER_TOPICS, Topic, words
-from planproof_chat.grammar.wording import NEXT_HANDLE, Wording, vocabulary
+from planproof_chat.grammar.wording import NEXT_HANDLE, STOPS, Wording, vocabulary
 from planproof_core.gauntlet import limits
 
 _KEYWORDS = words(
@@ -79,11 +80,12 @@ def _wanted_names(names: Names, match: Match) -> dict[str, str]:
 
 def _around(wording: Wording, match: Match) -> tuple[list[str], int]:
     """The sentence in which the reading stopped, and where in it."""
-    start = max(0, match.stuck - _NEARBY)
-    for at in range(start, match.stuck - 1):
-        if wording.words[at] in (".", "!", "?", ";"):
-            start = at + 1
-    return wording.words[start : match.stuck + _NEARBY], match.stuck - start
+    start, end = wording.sentence_at(match.stuck)
+    has_topic = any(word in CHAT_TOPICS or word in wording.names for word in wording.words[start:end])
+    if start and start == match.stuck and not has_topic:
+        start, _ = wording.sentence_at(start - 1)  # "Actually, no." speaks of the sentence before it
+    start = max(start, match.stuck - _NEARBY)
+    return wording.words[start : min(end, match.stuck + _NEARBY)], match.stuck - start
 
 
 def _topic(wording: Wording, match: Match, for_planner: bool) -> Topic | None:
@@ -118,20 +120,37 @@ def _cause(wording: Wording, match: Match, for_planner: bool) -> str:
     word = text[stuck] if stuck < len(text) else ""
     if word in names and word in NEVER_NAMES:
         return f"{echo(word)} is a name here as well as an English word, so only the standard form can use it."
-    cautions = [found for found in cautions_in(text) if found[1] not in names and _matters(found, stuck, topic)]
+    reason_end = _reason_end(text, stuck)
+    cautions = [
+        found
+        for found in cautions_in(without_prospects(text))
+        if found[1] not in names
+        and _matters(found, stuck, topic)
+        and (found[0] >= reason_end or found[2] is Caution.CONDITION)
+    ]
     grave = [found for found in cautions if found[2] in _GRAVEST]
     special = None if grave or for_planner else _known_wish(text, topic, names)
     if special:
         return special
+    if not grave and stuck < len(text) and "" in without_prospects(text)[stuck : stuck + 3]:
+        reason_end, cautions = len(text), [found for found in cautions if found[2] is not Caution.PRONOUN]
     for _, wording_used, caution in grave or cautions:
         return f"{echo(wording_used)} {caution.value}."
+    if reason_end:
+        return "A reason is not a command. Leave it out."
     if topic in (Topic.DROP, Topic.STEP, Topic.FINISH) and text[0] in ("i", "we") and stuck <= 4:
         return "That tells of an intention, and is not an order."
-    if word in ("", NEXT_HANDLE):
+    if word in ("", NEXT_HANDLE) or (word in STOPS and stuck):
         return "The command is incomplete."
     if word == "#" or match.stuck in wording.bracketed:
         return "The remark beside the command might change its meaning. Put it on a line of its own."
     return _odd_word(wording, match, topic)
+
+
+def _reason_end(text: list[str], stuck: int) -> int:
+    """Where the command starts in "Bo isn't close, so drop Bo", whose negation is no part of it; else 0."""
+    ends = (at + 1 for at in range(stuck + 1, len(text) - 1) if text[at] == "so" and text[at + 1] in CHAT_TOPICS)
+    return next(ends, 0)
 
 
 def _matters(found: tuple[int, str, Caution], stuck: int, topic: Topic | None) -> bool:
@@ -155,6 +174,11 @@ def _known_wish(text: list[str], topic: Topic | None, names: Names) -> str | Non
         return "A step takes a number of weeks to move on, not the week to stop at."
     if topic is Topic.DROP and any(word in ("all", "everyone", "everybody") for word in text):
         return "A drop cannot be undone, so it must name each founder."
+    for verb, word in pairwise(text):
+        if CHAT_TOPICS.get(verb) is Topic.DROP and CAUTIONS.get(word) is Caution.PRONOUN and word not in names:
+            named = {names.founders[other] for other in text if other in names.founders}
+            meant = f" To drop {min(named)} now, send `@chat drop {min(named)}`." if len(named) == 1 else ""
+            return f"{echo(word)} {Caution.PRONOUN.value}. A drop cannot be undone, so name the founder.{meant}"
     return None
 
 

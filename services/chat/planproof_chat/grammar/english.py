@@ -1,13 +1,14 @@
 """Reads the English of one line. It must have exactly one meaning, and every word must be accounted for."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from planproof_chat.grammar.automaton import Match
 from planproof_chat.grammar.diagnosis import explain, misspellings
 from planproof_chat.grammar.meaning import commands_of, offer
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.phrases import phrase_book
-from planproof_chat.grammar.refusal import NotUnderstood
+from planproof_chat.grammar.refusal import Misread, NotUnderstood, quote
 from planproof_chat.grammar.remarks import Place, is_remark
 from planproof_chat.grammar.topics import words
 from planproof_chat.grammar.wording import NEXT_HANDLE, SOFT, Wording
@@ -24,6 +25,16 @@ def read_english(wording: Wording, *, for_planner: bool, addressed: bool, alone:
 
     `addressed`: it follows a handle. `alone`: no other line could be read together with it.
     """
+    try:
+        return _read(wording, for_planner, addressed, alone)
+    except Misread as refusal:
+        start, end = wording.sentence_at(refusal.at)
+        if start == 0 and set(wording.words[end:]) <= {NEXT_HANDLE}:
+            raise
+        raise NotUnderstood(f"In {quote(wording.words[start:end])}: {refusal}") from None
+
+
+def _read(wording: Wording, for_planner: bool, addressed: bool, alone: bool) -> tuple[Command, ...]:
     match = _match(wording, for_planner)
     if match.trails and match.end == len(wording.words):
         commands = _only_meaning(match, wording.names, for_planner)
@@ -36,7 +47,12 @@ def read_english(wording: Wording, *, for_planner: bool, addressed: bool, alone:
         remark, place = (remark[1:], Place.APART) if remark[0] == "#" else (remark, Place.TRAILING)
         if commands and NEXT_HANDLE not in remark and is_remark(remark, commands, wording.names, place):
             return commands
-    raise NotUnderstood(_why_not(wording, match, for_planner, addressed))
+    raise _blame(wording, match, for_planner, addressed)
+
+
+def is_command(wording: Wording) -> bool:
+    """Whether these words have the shape of a command, for either handle."""
+    return any(_fits(rule, wording) for rule in ("COMMAND_LINE", "PLANNER_LINE"))
 
 
 def is_lead_in(wording: Wording) -> bool:
@@ -79,6 +95,20 @@ def _opens_remark(wording: Wording, at: int, addressed: bool) -> bool:
         or (before in SOFT and word in _SUBJECTS)
         or (addressed and (before in (".", "!") or (word == "to" and after in _PURPOSES)))
     )
+
+
+def _blame(wording: Wording, match: Match, for_planner: bool, addressed: bool) -> Misread:
+    """A reading can run past the end of a faulty sentence, so the one where it stopped may be blameless."""
+    start, _ = wording.sentence_at(match.stuck)
+    if start and not match.tangled:
+        before = wording.words[:start]
+        if _match(replace(wording, words=[*before, "help"]), for_planner).end <= start:
+            wording = replace(wording, words=before[:-1])
+            match = _match(wording, for_planner)
+            if match.end == start - 1 and any(("lone", "") in trail for trail in match.trails):
+                meant = offer(_only_meaning(match, wording.names, for_planner))
+                return Misread(f"Beside other sentences, that could mean more than one thing. Use {meant}.", start - 1)
+    return Misread(_why_not(wording, match, for_planner, addressed), match.stuck)
 
 
 def _why_not(wording: Wording, match: Match, for_planner: bool, addressed: bool) -> str:

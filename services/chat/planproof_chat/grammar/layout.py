@@ -30,7 +30,7 @@ _LANGUAGES = frozenset(
     {"", "text", "txt", "plain", "plaintext", "bash", "sh", "shell", "console", "markdown", "md", "chat"}
 )
 _RULE = re.compile(r"[-=*_`\"'\[\]{}|\s]*+")
-_STRIKES = re.compile(r"(?<!~)~~(?!~)|</?(?:s|del|strike)>|<!--|-->|/\*|\*/")
+_STRIKES = re.compile(r"(?<!~)~~(?!~)|</?(?:s|del|strike)>|<!--|-->|(?<![^\s(\[{`\"'>,;:])/\*|\*/")
 _CLOSED_BY = {"~~": "~~", "<s>": "</s>", "<del>": "</del>", "<strike>": "</strike>", "<!--": "-->", "/*": "*/"}
 
 
@@ -62,7 +62,9 @@ def lines_of(folded: str, names: Names) -> list[Line]:
     text = _DRESSING.sub("", _BREAK.sub("\n", folded if folded.isascii() else folded.translate(_TYPOGRAPHY)))
     lines = []
     fenced, closer = False, ""
-    for number, raw in enumerate(text.splitlines(), 1):
+    raws = text.splitlines()
+    last_close = max(((number, raw.rfind("*/")) for number, raw in enumerate(raws, 1) if "*/" in raw), default=(0, 0))
+    for number, raw in enumerate(raws, 1):
         if not raw.strip():
             closer = "" if closer == "~~" else closer  # as in markdown, it ends with its paragraph
             continue
@@ -71,9 +73,11 @@ def lines_of(folded: str, names: Names) -> list[Line]:
             if fence[1].strip() in _LANGUAGES:
                 continue
         struck = bool(closer)
-        for mark in _STRIKES.findall(raw):
-            closer = ("" if mark == closer else closer) if closer else _CLOSED_BY.get(mark, "")
+        for mark in _STRIKES.finditer(raw):
+            closer = ("" if mark[0] == closer else closer) if closer else _CLOSED_BY.get(mark[0], "")
             struck = struck or bool(closer)
+            if mark[0] == "/*" and closer == "*/" and last_close < (number, mark.end()):
+                closer = ""  # never closed, so more likely a path: it casts doubt on its own line only
         if not _RULE.fullmatch(raw):
             line = _unmarked(number, raw.strip(), names, struck=struck, fenced=fenced)
             if not _RULE.fullmatch(line.text):

@@ -1,11 +1,13 @@
 """Turns one reading of a line, a trail of values and marks, into commands."""
 
 import math
+from collections.abc import Sequence
 
 from planproof_chat.grammar.automaton import Note, Trail
+from planproof_chat.grammar.follow_up import Asked, completed
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.numbers import LONGEST_STEP
-from planproof_chat.grammar.refusal import NotUnderstood, once_each
+from planproof_chat.grammar.refusal import Misread, NotUnderstood, once_each
 from planproof_chat.grammar.topics import Topic, topic_of
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.commands import (
@@ -30,6 +32,7 @@ _FACTORS = {"one": 1, "twice": 2, "thrice": 3, "fortnights": 2}
 _FOR_CHAT: dict[str, Command] = {"event": StepToEvent(), "finish": Finish(), **{p.value: Show(p) for p in Page}}
 _FOR_PLANNER: dict[str, Command] = {"plan": Plan(), **{page.value: ShowPlanner(page) for page in PlannerPage}}
 _MAY_BE_QUESTIONS = (Topic.ASK, Topic.PAGE, Topic.PLAN)
+_UNASKED = f"Without a question mark, that may not be a question. Ask it in full: {Topic.ASK.value}."
 
 
 def commands_of(trail: Trail, names: Names, *, for_planner: bool) -> tuple[Command, ...]:
@@ -37,29 +40,44 @@ def commands_of(trail: Trail, names: Names, *, for_planner: bool) -> tuple[Comma
     commands: list[Command] = []
     clause: list[Note] = []
     sentence_start, polite, told = 0, False, False
+    latest_start = 0  # of the latest sentence that gave a command
+    last_stop, short = -1, False
     for note in trail:
-        mark = note[0]
-        if mark == "polite":
-            polite = True
-        elif mark in ("stop", "question"):
-            if mark == "question" and not polite:
-                _refuse_musing(commands[sentence_start:])
-            sentence_start, polite, told = len(commands), False, False
-        elif mark in ("told", "then"):
-            told = mark == "told"
-        elif mark in fixed:
-            commands.append(fixed[mark])
-        elif (made := _clause(mark, clause, commands, names)) is not None:
-            if told and mark == "drop":
-                raise NotUnderstood(
-                    "That may mean leaving a founder out of one queue, but a drop ends them for good. "
-                    f"If you mean a drop, put {offer(made)} on a line of its own."
-                )
-            commands += made
-            check_count(len(commands))
-            clause = []
-        else:
-            clause.append(note)
+        mark, count = note[0], len(commands)
+        try:
+            if mark == "position":
+                last_stop = int(note[1])
+            elif mark == "polite":
+                polite = True
+            elif mark == "short":
+                short = True
+            elif mark in ("stop", "question"):
+                if short and mark == "stop":
+                    raise NotUnderstood(_UNASKED)
+                if mark == "question" and not polite:
+                    _refuse_musing(commands[sentence_start:])
+                sentence_start, polite, told, short = len(commands), False, False, False
+            elif mark in ("told", "then"):
+                told = mark == "told"
+            elif mark in fixed:
+                commands.append(fixed[mark])
+            elif (made := _clause(mark, clause, commands, latest_start, names)) is not None:
+                if told and mark == "drop":
+                    raise NotUnderstood(
+                        "That may mean leaving a founder out of one queue, but a drop ends them for good. "
+                        f"If you mean a drop, put {offer(made)} on a line of its own."
+                    )
+                commands += made
+                check_count(len(commands))
+                clause = []
+            else:
+                clause.append(note)
+        except NotUnderstood as refusal:
+            raise Misread(str(refusal), last_stop + (mark not in ("stop", "question"))) from None
+        if len(commands) > count:
+            latest_start = sentence_start
+    if short:
+        raise Misread(_UNASKED, last_stop + 1)
     return tuple(commands)
 
 
@@ -83,11 +101,13 @@ def offer(commands: list[Command] | tuple[Command, ...]) -> str:
     return f"`{spelt}`" if len(spelt) <= 200 and len(commands) <= 10 else topic_of(commands[0]).value
 
 
-def _clause(mark: str, notes: list[Note], earlier: list[Command], names: Names) -> list[Command] | None:
+def _clause(mark: str, notes: list[Note], earlier: list[Command], latest: int, names: Names) -> list[Command] | None:
     """The commands of the clause that this mark ends, or None if it ends none."""
     match mark:
         case "ask":
-            return _questions(notes, names)
+            return _questions(*_asked(notes, names), _count(notes, "times", Topic.ASK))
+        case "follow":
+            return _questions(*completed(*_asked(notes, names), earlier, latest, pronoun=_has(notes, "pronoun")), 1)
         case "queue":
             return _queues(notes, names)
         case "clear" | "hold":
@@ -123,9 +143,9 @@ def _count(notes: list[Note], unit: str, topic: Topic) -> int:
     return int(count)
 
 
-def _questions(notes: list[Note], names: Names) -> list[Command]:
+def _asked(notes: list[Note], names: Names) -> tuple[Sequence[str], Sequence[Asked]]:
     founders = tuple(names.founders.values()) if _has(notes, "everyone") else _listed(notes, "founder", Topic.ASK)
-    facts: list[tuple[Fact, str]] = []
+    facts: list[Asked] = []
     for kind, value in notes:
         if kind in _FACTS:
             facts.append((_FACTS[kind], ""))
@@ -135,7 +155,10 @@ def _questions(notes: list[Note], names: Names) -> list[Command]:
             facts += [(Fact.REVIEW, gatekeeper) for gatekeeper in names.gatekeepers.values()]
             check_count(len(facts))
     once_each([gatekeeper or fact.value for fact, gatekeeper in facts], Topic.ASK.value)
-    times = _count(notes, "times", Topic.ASK)
+    return founders, facts
+
+
+def _questions(founders: Sequence[str], facts: Sequence[Asked], times: int) -> list[Command]:
     check_count(len(founders) * len(facts) * times)
     return [Ask(founder, *fact) for founder in founders for fact in facts for _ in range(times)]
 

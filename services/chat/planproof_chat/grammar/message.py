@@ -5,6 +5,7 @@ import re
 from planproof_chat.grammar.addressing import read_addressed
 from planproof_chat.grammar.continuation import statements
 from planproof_chat.grammar.english import is_small_talk, read_english
+from planproof_chat.grammar.handles import check_handle
 from planproof_chat.grammar.layout import Line, lines_of, split_at_handles
 from planproof_chat.grammar.meaning import check_count, offer
 from planproof_chat.grammar.names import Names, fold, names_of
@@ -15,7 +16,6 @@ from planproof_chat.grammar.wording import wording_of
 from planproof_core.gauntlet.commands import PLANNER_COMMANDS, Command
 from planproof_core.gauntlet.terms import Roster
 
-_ANY_HANDLE = re.compile(r"""[\s*_`"'(\[]*+@""")
 _TO_PLANNER = re.compile(r"[\s*_]*+(?:please )?(?:ask the |tell the |hey )?planner\b[,:*_]*+(?: to\b)?")
 _STEP_AS_LABEL = re.compile(r"[*_]*+step [0-9]{1,3}[*_]*+(?:[.):]|\s[-–—])[*_]*+\s++(?!then\b|and\b|thank)\S")
 _NEXT_STEP = re.compile(r"\b(?:next|first|second|third) step[*_]*+(?:[,.][*_]*+\s++(?!then\b|and\b|please\b)\S|\.?$)")
@@ -53,7 +53,7 @@ def _read(lines: list[Line], names: Names) -> list[Command]:
     boxes = set()
     for count, statement in enumerate(statements(lines, names), 1):
         try:
-            _check_handle(statement.line, names)
+            check_handle(statement.line, names, prose_allowed=bool(handles))
             if handles and not statement.line.handles:
                 continue
             line = statement.whole(names)
@@ -77,13 +77,6 @@ def _read(lines: list[Line], names: Names) -> list[Command]:
     if not commands:
         raise NotUnderstood(f"The message holds no command. `{CHAT} help` lists them.")
     return commands
-
-
-def _check_handle(line: Line, names: Names) -> None:
-    """The text never repeats the handle, so a game without a planner treats its handle like any other unknown one."""
-    opening = _ANY_HANDLE.match(line.text)
-    if opening and split_at_handles(line.text[opening.end() - 1 :], names)[0]:
-        raise NotUnderstood(f"Nobody here has that handle. Start a command with {CHAT}, as in `{CHAT} help`.")
 
 
 def _read_plain(line: Line, names: Names, *, alone: bool, last: bool) -> tuple[Command, ...]:

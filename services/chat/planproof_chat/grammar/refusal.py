@@ -3,19 +3,34 @@
 from collections.abc import Sequence
 
 _ECHO_LENGTH = 24
+_QUOTE_LENGTH = 90
+_ATTACHED = (",", ".", ";", ":", "!", "?", "'")  # no space stands before these
 
 
 class NotUnderstood(Exception):
     """Its text names the cause and the nearest valid form."""
 
 
-def echo(piece: str) -> str:
+class Misread(NotUnderstood):
+    """A refusal that knows a word of the sentence at fault, by its position in the line."""
+
+    def __init__(self, text: str, at: int) -> None:
+        super().__init__(text)
+        self.at = at
+
+
+def echo(piece: str, length: int = _ECHO_LENGTH) -> str:
     """A piece of the message, made safe to put in a reply."""
-    shown = "".join(c if c.isprintable() and c not in '`"@' else "?" for c in piece[:_ECHO_LENGTH])
+    shown = "".join(c if c.isprintable() and c not in '`"@' else "?" for c in piece[:length])
     # Only `help` may mention the planner, so not even the agent's own mention comes back.
     if "plann" in shown:
         return "that word"
-    return f'"{shown}..."' if len(piece) > _ECHO_LENGTH else f'"{shown}"'
+    return f'"{shown}..."' if len(piece) > length else f'"{shown}"'
+
+
+def quote(sentence: Sequence[str]) -> str:
+    shown = ("..." if "plann" in word else word for word in sentence[:_QUOTE_LENGTH])
+    return echo("".join(word if word.startswith(_ATTACHED) else f" {word}" for word in shown).strip(), _QUOTE_LENGTH)
 
 
 def once_each(names: Sequence[str], form: str) -> tuple[str, ...]:

@@ -48,6 +48,7 @@ _REASONS_FOR = {
 _PROSPECTS = re.compile(
     r"\b(?:(?:can't|cannot|won't|will not|can not|will never|can never|unlikely to|unable to) "
     r"(?:close|finish|make it|survive)(?: in time)?|(?:not|isn't|aren't) (?:worth (?:it|the burn)|viable|feasible)"
+    r"|(?:not|isn't|aren't) going to (?:close|make it|survive)(?: in time)?"
     r"|not enough|no (?:chance|hope|slack|runway|questions left))\b"
 )
 _ORDER_WORDS = {
@@ -98,6 +99,11 @@ def is_remark(text: Sequence[str], commands: Sequence[Command], names: Names, pl
             return False
     # A label such as "Weak:" may be a verdict on the command, not a reason for it.
     return restates or any_words or place is not Place.LABEL
+
+
+def without_prospects(text: Sequence[str]) -> list[str]:
+    """The words, each in its place, with those on a founder's prospects blanked."""
+    return _PROSPECTS.sub(lambda found: " " * found[0].count(" "), " ".join(text)).split(" ")
 
 
 def _words_of(command: Command) -> tuple[str, ...]:

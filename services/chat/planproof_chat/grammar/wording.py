@@ -25,6 +25,7 @@ _SAME_AS = {"=": ":", "≈": "~", "×": "x", **dict.fromkeys("—–−", "-"), 
 _RUN_TOGETHER = re.compile(r"(x)([0-9]{1,9})|([0-9.]{1,12})(x|w|wk|wks|weeks?)|(let|what)(s)")
 NEXT_HANDLE = "<handle>"  # ends the words of a command that another handle follows on its line
 SOFT = frozenset(",:-")
+STOPS = frozenset(".!?;")
 
 
 @cache
@@ -41,6 +42,8 @@ class Wording:
     def senses(self, at: int) -> list[Sense]:
         words = self.words
         word = words[at]
+        if word in STOPS:
+            return [Sense(word, at + 1, ("position", at))]
         senses = [Sense("<cash-burn>", at + 2) if word == "cash" and self._is_cash_burn(at) else Sense(word, at + 1)]
         if word in SOFT and self._can_skip(at):
             senses.append(Sense(SKIP, at + 1))
@@ -59,6 +62,19 @@ class Wording:
         if place := place or (len(word) < 4 and word.isascii() and word.isdigit() and int(word)):
             senses.append(Sense("<place>", at + 1, ("place", place)))
         return senses
+
+    def sentence_at(self, at: int) -> tuple[int, int]:
+        """Where the sentence that holds this word starts and ends. Past the last word, it is the last sentence."""
+        length = len(self.words) - (self.words[-1:] == [NEXT_HANDLE])
+        at = min(at, length - 1)
+        start = next((before + 1 for before in range(at - 1, -1, -1) if self._ends_sentence(before)), 0)
+        return start, next((after + 1 for after in range(max(at, 0), length) if self._ends_sentence(after)), length)
+
+    def _ends_sentence(self, at: int) -> bool:
+        """The full stops of "Lawyer: 1. Cy 2. Bo" do not."""
+        if self.words[at] == "." and at > 1 and self.words[at - 1].isdigit():
+            return not (self.words[at - 2] in self.names or self.words[at - 2] in SOFT)
+        return self.words[at] in STOPS
 
     def _can_skip(self, at: int) -> bool:
         """Not a dash before a number, which may be a minus sign, and not a long run of punctuation."""

@@ -8,7 +8,8 @@ MODE_NAME = strict =strict | (loose | non strict) =loose
 MODE = MODE_NAME [mode|order|ordering|queue|priority] | [but|and] (strictly =strict | loosely =loose)
     | in|as|with|using [a] MODE_NAME [mode|order|ordering|queue|priority|list] | mode MODE_NAME
     | [and] make|keep it MODE_NAME
-IN_ORDER = in that|this [MODE_NAME] order | in [the following] order | in order of priority | as follows
+IN_ORDER = in [exactly] that|this [exact|MODE_NAME] order
+    | in [the following] order | in order of priority | as follows
 MANNER = {MODE | IN_ORDER | . make it MODE_NAME}
 THEIR_QUEUE = GATEKEEPERS ['s] [MODE_NAME] QUEUE | GATEKEEPER 's AND GATEKEEPER 's QUEUE
     | [the|a] [new] [MODE_NAME] QUEUE at|for|of|on DESK
@@ -31,16 +32,21 @@ SEE = see|review|take|serve|handle|process|meet|prioritize|prioritise|prefer|pic
     | meet|start|begin with | look at | work on|through | give priority to
 SEES = sees|reviews|takes|serves|handles|processes|meets|prioritizes|prioritises|prefers|picks|does | starts with
 MUST = should|must|shall|will | needs|need|has|have|is|are to | to
-TELL = (have|let|make DESK | tell|ask|get|instruct|order|direct|set DESK to | I_WANT DESK to | DESK MUST
-    | make sure [that] DESK) [please] =told
+TELL = (have|let|make DESK [both|each] | tell|ask|get|instruct|order|direct|set DESK to | I_WANT DESK to
+    | DESK MUST [both|each] | make sure [that] DESK) [please] =told
 SET = set|make|change|update|replace|create|use|reorder | set up
 LINE_UP = queue|order|schedule|sequence|prioritize|prioritise|rank|enqueue | line|queue up
 PLACE = at|for|with|on DESK | everywhere =all | in|on THEIR_QUEUE | across EVERY_GATEKEEPER
-WAIT_FOR = (wait|waits|idle|idles|hold) (for FOUNDER | until FOUNDER arrives) {[and] then FOUNDER} =strict MANNER
+THEN_SEE = ([and] then | [and] (after that | afterwards | finally)) [SEE|SEES] FOUNDER {NEXT}
+    | followed by FOUNDER {NEXT} | [and] then (move|moves|go|goes on to) FOUNDER {NEXT}
+WAITED_FOR = (for FOUNDER [first | to arrive] | until FOUNDER arrives) =strict
+    ({THEN_SEE} | and SEE|SEES FOUNDER {AND FOUNDER} (after that | afterwards)
+    | before seeing|reviewing|taking (anyone|anybody else | FOUNDER {NEXT})) MANNER
+WAIT_FOR = wait|waits|idle|idles|hold WAITED_FOR
 LISTED = [MODE] LINE_UP (MANNER [for|at] DESK MANNER [to [SEE] | with|as] LIST
         | LIST (PLACE | to DESK) MANNER)
     | [MODE] TELL [MODE] (SEE|SEES LIST | WAIT_FOR
-        | [first] SEE FOUNDER {[and] then [SEE] FOUNDER} MANNER)
+        | [first] SEE FOUNDER [first] {THEN_SEE} MANNER)
     | [MODE] DESK =told ([please] [MODE] SEE|SEES LIST | WAIT_FOR | MODE [QUEUE] LIST | [>] SEVERAL MANNER
         | FOUNDER MODE)
     | [SET | order | I_WANT] THEIR_QUEUE [to [be] | as|is|with|> | should be] LIST
@@ -52,7 +58,9 @@ LISTED = [MODE] LINE_UP (MANNER [for|at] DESK MANNER [to [SEE] | with|as] LIST
     | send FOUNDERS to DESK (first | IN_ORDER) MANNER
     | send|assign SEVERAL to DESK MANNER | (have | I_WANT) SEVERAL PLACE MANNER
     | give FOUNDER [top|first] priority PLACE MANNER | give priority to TURNS PLACE MANNER
-    | (PLACE | for THEIR_QUEUE) =told ([MODE] (LINE_UP|SEE|put|use) LIST | MANNER SEVERAL MANNER | MODE LIST)
+    | (PLACE | for THEIR_QUEUE) =told ([MODE] (LINE_UP|SEE|put|use) LIST | MANNER SEVERAL MANNER | MODE LIST
+        | use a|the|this MODE_NAME QUEUE [of] LIST)
+    | at GATEKEEPERS =told wait WAITED_FOR | keep GATEKEEPERS =told waiting WAITED_FOR
     | (hold|reserve|keep) GATEKEEPERS [free] for FOUNDER =strict | MODE_NAME DESK LIST
 
 FCFS = fcfs | fifo | first come first served|serve | arrival order | [the] default [order]
@@ -61,7 +69,8 @@ CLEAR = (clear|reset [out] (DESK | THEIR_QUEUE | THE queues =all) [BACK]
     | empty|wipe|cancel|remove|delete|erase|scrap THEIR_QUEUE | clear|cancel|reset|remove GATEKEEPERS ['s] orders
     | clear|cancel|reset|remove (all [standing] orders =all | THE orders for|at DESK)
     | (queue DESK | [set] THEIR_QUEUE [to] | DESK) (clear | reset | FCFS) | queue clear DESK
-    | (set|put|return|revert|switch (DESK | THEIR_QUEUE) | DESK) BACK | TELL (go|revert|return BACK | use|go FCFS)
+    | (set|put|return|revert|switch (DESK | THEIR_QUEUE) | DESK [goes|returns|reverts]) BACK
+    | TELL (go|revert|return BACK | use|go FCFS)
     | [use] FCFS PLACE | unhold|release|unpause DESK | take DESK off hold
     | release|lift|remove the hold on|at|for DESK) =clear
 HELD = DESK | THEIR_QUEUE | everything =all

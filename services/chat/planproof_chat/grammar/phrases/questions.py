@@ -107,6 +107,9 @@ BARE_QUESTION = ([what|how about] MONEY_ITEM | (cash =cash | burn =burn | round 
     | WHOSE (review LENGTH [AT|for] WHERE | review [AT] WHERE | WHERE review [LENGTH] | LENGTH AT WHERE)
     | WHERE ['s] review LENGTH OF|with WHO | [the] review LENGTH (OF WHO AT WHERE | AT|of WHERE OF WHO)
     | [the] LENGTH of ONE_REVIEW) [AGAIN] =ask MORE
+OTHER = [for|with|of|on] FOUNDERS | [at|with|for] GATEKEEPERS | [(his|her|their) =pronoun] MONEY_FACTS
+FOLLOW_UP = (what|how about | [the] same [question|thing]) OTHER =follow
+SHORT_FOLLOW_UP = and OTHER =follow =short
 
 BOARD = [current|latest|updated|full|whole] ([game|status] board [state|status] | dashboard
     | [game] status [update|report] | [game] state [of play] | situation | overview | status|state of the board|game)
