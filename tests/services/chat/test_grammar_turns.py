@@ -96,6 +96,8 @@ def test_a_turn_can_be_several_sentences(ending):
         ("Have the lawyer start with dee, then move on to cy and ada.", "queue lawyer loose dee cy ada"),
         ("The lawyer should see cy first, then ada and dee, in that exact order.", "queue lawyer loose cy ada dee"),
         ("Have the lawyer and the angel both see ada.", "queue lawyer loose ada; queue angel loose ada"),
+        ("The banker should now see dee, then cy.", "queue banker loose dee cy"),
+        ("Put dee first at the angel and cy first at the banker.", "queue angel loose dee; queue banker loose cy"),
         ("The angel goes back to first come, first served.", "queue angel clear"),
         ("Have the banker wait for dee, then take cy at the angel.", "queue banker strict dee; queue angel loose cy"),
     ],
@@ -143,6 +145,11 @@ def test_a_negated_drop_is_never_offered(text):
 def test_a_refusal_quotes_the_sentence_at_fault(turn, sentence, cause):
     said = refusal(turn.format(sentence))
     assert said.startswith(f'In "{sentence.lower()}": ') and cause in said
+
+
+@pytest.mark.parametrize("text", ["I won't finish. @chat finish", "@chat finish (we can't finish)"])
+def test_beside_a_finish_not_finishing_is_a_negation(text):
+    assert "negates" in refusal(text)
 
 
 def test_a_later_sentence_does_not_supply_the_cause():

@@ -121,9 +121,10 @@ def _cause(wording: Wording, match: Match, for_planner: bool) -> str:
     if word in names and word in NEVER_NAMES:
         return f"{echo(word)} is a name here as well as an English word, so only the standard form can use it."
     reason_end = _reason_end(text, stuck)
+    blanked = text if topic is Topic.FINISH else without_prospects(text)
     cautions = [
         found
-        for found in cautions_in(without_prospects(text))
+        for found in cautions_in(blanked)
         if found[1] not in names
         and _matters(found, stuck, topic)
         and (found[0] >= reason_end or found[2] is Caution.CONDITION)
@@ -132,7 +133,7 @@ def _cause(wording: Wording, match: Match, for_planner: bool) -> str:
     special = None if grave or for_planner else _known_wish(text, topic, names)
     if special:
         return special
-    if not grave and stuck < len(text) and "" in without_prospects(text)[stuck : stuck + 3]:
+    if not grave and stuck < len(text) and "" in blanked[stuck : stuck + 3]:
         reason_end, cautions = len(text), [found for found in cautions if found[2] is not Caution.PRONOUN]
     for _, wording_used, caution in grave or cautions:
         return f"{echo(wording_used)} {caution.value}."

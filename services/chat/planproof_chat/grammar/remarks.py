@@ -68,7 +68,8 @@ _LOOKS = frozenset({Topic.ASK, Topic.PAGE, Topic.PLAN})
 def is_remark(text: Sequence[str], commands: Sequence[Command], names: Names, place: Place) -> bool:
     """The more a command can cost, and the closer the words stand to it, the fewer words will do."""
     topics = {topic_of(command) for command in commands}
-    text = _PROSPECTS.sub("", " ".join(text)).split()
+    if not (Topic.FINISH in topics and "finish" in text):  # there, "I won't finish" negates the command
+        text = [word for word in without_prospects(text) if word]
     if any(caution not in (Caution.PRONOUN, Caution.VAGUE) for _, _, caution in cautions_in(text)):
         return False
     if place is Place.TRAILING and text[:1] in (["and"], ["with"]):

@@ -33,7 +33,7 @@ SEE = see|review|take|serve|handle|process|meet|prioritize|prioritise|prefer|pic
 SEES = sees|reviews|takes|serves|handles|processes|meets|prioritizes|prioritises|prefers|picks|does | starts with
 MUST = should|must|shall|will | needs|need|has|have|is|are to | to
 TELL = (have|let|make DESK [both|each] | tell|ask|get|instruct|order|direct|set DESK to | I_WANT DESK to
-    | DESK MUST [both|each] | make sure [that] DESK) [please] =told
+    | DESK MUST [both|each|now|also] | make sure [that] DESK) [please] =told
 SET = set|make|change|update|replace|create|use|reorder | set up
 LINE_UP = queue|order|schedule|sequence|prioritize|prioritise|rank|enqueue | line|queue up
 PLACE = at|for|with|on DESK | everywhere =all | in|on THEIR_QUEUE | across EVERY_GATEKEEPER
@@ -55,6 +55,7 @@ LISTED = [MODE] LINE_UP (MANNER [for|at] DESK MANNER [to [SEE] | with|as] LIST
     | set|tell DESK [to] (MODE [with] LIST | SEVERAL MANNER)
     | give DESK [the|a|this] [MODE_NAME] QUEUE [of] LIST
     | (put|place | [MODE] SEE | use|apply|set [the|this|a] [MODE_NAME] QUEUE) LIST PLACE MANNER
+    | put|place LIST PLACE MANNER =queue AND LIST PLACE MANNER {=queue AND LIST PLACE MANNER}
     | send FOUNDERS to DESK (first | IN_ORDER) MANNER
     | send|assign SEVERAL to DESK MANNER | (have | I_WANT) SEVERAL PLACE MANNER
     | give FOUNDER [top|first] priority PLACE MANNER | give priority to TURNS PLACE MANNER
