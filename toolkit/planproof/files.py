@@ -38,10 +38,12 @@ def make_folder(path: Path) -> None:
         raise BadInput(f"Cannot make the folder {path}: {error.strerror}.") from None
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, *, private: bool = False) -> None:
+    """A private file can be read by its owner alone."""
     make_folder(path.parent)
     draft = path.with_name(f".{path.name}.{token_hex(4)}")
     try:
+        draft.touch(0o600 if private else 0o666)
         with draft.open("w", encoding="utf-8", newline="\n") as file:
             file.write(text)
             file.flush()

@@ -135,7 +135,7 @@ def parse_plan(data: Any, source: str) -> tuple[Row, ...]:
 
 def parse_policy(data: Any, source: str) -> Policy:
     raw = _shaped(_Policy, data, source)
-    fields = dict(raw) | {"excluded_pools": tuple(raw.excluded_pools), "price": Price(*raw.price)}
+    fields: dict[str, Any] = dict(raw) | {"excluded_pools": tuple(raw.excluded_pools), "price": Price(*raw.price)}
     return policy.validated(Policy(**fields), source)
 
 

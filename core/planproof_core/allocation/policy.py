@@ -87,7 +87,7 @@ def neighbours(policy: Policy) -> dict[str, Policy]:
         f"{KEYS[field]}={json.dumps(_option_to_json(option))}": other
         for field in OPTIONS
         for option in (_pool_edits(policy.excluded_pools) if field == "excluded_pools" else OPTIONS[field])
-        if canonical(other := replace(policy, **{field: option})) != canonical(policy)
+        if canonical(other := replace(policy, **dict[str, Any]({field: option}))) != canonical(policy)
     }
 
 

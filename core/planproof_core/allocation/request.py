@@ -179,7 +179,7 @@ def _date_faults(row: str, field: str, day: int) -> Iterable[str]:
     return _range_faults(row, field, day, day_of(date.min), day_of(date.max))
 
 
-def _id_faults(table: str, rows: Sequence[Demand] | Sequence[Lot]) -> Iterable[str]:
+def _id_faults(table: str, rows: Sequence[Demand | Lot]) -> Iterable[str]:
     first: dict[str, int] = {}
     for index, row in enumerate(rows):
         if first.setdefault(row.id, index) != index:

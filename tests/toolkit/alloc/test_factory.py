@@ -23,7 +23,7 @@ from planproof_optimum.allocation.solver import solve
 
 
 def test_a_seed_gives_the_task_that_it_always_has(alloc_task):
-    assert read_task(alloc_task).digest == "6ec7957259369b3039d241a2ac03ccb98dabc49079b33b41afb438b4136426c4"
+    assert read_task(alloc_task).digest == "ca562e482bd3e3388c40ec869eee4174a930024064d639647d18aaf5926d47dd"
 
 
 def test_a_task_is_secret_only_with_128_bits_and_its_name_then_hides_them():

@@ -13,9 +13,7 @@ def no_secret_in_the_environment(monkeypatch):
     monkeypatch.delenv(SECRET_VARIABLE, raising=False)
 
 
-@pytest.mark.parametrize(
-    "text", [SECRET, SECRET.upper(), str(int(SECRET, 16)), "n4bQgYhMfWWaL+qgxVrQFaO/TxsrC4Is0V1sFbDwCgg="]
-)
+@pytest.mark.parametrize("text", [SECRET, SECRET.upper(), str(int(SECRET, 16))])
 def test_a_128_bit_seed_is_secret_and_shows_nowhere(text):
     seed = Seed(text)
     shown = f"{seed!r} {seed.task_name(6, 0)} {seed.for_draw(0, 0)}"

@@ -1,15 +1,11 @@
 """The secret from which all of a task is derived."""
 
 import hmac
-import re
 import secrets
 from dataclasses import dataclass, field
 from random import Random
 
-from planproof_core.errors import BadInput
-
-_SECRET_SEED = re.compile(r"[0-9a-fA-F]{32,}")  # 128 bits
-_SEED = re.compile(r"[A-Za-z0-9_-]{1,128}")
+from planproof.secrecy import is_secret
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +30,8 @@ class Salt:
 def salt_from(seed: str | None) -> Salt:
     if seed is None:
         return Salt(secrets.token_bytes(32))
-    if not _SEED.fullmatch(seed):
-        raise BadInput("A seed is 1 to 128 letters, digits, hyphens and underscores.")
-    secret = _SECRET_SEED.fullmatch(seed) and (not seed.isdigit() or int(seed) >= 2**120)
+    secret = is_secret(seed)
     return Salt(hmac.digest(b"planproof allocbench 1", seed.encode(), "sha256"), None if secret else seed)
+
+
+PUBLIC_SALT = salt_from("1")  # of the practice task, which is used where the user names none

@@ -62,7 +62,7 @@ def new(
     seed: Annotated[
         str | None,
         typer.Option(
-            help="Under 32 characters, it makes public tasks. "
+            help="From 32 hex digits, it makes secret tasks; if shorter, public ones. "
             "Default: PLANPROOF_TASK_SECRET, or else a new secret that is kept in DIR/.secret."
         ),
     ] = None,
@@ -155,7 +155,7 @@ def _examine(game: "GameFile", seconds: float, hard: bool, out: Path | None) -> 
     outcome = certifying.certify(game, seconds, hard=hard)
     if isinstance(outcome, certifying.Flaw):
         return certifying.Finding(False, certifying.sentence(outcome))
-    write_text(_destination(game, out), dump_game(outcome))
+    write_text(_destination(game, out), dump_game(outcome), private=outcome.secret)
     return certifying.Finding(True, f"Certified{' and hard' * hard}, in {_destination(game, out)}.")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from planproof.alloc.factory import new_task
 from planproof.alloc.handover import write_task
-from planproof.alloc.salt import salt_from
+from planproof.alloc.salt import PUBLIC_SALT
 from planproof.alloc.taskfolder import PRIVATE, WORKSPACE, is_task
 from planproof.harbor.alloc_task import AllocSource, read_source
 from planproof.players import oracle
@@ -19,8 +19,7 @@ from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.public_tasks import PUBLIC_TASKS
 from planproof_grader.preparation import bar_from
 
-_PUBLIC_SALT = salt_from("1")
-PUBLIC_ALLOC_TASK = _PUBLIC_SALT.task_name
+PUBLIC_ALLOC_TASK = PUBLIC_SALT.task_name
 
 
 def select(names: Sequence[str]) -> tuple[list[GameFile], list[AllocSource]]:
@@ -49,7 +48,7 @@ def _alloc_folders(path: Path) -> list[Path]:
 
 def _public_source() -> AllocSource:
     with tempfile.TemporaryDirectory() as folder:
-        write_task(new_task(_PUBLIC_SALT), Path(folder))
+        write_task(new_task(PUBLIC_SALT), Path(folder))
         return read_source(Path(folder))
 
 

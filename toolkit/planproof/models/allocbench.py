@@ -36,7 +36,6 @@ from planproof_core.errors import BadInput, Fault
 from planproof_optimum.allocation.prover import AllocationProver
 
 _SANDBOXES = (AUTO, "bubblewrap", "docker")
-_PUBLIC_SEED = "1"
 _COMMAND_SECONDS = 300
 _MESSAGES = 400
 _WORKING_SECONDS = 2 * 3600  # Inspect leaves out the time that goes on a provider's faults
@@ -141,10 +140,10 @@ def _read_assignment(folder: Path) -> _Assignment:
 def _public_assignment() -> _Assignment:
     from planproof.alloc.factory import new_task
     from planproof.alloc.handover import write_task
-    from planproof.alloc.salt import salt_from
+    from planproof.alloc.salt import PUBLIC_SALT
 
     with tempfile.TemporaryDirectory() as folder:
-        write_task(new_task(salt_from(_PUBLIC_SEED)), Path(folder))
+        write_task(new_task(PUBLIC_SALT), Path(folder))
         return _read_assignment(Path(folder))
 
 

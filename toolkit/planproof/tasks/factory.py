@@ -88,7 +88,7 @@ def make(tasks: Sequence[Draw], folder: Path, jobs: int = 1) -> Iterator[tuple[D
     for draw, tried in as_done(_try, waiting, jobs):
         recipe, outcome = draw.recipe, tried.outcome
         if isinstance(outcome, GameFile):
-            write_text(draw.path(folder), dump_game(outcome))
+            write_text(draw.path(folder), dump_game(outcome), private=outcome.secret)
         yield draw, tried
         unproved[recipe.size] = unproved[recipe.size] + 1 if outcome is Flaw.UNPROVED else 0
         if unproved[recipe.size] == _MOST_UNPROVED:

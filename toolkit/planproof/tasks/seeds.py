@@ -2,21 +2,18 @@
 
 import hmac
 import os
-import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from planproof.files import make_folder, read_bytes
+from planproof.secrecy import SECRET_DIGITS, is_secret
 from planproof_core.errors import BadInput
 
 SECRET_VARIABLE = "PLANPROOF_TASK_SECRET"
 SECRET_FILE = ".secret"
-_SECRET_LENGTH = 32  # 128 bits, as hex digits
-_LEAST_SECRET_NUMBER = 2**120  # a random 128-bit number written in decimal is smaller one time in 256
-_PUBLIC = re.compile(r"[A-Za-z0-9_-]+")
-_ANY = re.compile(r"[!-~]{1,128}")
 
 
 @dataclass(frozen=True)
@@ -24,15 +21,11 @@ class Seed:
     text: str = field(repr=False)
 
     def __post_init__(self) -> None:
-        if not _ANY.fullmatch(self.text) or not (self.secret or _PUBLIC.fullmatch(self.text)):
-            raise BadInput(
-                "A seed is letters, digits, hyphens and underscores, 128 at most. "
-                f"From {_SECRET_LENGTH} characters on it is a secret, and may hold punctuation too."
-            )
+        is_secret(self.text)
 
     @property
     def secret(self) -> bool:
-        return len(self.text) >= _SECRET_LENGTH and not (self.text.isdigit() and int(self.text) < _LEAST_SECRET_NUMBER)
+        return is_secret(self.text)
 
     def task_name(self, size: int, index: int) -> str:
         tag = self._derive(f"name/{size}/{index}")[:10] if self.secret else f"s{self._numbered(index)}"
@@ -62,7 +55,7 @@ def seed_for(given: str | None, folder: Path) -> Seed:
         make_folder(folder)
         # Readable by its owner alone, and linked so that shards which start together agree on one secret.
         with NamedTemporaryFile("w", dir=folder, prefix=SECRET_FILE) as draft:
-            draft.write(secrets.token_hex(_SECRET_LENGTH) + "\n")
+            draft.write(secrets.token_hex(SECRET_DIGITS) + "\n")
             draft.flush()
             os.fsync(draft.fileno())
             try:
@@ -75,7 +68,7 @@ def seed_for(given: str | None, folder: Path) -> Seed:
 
 
 def _secret(text: str, source: str) -> Seed:
-    text = text.strip()
-    if len(text) < _SECRET_LENGTH or not _ANY.fullmatch(text) or not Seed(text).secret:
-        raise BadInput(f"{source} should hold a 128-bit secret, such as `openssl rand -hex 16` prints.")
-    return Seed(text)
+    with suppress(BadInput):
+        if (seed := Seed(text.strip())).secret:
+            return seed
+    raise BadInput(f"{source} should hold a 128-bit secret in hex, such as `openssl rand -hex 16` prints.")
