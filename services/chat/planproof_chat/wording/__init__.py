@@ -1,5 +1,7 @@
 """Outcomes to text. A reply is a function of its typed outcome and of nothing else."""
 
+from itertools import groupby
+
 from planproof_chat.wording import advice, pages, rules, turns
 from planproof_core.gauntlet.advice import Advice, Belief
 from planproof_core.gauntlet.orders import Drop
@@ -19,15 +21,28 @@ from planproof_core.gauntlet.outcome import (
 from planproof_core.gauntlet.terms import Terms
 
 __all__ = ["word"]
+_BELIEFS_ECHOED = 10
 
 
 def word(outcome: Outcome) -> str:
-    parts = [f"Nothing was done. {outcome.refusal}"] if outcome.refusal else [*map(_effect, outcome.effects)]
+    parts = [f"Nothing was done. {outcome.refusal}"] if outcome.refusal else _effects(outcome.effects)
     if outcome.ending:
         parts.append(turns.ending(outcome.ending, outcome.week))
     else:
         parts.append(f"It is week {outcome.week}. Questions left this week: {outcome.questions_left}.")
     return "\n".join(parts)
+
+
+def _effects(effects: tuple[Effect, ...]) -> list[str]:
+    """A long run of beliefs gets one line, so that it does not bury the plan after it."""
+    lines: list[str] = []
+    for kind, group in groupby(effects, type):
+        run = list(group)
+        if kind is Belief and len(run) > _BELIEFS_ECHOED:
+            lines.append(f"Noted {len(run)} beliefs. The planner's `beliefs` command lists them.")
+        else:
+            lines += map(_effect, run)
+    return lines
 
 
 def _effect(effect: Effect) -> str:

@@ -46,18 +46,20 @@ COMMANDS
 @chat drop FOUNDER ...                       ends them now, for good
 @chat step [N]                               N weeks, or 1; reports all that happened
 @chat step event                             until a review or a founder ends
-@chat finish                                 plays to the end on the standing orders
-Plain English works too. A message may hold several commands, one a line, and they run in order, so it can ask, step \
-and ask again. If any line carries @chat, the lines without it are ignored as your own notes, so write @chat only \
-in front of a command. A message is all or nothing: if a command is unclear, or there are more questions than the week \
-allows, nothing happens and nothing is charged. A command about a founder who has ended, or a review that has \
+@chat finish                                 plays to the end on the standing orders{planner}
+Plain English works too ("How much cash does FOUNDER have?", "Have GATEKEEPER see FOUNDER, then FOUNDER, strictly"), \
+but these forms are surest. A message may hold several commands, one a line, and they run in order, so it can ask, \
+step and ask again. If any line carries @chat, the lines without it are ignored as your own notes, so write @chat \
+only in front of a command. A message is all or nothing: if a command is unclear, or there are more questions than the \
+week allows, nothing happens and nothing is charged. A command about a founder who has ended, or a review that has \
 finished, does nothing and is free.
-Limits: {characters:,} characters and {commands:,} commands a message, {turns:,} messages a game. {clock}{planner}"""
+Limits: {characters:,} characters and {commands:,} commands a message, {turns:,} messages a game. {clock}"""
 
 PLANNER_HELP = """\
 PLANNER. It gives advice only: it changes nothing in the game and costs no questions. It sees the board, the briefing \
 and the beliefs that you state. It never sees the hidden numbers or the answers to your questions, so state what you \
-have learnt. It takes each number as exact and leaves no margin: for safety, state a shorter runway or longer reviews.
+have learnt. It reads the briefing as it stands, without the priors. It takes each number as exact and leaves no \
+margin: for safety, state a shorter runway or longer reviews.
 @planner set FOUNDER round|burn|cash DOLLARS     burn is a week; cash is what is left now
 @planner set FOUNDER runway WEEK                 the last week in which they can close, counted from week 0
 @planner set FOUNDER review GATEKEEPER WEEKS     the review's whole length
@@ -78,7 +80,7 @@ def game_help(terms: Terms) -> str:
         commands=limits.COMMANDS,
         turns=limits.TURNS,
         clock=_clock(terms.clock_seconds),
-        planner="\nAn adviser can turn your beliefs into a schedule: send `@planner help`." * terms.planner,
+        planner=f"\n{'@planner help':45}free: an adviser that turns your beliefs into a schedule" * terms.planner,
     )
 
 
