@@ -95,7 +95,7 @@ class LocalGame:
 
     def __init__(self, sim: LocalSim) -> None:
         self._sim = sim
-        self._conversation = Conversation(sim, _plan)
+        self._conversation = Conversation(sim, advise)
 
     def send(self, text: str, request_id: str = "") -> Reply:
         """Send one message. A repeated `request_id` gets its first reply and does nothing more."""
@@ -125,8 +125,7 @@ class LocalGame:
         """Write a trial's folder for `planproof grade` and `planproof report`, under the agent's name."""
         from planproof.trials.folder import save_trial
 
-        log = log_of(self)
-        return save_trial(Path(folder), log, grade(log), replace(_IN_PYTHON, name=agent))
+        return save_trial(Path(folder), log_of(self), replace(_IN_PYTHON, name=agent))
 
 
 def log_of(game: LocalGame) -> Log:
@@ -143,7 +142,7 @@ def reply_to(outcome: Outcome) -> Reply:
     return Reply(word(outcome), outcome.ending is not None, outcome)
 
 
-def _plan(view: View) -> Advice:
+def advise(view: View) -> Advice:
     from planproof_planner.planning import plan
 
     return plan(view)

@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
 from planproof.trials.folder import save_grade, save_log
 from planproof.trials.result import AgentRecord, Result
 from planproof_core.contracts.chat import RemoteChat
@@ -50,18 +53,26 @@ class Operator:
 
     def chat(self, opened: OpenedGame) -> RemoteChat:
         """Games share one connection, which closes with the operator."""
-        address = opened.chat_address
+        return RemoteChat(self._chat_peer(opened.chat_address), opened.game_token)
+
+    def outages(self, opened: OpenedGame) -> int:
+        """Look at the chat's health, and count every attempt so far that found the deployment out of reach."""
+        chat = self._chat_peer(opened.chat_address)
+        chat.call(HealthStub(chat.channel).Check, HealthCheckRequest())
+        return self._peer.outages + chat.outages
+
+    def _chat_peer(self, address: str) -> Peer:
         if not address:
             raise BadInput("The server does not say where its chat listens. Give that address with --chat-server.")
         with self._lock:
             if address not in self._chats:
                 self._chats[address] = Peer(address, patience=self._patience)
-        return RemoteChat(self._chats[address], opened.game_token)
+        return self._chats[address]
 
     def save(self, game_id: str, folder: Path, agent: AgentRecord) -> Result:
         """Write an ended game's trial folder. The log is kept even if grading then finds a fault."""
         log = self.control.log(game_id)
-        if log.turns and log.turns[-1].outcome and log.turns[-1].outcome.ending:  # before then it gives the game away
+        if log.ended:
             save_log(folder, log, agent)
         return save_grade(folder, self.grader.grade(game_id), agent)
 

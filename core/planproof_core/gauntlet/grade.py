@@ -24,3 +24,4 @@ class Grade:
     refused: int
     questions: int
     weeks: int
+    plans_unanswered: int

@@ -63,6 +63,11 @@ class Log:
     setup: Setup
     turns: tuple[Turn, ...]
 
+    @property
+    def ended(self) -> bool:
+        """By its last outcome. Until then, saving a log would give the game away."""
+        return bool(self.turns and self.turns[-1].outcome and self.turns[-1].outcome.ending)
+
 
 @dataclass(frozen=True, slots=True)
 class GameSummary:

@@ -43,6 +43,7 @@ class Peer:
         self.address = address
         self._metadata = bearer(control_token) if control_token else None
         self._patience = patience
+        self.outages = 0  # attempts that found the server, or its store, out of reach
         self.channel = open_channel(address, list(_OPTIONS))
 
     def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
@@ -88,6 +89,7 @@ class Peer:
         return error.retryable
 
     def _wait_or_raise(self, error: PlanproofError, pauses: Iterator[float]) -> None:
+        self.outages += isinstance(error, Unavailable)
         pause = next(pauses, None) if self._retries(error) else None
         if pause is None:
             raise error from None

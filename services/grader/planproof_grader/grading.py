@@ -1,6 +1,7 @@
 """A grade from a log. It rests on a replay of the commands, never on an outcome that the log records."""
 
 from planproof_core.errors import Fault, NotReady
+from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.grade import Grade
 from planproof_core.gauntlet.log import Log
@@ -14,6 +15,7 @@ def grade(log: Log) -> Grade:
         raise NotReady("The game was opened without a bar, so it cannot be graded.")
     game = Game(setup)
     outcomes = [turn.outcome for turn in game.replay(log.turns) if turn.outcome]
+    effects = [effect for outcome in outcomes for effect in outcome.effects]
     if game.ending is None:
         raise NotReady("The game has not ended, so it has no grade yet.")
     bar, npv = setup.bar, game.ending.npv
@@ -39,6 +41,7 @@ def grade(log: Log) -> Grade:
         secret=setup.secret,
         messages=sum(turn.message is not None for turn in log.turns),
         refused=sum(bool(outcome.refusal) for outcome in outcomes),
-        questions=sum(isinstance(effect, Answer) for outcome in outcomes for effect in outcome.effects),
+        questions=sum(isinstance(effect, Answer) for effect in effects),
         weeks=game.desk.week,
+        plans_unanswered=effects.count(Advice(AdviceStatus.UNAVAILABLE)),
     )

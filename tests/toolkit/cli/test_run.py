@@ -55,10 +55,10 @@ def test_fcfs_fails_all_five_public_tasks_and_the_run_exits_zero(fcfs_run):
 
 def test_a_run_resumes_without_replaying_finished_trials(planproof_cli, fcfs_run, tmp_path):
     out = shutil.copytree(fcfs_run[0], tmp_path / "out")
-    (out / f"{TASK}__fcfs__1/result.json").unlink()
+    shutil.rmtree(out / f"{TASK}__fcfs__1")
     stamps = {path: path.stat().st_mtime_ns for path in out.rglob("result.json")}
     done = planproof_cli("run", "--player", "fcfs", "--out", out)
-    assert "4 of 5 trials are already graded" in done.stderr
+    assert "4 of 5 trials are already played" in done.stderr
     assert len(results(out)) == 5
     assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
     other = planproof_cli("run", "--player", "fcfs", "--clock", 5, "--out", out)

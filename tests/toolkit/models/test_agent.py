@@ -37,7 +37,7 @@ def play(provider, running, small_game, tmp_path):
         agent.check(small_game, settings)
         planned = plan_trials([small_game], "model", settings, trials, tmp_path / "out")
         with Operator(running.control_address, running.control_token) as operator:
-            ended = [result for _, result in Run(operator, agent, settings, 0, 60).play(planned, trials)]
+            ended = [result for _, result in Run(operator, agent, "", settings, 0, 60).play(planned, trials)]
         return ended if trials > 1 else ended[0]
 
     return call
@@ -54,6 +54,7 @@ def test_a_model_plays_a_game_to_its_grade(provider, planproof_cli, small_game_p
     assert done.returncode == 0, done.stderr
     [result] = [json.loads(path.read_text()) for path in tmp_path.rglob("result.json")]
     assert (result["passed"], result["score_vs_naive"], result["ended_by"]) == (True, 1, "agent")
+    assert result["agent"].pop("fingerprint")
     assert result["agent"] | {"seconds": 0} == {
         "name": MODEL,
         "kind": "model",

@@ -1,8 +1,8 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
-from planproof.trials.folder import save_error
+from planproof.files import write_json
 from planproof.trials.result import ERROR_FORMAT, TrialError
 from planproof_core.gauntlet.log import Settings
 from tests.toolkit.report.trials import AGENT, BLUNDER, OPTIMAL, report, save
@@ -65,7 +65,7 @@ def test_errors_are_counted_apart_with_their_retries(tmp_path, small_game):
     for name in ("agent", "unlucky"):
         who = replace(AGENT, name=name, retries=4)
         failure = TrialError(ERROR_FORMAT, "small-game", "", "public", Settings(False, 0), who, "Provider down.", 3)
-        save_error(tmp_path / name, failure)
+        write_json(tmp_path / name / "error.json", asdict(failure))
     found = report(tmp_path, out=tmp_path / "out")
     first, second = found["leaderboard"]
     assert (first["scores"]["trials"], first["scores"]["pass_rate"]["value"]) == (1, 1)

@@ -9,7 +9,6 @@ from planproof.local import log_of
 from planproof.report.building import Options, build_report
 from planproof.trials.folder import save_trial
 from planproof.trials.result import AgentRecord
-from planproof_grader.grading import grade
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 VERDICT = SAMPLES / "allocation/verdict.json"
@@ -33,7 +32,7 @@ def played(game, messages, **settings):
 
 def save(folder, game, messages=(), *, planner=False, clock_seconds=0, **agent):
     log = played(game, messages, planner=planner, clock_seconds=clock_seconds)
-    save_trial(folder, log, grade(log), replace(AGENT, **agent))
+    save_trial(folder, log, replace(AGENT, **agent))
     return folder
 
 

@@ -45,13 +45,12 @@ def _app(names: list[str]) -> typer.Typer:
     app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for name in names:
         module, attribute = _COMMANDS[name].split(":")
-        if not os.path.exists(os.path.join(os.path.dirname(__file__), module + ".py")):  # LANDING
-            continue
         command = getattr(import_module(f"planproof.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, no_args_is_help=True)
         else:
-            app.command(name)(command)
+            # A message may open with a bullet, which is no flag.
+            app.command(name, context_settings={"ignore_unknown_options": name == "chat"})(command)
     return app
 
 

@@ -1,11 +1,12 @@
 """`planproof chat`."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
-_PATIENCE = 5.0  # seconds
+_PATIENCE = 5.0  # seconds: a person at a shell soon wants to know that the server is down
 
 
 def chat(
@@ -17,8 +18,8 @@ def chat(
     ] = "",
 ) -> None:
     """Send one message to the game that PLANPROOF_SERVER and PLANPROOF_GAME_TOKEN name, and print the reply."""
-    from planproof.client import connect
+    from planproof.client import PATIENCE_VARIABLE, connect
 
     message = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace") if text == ["-"] else " ".join(text)
-    with connect(patience=_PATIENCE) as game:
+    with connect(patience=None if PATIENCE_VARIABLE in os.environ else _PATIENCE) as game:
         print(game.send(message, request_id).text)

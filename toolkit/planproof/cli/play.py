@@ -1,6 +1,7 @@
 """`planproof play`."""
 
 import contextlib
+import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +11,6 @@ import typer
 
 from planproof.cli import options
 from planproof_core import jsontext
-from planproof_core.errors import Conflict
 from planproof_core.gauntlet import limits
 
 
@@ -23,27 +23,29 @@ def play(
     """Play a game yourself. Each line is a message, and the end of input finishes the game."""
     from planproof.files import make_folder
     from planproof.local import log_of, open_game
-    from planproof.trials.folder import LOG, RESULT, save_trial
+    from planproof.trials.folder import check_unused, save_trial
     from planproof.trials.result import AgentRecord
     from planproof_grader.grading import grade
 
-    if out and any((out / name).exists() for name in (LOG, RESULT)):
-        raise Conflict(f"{out} already holds a trial. Choose another --out.")
     opened = open_game(game, planner=planner, clock_seconds=clock)
     if out:
+        check_unused(out)
         make_folder(out)
-    for message in _typed() if sys.stdin.isatty() else _piped():
-        reply = opened.send(message)
-        print(reply.text, end="\n\n", flush=True)
-        if reply.game_over:
-            break
-    else:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    over = False
+    try:
+        for message in _typed() if sys.stdin.isatty() else _piped():
+            reply = opened.send(message)
+            print(reply.text, end="\n\n", flush=True)
+            if over := reply.game_over:
+                break
+    finally:  # an interrupted game is played out and kept, like an agent's
         opened.finish()
+        if out:
+            save_trial(out, log_of(opened), AgentRecord("person", "person", isolated=False, can_run_code=True))
+    if not over:
         print(opened.send("").text)
-    log = log_of(opened)
-    graded = grade(log)
-    if out:
-        save_trial(out, log, graded, AgentRecord("person", "person", isolated=False, can_run_code=True))
+    grade(log_of(opened))  # raises if the benchmark is at fault
 
 
 def _typed() -> Iterator[str]:

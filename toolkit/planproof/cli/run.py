@@ -4,6 +4,8 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,8 +21,6 @@ if TYPE_CHECKING:
     from planproof.trials.agents import Agent
     from planproof.trials.result import Result, TrialError
     from planproof.trials.running import Run, Trial
-
-_PATIENCE = 60.0  # seconds for which a call is retried, so that a run outlasts a restart of the server
 
 
 def run(
@@ -68,20 +68,22 @@ def run(
     for file in files:
         seated.check(file, settings)
     make_folder(out)
+    fingerprint = sha256(ascii((player, agent, model, token_limit, seed)).encode()).hexdigest()[:12]
+    record = replace(seated.record, fingerprint=fingerprint)
     planned = plan_trials(files, seated.record.name, settings, trials, out)
     ended: dict[Path, Result | TrialError] = {
-        trial.folder: result for trial in planned if (result := finished(trial, seated.record, settings))
+        trial.folder: result for trial in planned if (result := finished(trial, record, settings))
     }
     if ended:
-        print(f"Resuming: {len(ended)} of {len(planned)} trials are already graded.", file=sys.stderr)
+        print(f"Resuming: {len(ended)} of {len(planned)} trials are already played.", file=sys.stderr)
     if waiting := [trial for trial in planned if trial.folder not in ended]:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that agents are stopped either way
         with _operator(server, chat_server) as operator:
-            ended |= _with_progress(Run(operator, seated, settings, seed, seconds), waiting, jobs)
+            ended |= _with_progress(Run(operator, seated, fingerprint, settings, seed, seconds), waiting, jobs)
     print_summary([ended[trial.folder] for trial in planned])
     print(f"Trials are in {out}.")
     if errors := [trial for trial in ended.values() if isinstance(trial, TrialError)]:
-        raise Fault(f"{len(errors)} of {len(planned)} trials have no score; run again to retry. {errors[0].error}")
+        raise Fault(f"{len(errors)} of {len(planned)} trials have no score. {errors[0].error}")
 
 
 def _agent(player: str | None, command: str | None, model: str | None, token_limit: int | None, label: str) -> "Agent":
@@ -102,6 +104,7 @@ def _agent(player: str | None, command: str | None, model: str | None, token_lim
 def _operator(server: str, chat_server: str) -> Iterator["Operator"]:
     from planproof.operator import Operator, control_token
     from planproof.testing import services
+    from planproof.trials.agents import PATIENCE
 
     with ExitStack() as stack:
         if server:
@@ -111,7 +114,7 @@ def _operator(server: str, chat_server: str) -> Iterator["Operator"]:
         else:
             embedded = stack.enter_context(services())
             server, token = embedded.control_address, embedded.control_token
-        yield stack.enter_context(Operator(server, token, chat_server, _PATIENCE))
+        yield stack.enter_context(Operator(server, token, chat_server, PATIENCE))
 
 
 def _with_progress(playing: "Run", trials: Sequence["Trial"], jobs: int) -> dict[Path, "Result | TrialError"]:

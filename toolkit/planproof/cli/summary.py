@@ -8,7 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from planproof.report.entries import Conditions
 from planproof.trials.result import Result, TrialError
+from planproof_core.gauntlet import RULES_VERSION
 
 _COLUMNS = ("NPV", "bar", "optimum", "score")
 
@@ -34,15 +36,9 @@ def print_summary(trials: Sequence[Result | TrialError]) -> None:
 
 
 def _conditions(trial: Result | TrialError) -> str:
-    agent, settings = trial.agent, trial.settings
-    notes = [
-        f"{trial.visibility} tasks",
-        "with the planner" if settings.planner else "no planner",
-        f"clock {settings.clock_seconds} s" if settings.clock_seconds else "no clock",
-        "isolated" if agent.isolated else "not isolated",
-        "can run code" if agent.can_run_code else "cannot run code",
-    ]
-    return f"{agent.name} ({', '.join(notes)})"
+    rules = trial.rules_version if isinstance(trial, Result) else RULES_VERSION
+    conditions = Conditions.of_game(trial.visibility, trial.agent, trial.settings, rules)
+    return f"{trial.agent.name} ({', '.join(conditions.phrases)})"
 
 
 def _table(trials: Sequence[Result | TrialError]) -> Table:

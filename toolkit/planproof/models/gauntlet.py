@@ -18,9 +18,10 @@ from planproof.models.sitting import Sitting, opening
 from planproof.tasks.catalog import read_games
 from planproof.trials import folder as saved
 from planproof.trials.agents import AgentError
-from planproof.trials.result import ERROR_FORMAT, Result, TrialError
+from planproof.trials.result import Result
 from planproof_core.errors import NotReady
 from planproof_core.gauntlet import RULES_VERSION
+from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
 from planproof_grader.grading import grade
 
@@ -31,7 +32,7 @@ def gauntlet_task(games: Sequence[str], settings: Settings, outputs: Outputs) ->
     kind = visibility(file.secret for file in files)
     # Opened now, so that a game that cannot be proved is refused before a model is paid for.
     unplayed = [open_game(file, planner=settings.planner, clock_seconds=settings.clock_seconds) for file in files]
-    room = _Room(dict(zip(ids, unplayed, strict=True)), settings, kind, outputs)
+    room = _Room(dict(zip(ids, unplayed, strict=True)), settings, outputs)
 
     # Closures, because Inspect logs the arguments of a solver or a scorer.
     @solver
@@ -75,10 +76,9 @@ class _Table:
 class _Room:
     """The games in play. The scorer ends them: Inspect calls it after a limit, and not after Ctrl-C."""
 
-    def __init__(self, unplayed: dict[str, LocalGame], settings: Settings, kind: str, outputs: Outputs) -> None:
+    def __init__(self, unplayed: dict[str, LocalGame], settings: Settings, outputs: Outputs) -> None:
         self._unplayed = unplayed
         self._settings = settings
-        self._visibility = kind
         self._outputs = outputs
         self._suffix = "+planner" * settings.planner
         self._tables: dict[str, _Table] = {}
@@ -106,10 +106,8 @@ class _Room:
             raise
         table.game.finish()
         log = log_of(table.game)
-        graded = grade(log)
-        if folder := self._outputs.folder(state, self._suffix):
-            saved.save_trial(folder, log, graded, agent)
-        result = Result.of(graded, agent)
+        folder = self._outputs.folder(state, self._suffix)
+        result = saved.save_trial(folder, log, agent) if folder else Result.of(grade(log), agent)
         stop = f" The model was stopped: {agent.stop}." if agent.stop else ""
         explanation = f"NPV {result.npv:,} against a bar of {result.bar:,} and an optimum of {result.optimum:,}.{stop}"
         return Score(value=int(result.passed), explanation=explanation, metadata=asdict(result))
@@ -119,16 +117,6 @@ class _Room:
 
     def _save_error(self, state: TaskState, game: LocalGame, error: AgentError) -> None:
         if folder := self._outputs.folder(state, self._suffix):
-            instance = log_of(game).setup.instance
-            earlier = saved.read_error(folder).attempts if (folder / saved.ERROR).exists() else 0
-            failure = TrialError(
-                format=ERROR_FORMAT,
-                task=instance.name,
-                digest=instance.digest,
-                visibility=self._visibility,
-                settings=self._settings,
-                agent=error.record,
-                error=str(error),
-                attempts=earlier + 1,
-            )
-            saved.save_error(folder, failure)
+            setup = log_of(game).setup
+            file = GameFile(setup.instance, secret=setup.secret)
+            saved.save_error(folder, file, self._settings, error.record, str(error))

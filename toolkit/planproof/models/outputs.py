@@ -7,7 +7,7 @@ from inspect_ai.solver import TaskState
 
 from planproof.alloc.verdictfile import FILE_NAME as VERDICT
 from planproof.files import make_folder
-from planproof.trials.folder import RESULT
+from planproof.trials.folder import LOG
 from planproof.trials.running import slug
 
 
@@ -33,10 +33,10 @@ class Outputs:
         self._claimed.pop((stem, state.epoch), None)
         taken = set(self._claimed.values())
         folders = (self.root / f"{stem}__{number}" for number in count(state.epoch))
-        free = next(folder for folder in folders if folder not in taken and not _is_graded(folder))
+        free = next(folder for folder in folders if folder not in taken and not _is_played(folder))
         self._claimed[stem, state.epoch] = free
         return free
 
 
-def _is_graded(folder: Path) -> bool:
-    return (folder / RESULT).exists() or (folder / VERDICT).exists()
+def _is_played(folder: Path) -> bool:
+    return (folder / LOG).exists() or (folder / VERDICT).exists()

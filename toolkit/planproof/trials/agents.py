@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from planproof.client import PATIENCE_VARIABLE
 from planproof.files import make_folder
 from planproof.players import player_for
 from planproof.trials.result import AgentRecord
@@ -24,6 +25,7 @@ from planproof_core.rpc.tls import AUTHORITY_VARIABLE, NAME_VARIABLE, authority_
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE
 
 AGENT_LOG = "agent.log"
+PATIENCE = 60.0  # seconds for which a call is retried, so that a run outlasts a restart of the server
 _POLL = 1.0  # seconds between looks at the game while a command runs
 _GRACE = 10.0  # seconds that a command may go on after its game has ended
 _SHELL_COULD_NOT_RUN = (126, 127)
@@ -53,6 +55,7 @@ class Seat:
     seed: int
     folder: Path
     summary: Callable[[], GameSummary]
+    outages: Callable[[], int]  # a count that rises while the server is out of reach
     stopping: threading.Event
 
     def send(self, text: str) -> Reply:
@@ -100,6 +103,7 @@ class ShellCommand:
 
     def play(self, seat: Seat) -> AgentRecord:
         make_folder(seat.folder)
+        outages = seat.outages()
         with (seat.folder / AGENT_LOG).open("wb") as output:
             process = subprocess.Popen(
                 self._command,
@@ -119,7 +123,10 @@ class ShellCommand:
         if process.returncode in _SHELL_COULD_NOT_RUN and not seat.summary().turns:
             said = (seat.folder / AGENT_LOG).read_text(errors="replace").strip()[-200:]
             raise BadInput(f"The agent's command could not be started: {said}")
-        return replace(self.record, stop=stop)
+        record, ended = replace(self.record, stop=stop), seat.summary().ended
+        if (stop or not ended) and seat.outages() > outages:
+            raise AgentError("The server was out of reach for a time, which may be why the agent stopped.", record)
+        return record
 
 
 def _environment(seat: Seat) -> dict[str, str]:
@@ -128,6 +135,7 @@ def _environment(seat: Seat) -> dict[str, str]:
     if authority_for(seat.chat_address):
         kept |= {key: os.environ[key] for key in (AUTHORITY_VARIABLE, NAME_VARIABLE) if key in os.environ}
     path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+    kept[PATIENCE_VARIABLE] = os.environ.get(PATIENCE_VARIABLE, str(PATIENCE))
     return kept | {"PATH": path, SERVER_VARIABLE: seat.chat_address, GAME_TOKEN_VARIABLE: seat.game_token}
 
 
@@ -140,6 +148,7 @@ def _watch(process: "subprocess.Popen[bytes]", seat: Seat) -> str:
             return f"exit status {status}" if status else ""
         if seat.stopping.is_set():
             raise Interrupted
+        seat.outages()
         summary, now = seat.summary(), time.monotonic()
         if summary.ended:
             ended_at = ended_at or now

@@ -13,13 +13,14 @@ from planproof.files import check_format, read_bytes, read_json, write_json, wri
 from planproof.trials.result import ERROR_FORMAT, RESULT_FORMAT, AgentRecord, Result, TrialError
 from planproof_chat.wording import word
 from planproof_core import jsontext
-from planproof_core.errors import BadInput
+from planproof_core.errors import BadInput, Conflict, NotReady, PlanproofError
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.gamefile import GameFile, dump_game, parse_game
 from planproof_core.gauntlet.grade import Grade
 from planproof_core.gauntlet.log import Log, Settings, Setup, Turn
 from planproof_core.rpc.codec import decode, encode
 from planproof_core.stubs.game.v1 import truth_pb2
+from planproof_grader import grading
 
 T = TypeVar("T")
 
@@ -40,14 +41,25 @@ class _Header:
     agent: AgentRecord
 
 
-def save_trial(folder: Path, log: Log, grade: Grade, agent: AgentRecord) -> Result:
+def save_trial(folder: Path, log: Log, agent: AgentRecord) -> Result:
+    """Grade a game that has ended. Its log is kept even if grading then finds a fault."""
+    if not log.ended:
+        raise NotReady("The game has not ended, so it has no grade yet.")
     save_log(folder, log, agent)
-    return save_grade(folder, grade, agent)
+    return save_grade(folder, grading.grade(log), agent)
+
+
+def check_unused(folder: Path) -> None:
+    for name in (LOG, RESULT, GAME, TRANSCRIPT, REWARD):
+        if (folder / name).exists():
+            raise Conflict(f"{folder} already holds a trial, or another {name}. Choose another folder.")
 
 
 def save_log(folder: Path, log: Log, agent: AgentRecord) -> None:
-    """Write the record and the transcript. The turns must have their outcomes."""
+    """Write the record and the transcript. The turns need their outcomes. Another game is never replaced."""
     setup = log.setup
+    if not _holds_part_of(folder, log):
+        check_unused(folder)
     header = _Header(LOG_FORMAT, setup.rules_version, setup.instance.digest, setup.settings, setup.bar, agent)
     turns = (encode(replace(turn, outcome=None), truth_pb2.Turn) for turn in log.turns)
     rows = [asdict(header), *(json_format.MessageToDict(turn, preserving_proto_field_name=True) for turn in turns)]
@@ -65,8 +77,17 @@ def save_grade(folder: Path, grade: Grade, agent: AgentRecord) -> Result:
     return result
 
 
-def save_error(folder: Path, error: TrialError) -> None:
+def save_error(
+    folder: Path, game: GameFile, settings: Settings, agent: AgentRecord, cause: str, *, disproved: bool = False
+) -> TrialError:
+    """Leave the trial with no score."""
+    attempts = 1 + (read_error(folder).attempts if (folder / ERROR).exists() else 0)
+    name, digest, visibility = game.instance.name, game.instance.digest, "secret" if game.secret else "public"
+    error = TrialError(ERROR_FORMAT, name, digest, visibility, settings, agent, cause, attempts, disproved)
     write_json(folder / ERROR, asdict(error))
+    for grade_file in (RESULT, REWARD):
+        (folder / grade_file).unlink(missing_ok=True)
+    return error
 
 
 def read_log(folder: Path) -> tuple[Log, AgentRecord]:
@@ -90,6 +111,16 @@ def read_result(folder: Path) -> Result:
 
 def read_error(folder: Path) -> TrialError:
     return _record(read_json(folder / ERROR), TrialError, ERROR_FORMAT, folder / ERROR)
+
+
+def _holds_part_of(folder: Path, log: Log) -> bool:
+    """Whether this very game was being saved here before."""
+    try:
+        if (folder / LOG).exists():
+            return read_log(folder)[0].turns == tuple(replace(turn, outcome=None) for turn in log.turns)
+        return parse_game(read_bytes(folder / GAME), GAME).instance.digest == log.setup.instance.digest
+    except PlanproofError:
+        return False
 
 
 def _json_lines(rows: Iterable[object]) -> str:

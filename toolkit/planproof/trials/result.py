@@ -23,6 +23,7 @@ class AgentRecord:
     input_tokens: int | None = None
     output_tokens: int | None = None
     retries: int = 0  # of calls to a model's provider
+    fingerprint: str = ""  # of the flags that chose the agent; a hash, since a command may hold a key
 
 
 # A server cannot tell who played or what they could reach, so it assumes the less trustworthy case.
@@ -52,6 +53,7 @@ class Result:
     refused: int
     questions: int
     weeks: int
+    plans_unanswered: int  # because the planner was down
 
     @staticmethod
     def of(grade: Grade, agent: AgentRecord) -> "Result":
@@ -72,3 +74,4 @@ class TrialError:
     agent: AgentRecord
     error: str
     attempts: int  # runs that have ended in an error, this one included
+    disproved: bool = False  # the game's optimum was proved again and found wrong, so its log earns no grade

@@ -13,7 +13,8 @@ from pathlib import Path
 from planproof.operator import Operator
 from planproof.trials import folder as saved
 from planproof.trials.agents import Agent, AgentError, Interrupted, Seat
-from planproof.trials.result import ERROR_FORMAT, AgentRecord, Result, TrialError
+from planproof.trials.regrading import regrade
+from planproof.trials.result import AgentRecord, Result, TrialError
 from planproof_core.errors import BadInput, Conflict, Denied, PlanproofError, Unproved
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
@@ -40,19 +41,24 @@ def plan_trials(games: Sequence[GameFile], agent: str, settings: Settings, count
     return trials
 
 
-def finished(trial: Trial, agent: AgentRecord, settings: Settings) -> Result | None:
-    """The result that an earlier run left for this very trial."""
-    if not (trial.folder / saved.RESULT).exists():
+def finished(trial: Trial, agent: AgentRecord, settings: Settings) -> Result | TrialError | None:
+    """What an earlier run left for this very trial. A game that has a log is never played again."""
+    if not any((trial.folder / name).exists() for name in (saved.LOG, saved.RESULT)):
         return None
-    result = saved.read_result(trial.folder)
-    wanted = (trial.game.instance.digest, agent.name, agent.kind, settings)
-    if (result.digest, result.agent.name, result.agent.kind, result.settings) != wanted:
-        raise Conflict(f"{trial.folder} holds a trial of another game, agent or clock. Choose another --out.")
-    return result
+    ended = saved.read_result(trial.folder) if (trial.folder / saved.RESULT).exists() else regrade(trial.folder)[0]
+    wanted = (trial.game.instance.digest, agent.name, agent.fingerprint, settings)
+    if (ended.digest, ended.agent.name, ended.agent.fingerprint, ended.settings) != wanted:
+        raise Conflict(
+            f"{trial.folder} holds a trial of another game, agent or clock. Choose another --out or --label."
+        )
+    return ended
 
 
 class Run:
-    def __init__(self, operator: Operator, agent: Agent, settings: Settings, seed: int, proof_seconds: float) -> None:
+    def __init__(
+        self, operator: Operator, agent: Agent, fingerprint: str, settings: Settings, seed: int, proof_seconds: float
+    ) -> None:
+        self._fingerprint = fingerprint
         self._operator = operator
         self._agent = agent
         self._settings = settings
@@ -100,6 +106,7 @@ class Run:
             seed=self._seed + trial.number - 1,
             folder=trial.folder,
             summary=lambda: operator.control.summary(opened.game_id),
+            outages=lambda: operator.outages(opened),
             stopping=self._stopping,
         )
         started = time.monotonic()
@@ -107,24 +114,16 @@ class Run:
         if self._stopping.is_set():
             raise Interrupted
         operator.control.finish(opened.game_id)
-        return operator.save(
-            opened.game_id, trial.folder, replace(record, seconds=round(time.monotonic() - started, 2))
-        )
+        record = replace(record, seconds=round(time.monotonic() - started, 2))
+        if self._settings.planner and operator.grader.grade(opened.game_id).plans_unanswered:
+            raise AgentError("The planner was down when the agent asked for a plan.", record)
+        return operator.save(opened.game_id, trial.folder, replace(record, fingerprint=self._fingerprint))
 
     def _failed(self, trial: Trial, error: Exception) -> TrialError:
-        earlier = saved.read_error(trial.folder).attempts if (trial.folder / saved.ERROR).exists() else 0
-        failure = TrialError(
-            format=ERROR_FORMAT,
-            task=trial.game.instance.name,
-            digest=trial.game.instance.digest,
-            visibility="secret" if trial.game.secret else "public",
-            settings=self._settings,
-            agent=error.record if isinstance(error, AgentError) else self._agent.record,
-            error=str(error) if isinstance(error, PlanproofError) else f"{type(error).__name__}: {error}",
-            attempts=earlier + 1,
-        )
-        saved.save_error(trial.folder, failure)
-        return failure
+        record = error.record if isinstance(error, AgentError) else self._agent.record
+        cause = str(error) if isinstance(error, PlanproofError) else f"{type(error).__name__}: {error}"
+        record = replace(record, fingerprint=self._fingerprint)
+        return saved.save_error(trial.folder, trial.game, self._settings, record, cause)
 
 
 def slug(name: str) -> str:

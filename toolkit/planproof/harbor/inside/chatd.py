@@ -19,15 +19,14 @@ from pathlib import Path
 
 from planproof.harbor.inside.game_verifier import HANDED_OVER, save_trial
 from planproof.harbor.inside.outputs import run_or_exit
-from planproof.local import prove
+from planproof.local import advise, prove
 from planproof.tasks.catalog import read_game
 from planproof_chat.conversation import Conversation
 from planproof_chat.wording import word
 from planproof_core.gauntlet import limits
-from planproof_core.gauntlet.advice import Advice
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
-from planproof_core.gauntlet.outcome import Outcome, View
+from planproof_core.gauntlet.outcome import Outcome
 from planproof_core.rpc.codec import decode
 from planproof_core.rpc.server import Server, Service
 from planproof_core.rpc.tokens import game_id_of
@@ -72,7 +71,7 @@ def end(store: Path, handed_over: Path) -> None:
 
 class _Chat:
     def __init__(self, games: Games) -> None:
-        self._conversation = Conversation(games, _plan)
+        self._conversation = Conversation(games, advise)
 
     def Send(self, request: chat_pb2.SendRequest, _: object) -> chat_pb2.SendResponse:
         encoded = self._conversation.send(_GAME_TOKEN, request.text, request.request_id)
@@ -99,12 +98,6 @@ def _ended(games: Games) -> control_pb2.GetLogResponse:
     return control_pb2.GetLogResponse(
         setup=truth_pb2.Setup.FromString(setup), turns=map(truth_pb2.Turn.FromString, turns)
     )
-
-
-def _plan(view: View) -> Advice:
-    from planproof_planner.planning import plan  # an image for a game without the planner has no OR-Tools
-
-    return plan(view)
 
 
 def _main() -> None:

@@ -7,12 +7,12 @@ from google.protobuf.message import DecodeError
 
 from planproof.files import read_bytes, write_text
 from planproof.harbor.inside.outputs import AGENT, LOGS, TRIAL, run_or_exit
-from planproof.trials.folder import RESULT, REWARD, save_grade, save_log
+from planproof.trials import folder as saved
+from planproof.trials.folder import RESULT, REWARD
 from planproof_core.errors import Fault, NotReady
 from planproof_core.gauntlet.log import Log, Setup, Turn
 from planproof_core.rpc.codec import decode
 from planproof_core.stubs.sim.v1 import control_pb2
-from planproof_grader.grading import grade
 
 # Not a trial's folder, or every game in a job would be found twice: here and under the verifier's outputs.
 HANDED_OVER = Path("/var/lib/chatd/log.binpb")
@@ -20,10 +20,8 @@ DIGEST_VARIABLE = "PLANPROOF_DIGEST"
 
 
 def save_trial(message: control_pb2.GetLogResponse, folder: Path) -> None:
-    """The log is kept even if grading then finds a fault."""
     log = Log(decode(message.setup, Setup), tuple(decode(turn, Turn) for turn in message.turns))
-    save_log(folder, log, AGENT)
-    save_grade(folder, grade(log), AGENT)
+    saved.save_trial(folder, log, AGENT)
 
 
 def verify(handed_over: Path, digest: str, logs: Path) -> None:

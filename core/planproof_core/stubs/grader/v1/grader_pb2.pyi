@@ -156,6 +156,7 @@ class Grade(_message.Message):
     REFUSED_FIELD_NUMBER: _builtins.int
     QUESTIONS_FIELD_NUMBER: _builtins.int
     WEEKS_FIELD_NUMBER: _builtins.int
+    PLANS_UNANSWERED_FIELD_NUMBER: _builtins.int
     task: _builtins.str
     """The instance's name."""
     digest: _builtins.str
@@ -177,6 +178,8 @@ class Grade(_message.Message):
     questions: _builtins.int
     weeks: _builtins.int
     """The week in which the last founder ended."""
+    plans_unanswered: _builtins.int
+    """Requests for a plan that found the planner down. A game with any says little about play with the planner."""
     @_builtins.property
     def settings(self) -> _truth_pb2.Settings: ...
     def __init__(
@@ -198,10 +201,11 @@ class Grade(_message.Message):
         refused: _builtins.int = ...,
         questions: _builtins.int = ...,
         weeks: _builtins.int = ...,
+        plans_unanswered: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar", b"bar", "best_fixed", b"best_fixed", "digest", b"digest", "ended_by", b"ended_by", "messages", b"messages", "npv", b"npv", "optimum", b"optimum", "passed", b"passed", "questions", b"questions", "refused", b"refused", "rules_version", b"rules_version", "score_vs_naive", b"score_vs_naive", "secret", b"secret", "settings", b"settings", "task", b"task", "weeks", b"weeks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar", b"bar", "best_fixed", b"best_fixed", "digest", b"digest", "ended_by", b"ended_by", "messages", b"messages", "npv", b"npv", "optimum", b"optimum", "passed", b"passed", "plans_unanswered", b"plans_unanswered", "questions", b"questions", "refused", b"refused", "rules_version", b"rules_version", "score_vs_naive", b"score_vs_naive", "secret", b"secret", "settings", b"settings", "task", b"task", "weeks", b"weeks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
