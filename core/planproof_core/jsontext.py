@@ -33,7 +33,8 @@ def loads(data: bytes | str, source: str) -> Any:
     try:
         return json.loads(text, parse_float=_number, parse_constant=refuse, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
-        raise BadInput(f"{source} is not JSON: {error.msg} at line {error.lineno}, column {error.colno}.") from None
+        place = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
+        raise BadInput(f"{source} is not JSON: {error.msg.removesuffix(' at')} at {place}.") from None
     except (RecursionError, ValueError, ArithmeticError):
         raise BadInput(f"{source} holds a number that is too long or nesting that is too deep.") from None
 

@@ -37,4 +37,5 @@ def bearer(control_token: str) -> tuple[tuple[str, str], ...]:
 def check_control(metadata: Iterable[tuple[str, str | bytes]], control_hash: str) -> None:
     offered = next((str(value) for key, value in metadata if key == "authorization"), "")
     if not control_hash or not hmac.compare_digest(token_hash(offered.removeprefix("Bearer ")), control_hash):
-        raise Denied(f"This call needs the server's control token. Set {CONTROL_TOKEN_VARIABLE}.")
+        problem = "The control token is wrong" if offered else "This call needs the control token"
+        raise Denied(f"{problem}. Set {CONTROL_TOKEN_VARIABLE} to the server's.")

@@ -57,7 +57,7 @@ def vet(files: tuple[File, ...]) -> None:
     if len(files) > MOST_FILES or size > MOST_BYTES or any(file.kind == "oversize" for file in files):
         raise Failed("run", "files", f"{FOLDER}/ holds more than {MOST_FILES} files or {MOST_BYTES >> 20} MiB.")
     if ENTRY not in paths:
-        raise Failed("run", "missing", f"The submission has no {FOLDER}/{ENTRY}.")
+        raise Failed("run", "missing", f"The submission has no {FOLDER}/{ENTRY}. Give the folder that holds {FOLDER}/.")
 
 
 def _entries(top: Path) -> Iterator[tuple[str, int, str]]:

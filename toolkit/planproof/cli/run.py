@@ -122,7 +122,8 @@ def _with_progress(playing: "Run", trials: Sequence["Trial"], jobs: int) -> dict
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
     from planproof.cli.summary import verdict
-    from planproof.trials.result import TrialError
+    from planproof.trials.agents import AGENT_LOG
+    from planproof.trials.result import Result, TrialError
 
     console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
@@ -135,6 +136,9 @@ def _with_progress(playing: "Run", trials: Sequence["Trial"], jobs: int) -> dict
         for trial, result in results:
             ended[trial.folder] = result
             note = result.error if isinstance(result, TrialError) else result.agent.stop
+            if note and (trial.folder / AGENT_LOG).exists():
+                silent = isinstance(result, Result) and not result.messages
+                note += f"{', with no message sent' * silent}; see {trial.folder / AGENT_LOG}"
             line = f"[{len(ended)}/{len(trials)}] {result.task}, trial {trial.number}: {verdict(result)}"
             console.print(f"{line} ({note})" if note else line)
             progress.advance(bar)

@@ -27,7 +27,7 @@ _CAUSES = {
 _ENDED_BY = {
     EndedBy.AGENT: "",
     EndedBy.CLOCK: " Time ran out, so later messages were not obeyed and it played out on the standing orders.",
-    EndedBy.OPERATOR: " The operator had it played out on the standing orders.",
+    EndedBy.OPERATOR: " It was left unfinished, so it played out on the standing orders.",
 }
 _VERDICTS = {
     Verdict.PASS: "PASS",
