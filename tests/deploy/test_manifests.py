@@ -109,6 +109,7 @@ def test_each_service_has_a_deployment_a_headless_service_an_autoscaler_and_a_bu
         assert deployment["template"]["metadata"]["labels"][NAME] == name
         assert service["selector"] == budget["selector"]["matchLabels"] == {NAME: name}
         assert (service["clusterIP"], service["ports"][0]["port"]) == ("None", port)
+        assert service.get("publishNotReadyAddresses", False) == (name in {target for _, target, _ in CALLS})
         assert (scaler["scaleTargetRef"]["name"], scaler["minReplicas"]) == (name, 2)
         assert "replicas" not in deployment  # applying it would undo the autoscaler's work
 
