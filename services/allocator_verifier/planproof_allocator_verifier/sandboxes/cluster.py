@@ -99,6 +99,7 @@ class AttachedPod:
             while self._socket.is_open() and (left := give_up - time.monotonic()) > 0:
                 self._socket.update(timeout=left)
                 yield self._socket.read_all()
+        yield self._socket.read_all()  # an update that meets the connection's end may have read frames first
 
     def failed_by_itself(self) -> bool:
         """After an exchange that was cut short: whether the cause lay in the container, and not in the cluster."""
