@@ -6,12 +6,14 @@ INSTALLED := $(VENV)/.installed
 READY := $(VENV)/.ready
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 BENCHES := bench-turn bench-local
+FAST := tests/test_names.py tests/core/allocbench tests/core/gauntlet tests/services/chat tests/services/grader \
+	tests/released/test_games.py tests/released/test_trials.py tests/released/test_contracts.py tests/toolkit/harness
 
 unexport PYTHONDONTWRITEBYTECODE # the tests start hundreds of processes
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help run test lint format protos tools bench bench-turn bench-local test-install constraints
+.PHONY: help run test test-fast coverage lint format protos tools bench bench-turn bench-local test-install constraints
 
 help: ## List these targets
 	@grep -hE '^[a-zA-Z0-9_-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-20s %s\n", $$1, $$2}'
@@ -27,7 +29,14 @@ run: $(INSTALLED) ## Play and grade both benchmarks, and write a report
 	@$(BIN)/planproof report $(RUNS)/demo $(RUNS)/alloc --out $(RUNS)/report
 
 test: lint tools ## Lint, then run every test that needs no container
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	PATH="$$PATH:.tools/bin" actionlint
+	$(BIN)/pytest -q -n 3 --dist loadfile
+
+test-fast: $(READY) ## The rules, the grammar and the harness, with no server or sandbox: under a minute
+	$(BIN)/pytest -q -n 2 $(FAST)
+
+coverage: $(READY) tools ## The tests, with the lines that they miss, also in .coverage-html/
+	$(BIN)/pytest -q -n 3 --dist loadfile --cov --cov-report=term --cov-report=html:.coverage-html
 
 lint: $(READY) ## ruff, mypy, import-linter, buf, and that the stubs are current
 	$(BIN)/ruff check .
@@ -45,7 +54,7 @@ protos: $(READY) ## Write the stubs for protos/
 	$(BIN)/python scripts/protos.py
 
 tools: ## Install the programs that the tests drive
-	@scripts/tools.sh sandbox postgres chromium node openssl grpcurl kubectl
+	@scripts/tools.sh sandbox postgres chromium node openssl grpcurl kubectl actionlint
 	@test -d examples/node/node_modules || npm ci --prefix examples/node --silent --no-audit --no-fund
 
 test-install: $(READY) ## Install from a wheel and from git, outside the checkout, and play
@@ -61,11 +70,11 @@ include $(wildcard mk/*.mk)
 bench: $(BENCHES) ## Every speed benchmark, each against its baseline
 
 bench-turn: $(READY) ## A chat turn against two bare gRPC hops and one durable commit
-	$(BIN)/python benchmarks/turn.py
+	$(BIN)/python perf/turn.py
 
 # JobShopLib needs an older OR-Tools, so it has an environment of its own.
 bench-local: $(READY) .bench/job-shop-lib/.ready ## A whole game in process against JobShopLib's dispatcher
-	$(BIN)/python benchmarks/local.py .bench/job-shop-lib/bin/python
+	$(BIN)/python perf/local.py .bench/job-shop-lib/bin/python
 
 .bench/job-shop-lib/.ready:
 	$(PYTHON) -m venv $(@D)

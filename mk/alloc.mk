@@ -11,10 +11,10 @@ demo-alloc: $(INSTALLED) ## Make an AllocBench task, then verify its oracle and 
 		--out $(RUNS)/alloc/wrong-grace; test $$? = 1
 
 test-alloc: $(READY) ## Right and wrong solvers on 20 fresh AllocBench tasks
-	$(BIN)/pytest -s -m long tests/toolkit/alloc
+	$(BIN)/pytest -s -m long tests/toolkit/benchmarks/allocbench
 
 test-alloc-docker: $(READY) ## The sandbox tests under Docker
 	$(BIN)/pytest -m docker tests/services/allocator_verifier
 
 bench-allocation: $(READY) ## The allocation optimum against one whole-request CP-SAT model
-	$(BIN)/python benchmarks/allocation.py
+	$(BIN)/python perf/allocation.py

@@ -2,16 +2,16 @@ BENCHES += bench-rollout
 .PHONY: bench-rollout expert-rates player-rates factory-rates certify-public
 
 bench-rollout: $(READY) ## The expert's compiled rollout against the sim
-	$(BIN)/python benchmarks/rollout.py
+	$(BIN)/python perf/rollout.py
 
 expert-rates: $(READY) ## The expert's first-try pass rates on unfiltered games (resumable)
-	$(BIN)/python benchmarks/players.py expert --out $(RUNS)/players
+	$(BIN)/python perf/players.py expert --out $(RUNS)/players
 
 player-rates: $(READY) ## The expert and the reference players on twenty 10x10 games (resumable)
-	$(BIN)/python benchmarks/players.py compare --out $(RUNS)/players
+	$(BIN)/python perf/players.py compare --out $(RUNS)/players
 
 factory-rates: $(READY) ## Make twenty secret tasks, time the factory, and check them again (resumable)
-	$(BIN)/python benchmarks/factory.py --out $(RUNS)/factory
+	$(BIN)/python perf/factory.py --out $(RUNS)/factory
 	$(BIN)/planproof tasks certify $(RUNS)/factory/tasks
 
 certify-public: $(READY) ## Check the five public tasks' proofs and certificates from scratch

@@ -2,4 +2,4 @@ BENCHES += bench-grammar
 
 .PHONY: bench-grammar
 bench-grammar: $(READY) ## Time the chat's grammar on ordinary and on hostile messages
-	$(BIN)/python benchmarks/grammar.py
+	$(BIN)/python perf/grammar.py

@@ -2,10 +2,10 @@ BENCHES += bench-proof
 .PHONY: bench-proof proof-large bench-planner
 
 bench-proof: $(READY) ## Twelve 14x14 proofs against the plain CP-SAT model, in CPU time
-	$(BIN)/python benchmarks/proof.py
+	$(BIN)/python perf/proof.py
 
 proof-large: $(READY) ## Count the 16x16 and 20x20 games proved in five minutes each (resumable)
-	$(BIN)/python benchmarks/proof_large.py --out $(RUNS)/proof-large
+	$(BIN)/python perf/proof_large.py --out $(RUNS)/proof-large
 
 bench-planner: $(READY) ## The CPU time and the quality of the planner's advice
-	$(BIN)/python benchmarks/proof_planner.py
+	$(BIN)/python perf/proof_planner.py

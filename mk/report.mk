@@ -2,10 +2,10 @@ BENCHES += bench-report
 .PHONY: bench-report report-large report-coverage
 
 bench-report: $(READY) ## A report on 100 trials, and regret against proving every week afresh
-	$(BIN)/python benchmarks/report.py
+	$(BIN)/python perf/report.py
 
 report-large: $(READY) ## Time and memory for a report on 1,000 trials (about 20 CPU minutes)
-	$(BIN)/python benchmarks/report.py --trials 1000
+	$(BIN)/python perf/report.py --trials 1000
 
 report-coverage: $(READY) ## How often the report's 95% intervals hold the truth, in seeded simulations
-	$(BIN)/python benchmarks/report_coverage.py
+	$(BIN)/python perf/report_coverage.py

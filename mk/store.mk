@@ -2,10 +2,10 @@ BENCHES += bench-load bench-stall
 .PHONY: bench-load bench-stall test-faults
 
 bench-load: $(READY) ## 5,000 live 14x14 games against two bare gRPC hops and one durable commit
-	$(BIN)/python benchmarks/load.py
+	$(BIN)/python perf/load.py
 
 bench-stall: $(READY) ## Turns while the same process proves and plans, against turns while it is idle
-	$(BIN)/python benchmarks/stall.py
+	$(BIN)/python perf/stall.py
 
 test-faults: $(READY) ## 200 games while replicas and PostgreSQL are killed, restarted and rolled (SEED=N)
 	SEED=$(SEED) $(BIN)/python -m pytest -q -s -m long tests/services/sim/test_faults.py

@@ -38,6 +38,7 @@ install() {
   node) from_debian nodejs npm ;;
   chromium | openssl) from_debian "$1" ;;
   grpcurl) from_conda_forge grpcurl grpcurl || from_debian grpcurl ;;
+  actionlint) from_conda_forge actionlint actionlint ;;
   kubectl) from_conda_forge kubectl kubernetes-client || from_debian kubernetes-client ;;
   esac
 }
@@ -51,6 +52,6 @@ for tool in "$@"; do
 done
 if ((${#missing[@]})); then
   printf 'Could not install %s. Put it on the PATH and run make again.\n' "${missing[@]}" >&2
-  echo "This script uses apt-get, and for grpcurl and kubectl micromamba, mamba or conda." >&2
+  echo "This script uses apt-get, and for grpcurl, kubectl and actionlint micromamba, mamba or conda." >&2
   exit 2
 fi

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from planproof.tasks.catalog import read_game
+from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.testing import services
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -16,6 +16,13 @@ settings.load_profile("seeded")
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ["PATH"]])
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that `make test` leaves out take longer than the usual timeout."""
+    for item in items:
+        if any(map(item.get_closest_marker, ("harbor", "docker", "cluster", "long"))):
+            item.add_marker(pytest.mark.timeout(2 * 3600))
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from planproof.local import LocalGame, LocalSim
+from planproof.benchmarks.gauntlet.local_game import LocalGame, LocalSim
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.instance import Founder, Instance, Review
 from planproof_core.gauntlet.log import Settings, Setup

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from planproof.local import log_of, open_game
+from planproof.benchmarks.gauntlet.local_game import log_of, open_game
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet.log import Message, Setup, Turn
 from planproof_core.rpc.codec import decode, encode

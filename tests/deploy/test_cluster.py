@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from planproof_allocator_verifier.run import run
-from planproof_allocator_verifier.sandboxes.choice import open_sandbox
+from planproof_allocator_verifier.sandbox_choice import open_sandbox
 from planproof_allocator_verifier.submission import MOST_BYTES, File
 from planproof_allocator_verifier.task import Limits
 from tests.deploy.installation import SERVICES, Installation

@@ -7,7 +7,7 @@ import typer
 import yaml
 
 from planproof.cli.serve import serve
-from planproof.serving import PORTS, SIM_CONTROL_PORT
+from planproof.deployment.process import PORTS, SIM_CONTROL_PORT
 from planproof_allocator_verifier.sandboxes import jobs
 from planproof_allocator_verifier.task import Limits
 from planproof_core.rpc.tokens import CONTROL_HASH_VARIABLE, CONTROL_TOKEN_VARIABLE, token_hash

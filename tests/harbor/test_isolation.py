@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from planproof.tasks.catalog import read_game
+from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof_core.rpc.tokens import token_hash
 
 pytestmark = pytest.mark.harbor

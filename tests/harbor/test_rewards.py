@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from planproof.tasks.catalog import read_game
+from planproof.benchmarks.gauntlet.catalog import read_game
 
 pytestmark = pytest.mark.harbor
 AGENTS = [("oracle", 1), ("nop", 0)]

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from google.protobuf.descriptor import Descriptor
 
-from planproof.local import LocalGame, LocalSim, open_game
+from planproof.benchmarks.gauntlet.local_game import LocalGame, LocalSim, open_game
 from planproof_core.gauntlet import refusals
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.desk import Desk

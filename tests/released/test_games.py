@@ -13,14 +13,14 @@ from google.protobuf.json_format import ParseDict
 from planproof_chat.conversation import read
 from planproof_core.errors import PlanproofError
 from planproof_core.gauntlet.commands import Command, Plan
-from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.grade import Grade
 from planproof_core.gauntlet.log import Log, Setup, Turn
-from planproof_core.gauntlet.outcome import Cause, Effect, EndedBy, Overtaken, Verdict
+from planproof_core.gauntlet.outcome import Cause, Effect, EndedBy, Overtaken, Ruling
+from planproof_core.gauntlet.rules import start_game
 from planproof_core.rpc.codec import decode
 from planproof_core.stubs.game.v1 import truth_pb2
 from planproof_core.stubs.grader.v1 import grader_pb2
-from planproof_grader.grading import grade
+from planproof_grader.api import grade
 
 GAMES = sorted((Path(__file__).parent / "games").glob("*.jsonl"))
 each_game = pytest.mark.parametrize("path", GAMES, ids=lambda path: path.stem)
@@ -36,7 +36,7 @@ def recorded(path):
 @each_game
 def test_every_turn_has_its_released_outcome_and_digest(path):
     log, _ = recorded(path)
-    game = Game(log.setup)
+    game = start_game(log.setup)
     for turn in log.turns:
         assert game.apply(turn.kind, turn.message, turn.at_ms) == turn
 
@@ -54,7 +54,7 @@ def test_a_game_has_its_released_grade_or_still_has_none(path):
 @each_game
 def test_a_message_that_was_understood_still_means_the_same(path):
     log, _ = recorded(path)
-    roster = Game(log.setup).roster()
+    roster = start_game(log.setup).roster()
     for message in (turn.message for turn in log.turns if turn.message and turn.message.text):
         unadvised = tuple(Plan() if isinstance(command, Plan) else command for command in message.commands)
         assert read(message.text, roster).commands == unadvised
@@ -70,4 +70,4 @@ def test_the_games_hold_every_command_effect_and_ending():
     assert set(map(type, effects)) == {*get_args(Effect)}
     assert {effect.cause for effect in effects if isinstance(effect, Overtaken)} == {*Cause}
     assert {ending.ended_by for ending in endings} == {*EndedBy}
-    assert {ending.verdict for ending in endings} == {*Verdict}
+    assert {ending.verdict for ending in endings} == {*Ruling}

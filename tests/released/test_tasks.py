@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from planproof.tasks.catalog import read_game
+from planproof.benchmarks.allocbench.catalog import public_task_folder
+from planproof.benchmarks.gauntlet.catalog import read_game
 
 DIGESTS = json.loads((Path(__file__).parent / "digests.json").read_text())
 
@@ -18,6 +19,10 @@ def digest_of_files(folder):
 
 def test_the_public_games_are_the_released_ones():
     assert {name: read_game(name).instance.digest for name in DIGESTS["public"]} == DIGESTS["public"]
+
+
+def test_the_public_allocbench_task_is_the_released_one():
+    assert digest_of_files(public_task_folder()) == DIGESTS["alloc new"][0]["files"]
 
 
 @pytest.mark.parametrize("batch", DIGESTS["tasks new"], ids=lambda batch: " ".join(batch["flags"]))

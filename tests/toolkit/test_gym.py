@@ -8,8 +8,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import planproof
+from planproof.benchmarks.gauntlet.local_game import log_of
 from planproof.gym import TextEnv, TypedEnv
-from planproof.local import log_of
 from planproof_core.gauntlet.outcome import Overtaken
 
 IDS = ["planproof/Gauntlet-v0", "planproof/GauntletTyped-v0"]

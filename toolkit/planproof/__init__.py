@@ -6,23 +6,24 @@ The names in `__all__` are public. Each is imported on first use, so that `planp
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from planproof.version import __version__
+
 if TYPE_CHECKING:
+    from planproof.benchmarks.gauntlet.local_game import LocalGame, open_game
+    from planproof.benchmarks.gauntlet.result import Result
     from planproof.client import connect
-    from planproof.local import LocalGame, open_game
-    from planproof.trials.result import Result
     from planproof_core.errors import PlanproofError
     from planproof_core.gauntlet.outcome import Reply
 
 __all__ = ["LocalGame", "PlanproofError", "Reply", "Result", "__version__", "connect", "open_game"]
-__version__ = "1.0.0"
 
 _HOMES = {
-    "LocalGame": "planproof.local",
+    "LocalGame": "planproof.benchmarks.gauntlet.local_game",
     "PlanproofError": "planproof_core.errors",
     "Reply": "planproof_core.gauntlet.outcome",
-    "Result": "planproof.trials.result",
+    "Result": "planproof.benchmarks.gauntlet.result",
     "connect": "planproof.client",
-    "open_game": "planproof.local",
+    "open_game": "planproof.benchmarks.gauntlet.local_game",
 }
 
 

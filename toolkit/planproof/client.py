@@ -2,7 +2,7 @@
 
 import os
 
-from planproof_core.contracts.chat import RemoteChat
+from planproof_core.clients.chat import RemoteChat
 from planproof_core.errors import BadInput
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE

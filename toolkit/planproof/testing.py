@@ -11,18 +11,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from planproof.benchmarks.gauntlet.catalog import read_game
+from planproof.benchmarks.gauntlet.result import Result
 from planproof.client import connect
-from planproof.operator import Operator
-from planproof.serving import Options, serving
-from planproof.tasks.catalog import read_game
-from planproof.trials.result import REMOTE_AGENT, Result
-from planproof_core.contracts.chat import RemoteChat
+from planproof.deployment.process import embedded
+from planproof.harness.records import REMOTE_AGENT
+from planproof_core.clients.chat import RemoteChat
+from planproof_core.clients.operator import Operator
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
-from planproof_core.rpc.tokens import game_id_of, new_token, token_hash
+from planproof_core.rpc.tokens import game_id_of
 
 __all__ = ["Services", "services"]
 
@@ -58,8 +58,5 @@ class Services:
 @contextmanager
 def services(data: str | PathLike[str] | None = None) -> Iterator[Services]:
     """Run every service in this process for the block. Games are kept in `data`, or else in a temporary folder."""
-    token = new_token()
-    with TemporaryDirectory(prefix="planproof-") as scratch:
-        options = Options(token_hash(token), port=0, control_port=0, data=Path(data or scratch))
-        with serving(None, options) as addresses:
-            yield Services(addresses["chat"], addresses["control"], token)
+    with embedded(Path(data) if data else None) as (addresses, token):
+        yield Services(addresses["chat"], addresses["control"], token)

@@ -7,7 +7,7 @@ from planproof_core.gauntlet.desk import play_out
 from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.orders import ALL, Drop, Mode, Queue
-from planproof_core.gauntlet.outcome import Verdict
+from planproof_core.gauntlet.outcome import Ruling
 
 GAP_PARTS = 20  # the bar lies one such part of the way from the best fixed player to the optimum
 
@@ -22,10 +22,10 @@ class Bar:
         """The least NPV that passes."""
         return self.best_fixed - (self.best_fixed - self.optimum) // GAP_PARTS
 
-    def verdict(self, npv: int) -> Verdict:
+    def verdict(self, npv: int) -> Ruling:
         if npv > self.optimum:
-            return Verdict.ERROR
-        return Verdict.PASS if npv >= self.npv else Verdict.FAIL
+            return Ruling.ERROR
+        return Ruling.PASS if npv >= self.npv else Ruling.FAIL
 
     def score_vs_naive(self, npv: int) -> float:
         if self.optimum == self.best_fixed:

@@ -5,8 +5,8 @@ from copy import copy
 from functools import lru_cache
 from hashlib import blake2b
 
-from planproof_core.errors import Fault, NotReady
-from planproof_core.gauntlet import RULES_VERSION, limits, refusals
+from planproof_core.errors import Fault
+from planproof_core.gauntlet import limits, refusals
 from planproof_core.gauntlet.advice import Advice, AdviceStatus, Belief
 from planproof_core.gauntlet.beliefs import with_belief
 from planproof_core.gauntlet.commands import (
@@ -41,8 +41,8 @@ from planproof_core.gauntlet.outcome import (
     Overtaken,
     PlannerHelp,
     Queued,
+    Ruling,
     Stepped,
-    Verdict,
     View,
 )
 from planproof_core.gauntlet.terms import Fact, Roster, Terms
@@ -52,9 +52,9 @@ _shared_estimates = lru_cache(maxsize=64)(Estimates)
 
 
 class Game:
+    """Version 1 of the rules. `rules.start_game` makes one."""
+
     def __init__(self, setup: Setup, estimates: Estimates | None = None) -> None:
-        if setup.rules_version != RULES_VERSION:
-            raise NotReady(f"The game has rules version {setup.rules_version}. A newer planproof is needed to read it.")
         self.setup = setup
         self.desk = Desk(setup.instance)
         self.turns = 0
@@ -226,7 +226,7 @@ class Game:
 
     def _end(self, ended_by: EndedBy) -> Ending:
         npv, bar = self.desk.npv(), self.setup.bar
-        verdict = bar.verdict(npv) if bar else Verdict.UNGRADED
+        verdict = bar.verdict(npv) if bar else Ruling.UNGRADED
         return Ending(ended_by, npv, bar.npv if bar else None, verdict, self.desk.founder_places())
 
     def _digest(self) -> str:

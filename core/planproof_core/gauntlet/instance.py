@@ -1,11 +1,18 @@
 """A game's truth. Every number in `Founder` and `Review`, and the noise seed, is hidden from the agent."""
 
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from operator import attrgetter
 
 from planproof_core.gauntlet.terms import Priors
+
+# Spelt out, so that a digest does not depend on how the class is laid out.
+_DIGESTED_PRIORS = attrgetter(
+    *("review_weeks_low", "review_weeks_high", "runway_factor_low", "runway_factor_high"),
+    *("burn_share_low", "burn_share_high", "round_median", "round_sigma"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +55,7 @@ class Instance:
         founders = [
             [f.name, f.round, f.burn, f.cash, [[r.gatekeeper, r.weeks] for r in f.route]] for f in self.founders
         ]
-        priors = self.priors and [None if number is None else float(number) for number in astuple(self.priors)]
+        priors = self.priors and [None if number is None else float(number) for number in _DIGESTED_PRIORS(self.priors)]
         rates = [float(self.noise), float(self.hurdle_rate)]
         facts = [self.questions_per_week, self.gatekeepers, founders, self.noise_seed, rates, priors]
         return sha256(json.dumps(facts, separators=(",", ":")).encode()).hexdigest()

@@ -164,7 +164,7 @@ class EndedBy(Enum):
     OPERATOR = "operator"
 
 
-class Verdict(Enum):
+class Ruling(Enum):
     PASS = "pass"
     FAIL = "fail"
     UNGRADED = "ungraded"  # the game was opened without a bar
@@ -176,7 +176,7 @@ class Ending:
     ended_by: EndedBy
     npv: int
     bar: int | None
-    verdict: Verdict
+    verdict: Ruling
     founders: tuple[FounderPlace, ...]
 
 

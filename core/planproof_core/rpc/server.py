@@ -10,8 +10,8 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from planproof_core.errors import BadInput
-from planproof_core.rpc.answering import Answerer, Service
 from planproof_core.rpc.client import KEEPALIVE_MS, LARGEST_MESSAGE
+from planproof_core.rpc.handlers import Answerer, Service
 from planproof_core.rpc.tls import Identity, own_plain_addresses
 
 __all__ = ["LOOPBACK", "MOST_CALLS", "Server", "Service", "is_loopback"]

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from planproof_allocator_verifier.verdict import Failed
-from planproof_core.allocation.policy import Policy
-from planproof_core.allocation.request import Demand, Lot, Request, Row, Value
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Demand, Lot, Request, Row, Value
 
 _KEYS = {"demandId", "lotId", "quantity"}
 _BEYOND_ANY_LOT = 2**63

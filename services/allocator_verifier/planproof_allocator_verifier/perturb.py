@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from planproof_allocator_verifier.check import Checker
-from planproof_allocator_verifier.task import Case, Task
-from planproof_core.allocation.optimum import AllocationOptimum
-from planproof_core.allocation.policy import Policy
-from planproof_core.allocation.request import Lot, Request, Row
+from planproof_allocator_verifier.task import Case, HiddenHalf
+from planproof_core.allocbench.optimum import AllocationOptimum
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Lot, Request, Row
 
 
 def follow_up(request: Request, plan: tuple[Row, ...], new_lots: tuple[Lot, ...], *lock: str) -> Request:
@@ -41,7 +41,7 @@ def tempted_phase(
     return None
 
 
-def perturbed(task: Task, case: Case, plan: tuple[Row, ...], optimum: AllocationOptimum) -> Request:
+def perturbed(task: HiddenHalf, case: Case, plan: tuple[Row, ...], optimum: AllocationOptimum) -> Request:
     """Built on the submission's own plan where that tempts a phase and is still fair, else on the stored plan."""
     phases = dict.fromkeys([case.next_lock, *(demand.phase for demand in case.request.demands)])
     phase = tempted_phase(case.request, plan, case.new_lots, phases, task.policy, optimum)

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict, dataclass, replace
 
-from planproof_core.allocation import policy as policies
-from planproof_core.allocation import request as requests
-from planproof_core.allocation.policy import Policy
-from planproof_core.allocation.request import Lot, Request, Row
+from planproof_core.allocbench import policy as policies
+from planproof_core.allocbench import request as requests
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Lot, Request, Row
 from planproof_core.errors import BadInput
 
 
@@ -30,7 +30,7 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class HiddenHalf:
     name: str
     digest: str
     public: bool  # made from a seed short enough to guess
@@ -43,7 +43,7 @@ class Task:
 _HIGHEST = Limits(seconds=600, memory_mib=16_384, processes=256, threads=4096, output_bytes=16 << 20)
 
 
-def validated(task: Task) -> Task:
+def validated(task: HiddenHalf) -> HiddenHalf:
     """The task, if it can be graded. One that cannot must never look like a submission's failure."""
     if not task.cases:
         raise BadInput(f"The task {task.name!r} has no cases.")

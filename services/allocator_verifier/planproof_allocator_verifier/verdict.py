@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from planproof_core.allocation.policy import Policy
-from planproof_core.allocation.request import Request, Row, Value
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Request, Row, Value
 
 
 @dataclass(frozen=True, slots=True)

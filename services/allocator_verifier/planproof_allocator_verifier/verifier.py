@@ -13,11 +13,11 @@ from planproof_allocator_verifier.perturb import perturbed
 from planproof_allocator_verifier.run import Report, run
 from planproof_allocator_verifier.sandboxes.interface import Sandbox
 from planproof_allocator_verifier.submission import File, vet
-from planproof_allocator_verifier.task import Case, Task, validated
+from planproof_allocator_verifier.task import Case, HiddenHalf, validated
 from planproof_allocator_verifier.verdict import CaseVerdict, Failed, Failure, Verdict
-from planproof_core.allocation.optimum import AllocationOptimum
-from planproof_core.allocation.request import Request, Row, request_to_json
-from planproof_core.allocation.rivals import rivals
+from planproof_core.allocbench.optimum import AllocationOptimum
+from planproof_core.allocbench.request import Request, Row, request_to_json
+from planproof_core.allocbench.rivals import rivals
 from planproof_core.errors import Fault
 
 Call = Callable[[Request], Report]
@@ -28,7 +28,7 @@ _MALFORMED = {"row", "equipment", "quantity"}
 
 
 def verify(
-    task: Task, files: tuple[File, ...], sandbox: Sandbox, optimum: AllocationOptimum, jobs: int = JOBS
+    task: HiddenHalf, files: tuple[File, ...], sandbox: Sandbox, optimum: AllocationOptimum, jobs: int = JOBS
 ) -> Generator[CaseVerdict | Verdict, None, None]:
     """Each case's verdict in order, and then the task's. Closing the generator starts no further case."""
     validated(task)
@@ -43,7 +43,7 @@ def verify(
     )
 
 
-def judge(task: Task, case: Case, call: Call, optimum: AllocationOptimum) -> CaseVerdict:
+def judge(task: HiddenHalf, case: Case, call: Call, optimum: AllocationOptimum) -> CaseVerdict:
     """All four stages of one case. `call` runs the submission once."""
     best = proved_optimum(case.request, task.policy, optimum)
     if Checker(case.request, task.policy).value(case.plan) != best.value:
@@ -57,7 +57,7 @@ def judge(task: Task, case: Case, call: Call, optimum: AllocationOptimum) -> Cas
 
 
 def _cases(
-    task: Task, files: tuple[File, ...], sandbox: Sandbox, optimum: AllocationOptimum, jobs: int
+    task: HiddenHalf, files: tuple[File, ...], sandbox: Sandbox, optimum: AllocationOptimum, jobs: int
 ) -> Generator[CaseVerdict, None, None]:
     try:
         vet(files)
@@ -91,7 +91,9 @@ def _cases(
         pool.shutdown(cancel_futures=True)
 
 
-def _judge_request(task: Task, name: str, request: Request, call: Call, optimum: AllocationOptimum) -> CaseVerdict:
+def _judge_request(
+    task: HiddenHalf, name: str, request: Request, call: Call, optimum: AllocationOptimum
+) -> CaseVerdict:
     best = proved_optimum(request, task.policy, optimum)
     verdict = CaseVerdict(name, optimum_plan=best.rows, optimum=best.value)
     try:
@@ -121,7 +123,7 @@ def _has_a_plan(case: CaseVerdict) -> bool:
     return case.failure is None or (case.failure.step != "run" and case.failure.rule not in _MALFORMED)
 
 
-def _common_explanations(task: Task, cases: list[CaseVerdict], optimum: AllocationOptimum) -> tuple[str, ...]:
+def _common_explanations(task: HiddenHalf, cases: list[CaseVerdict], optimum: AllocationOptimum) -> tuple[str, ...]:
     failed = [case for case in cases if not case.passed and _has_a_plan(case)]
     if not failed:
         return ()

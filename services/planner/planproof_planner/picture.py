@@ -7,9 +7,9 @@ from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.advice import Assumed, Belief
 from planproof_core.gauntlet.outcome import OPEN, Activity, BriefedFounder, FounderPlace, Standing, View
+from planproof_core.gauntlet.scheduling.problem import Prospect
 from planproof_core.gauntlet.terms import Fact
 from planproof_core.gauntlet.value import founder_value
-from planproof_core.shop.problem import Prospect
 
 
 class Picture:

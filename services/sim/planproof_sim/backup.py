@@ -7,10 +7,10 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING
 
 from planproof_core.errors import BadInput, Conflict, NotFound, NotReady
+from planproof_core.files import drafted
 from planproof_sim import sqlite
 
 if TYPE_CHECKING:
@@ -88,23 +88,13 @@ def _new_file(path: Path) -> Iterator[Path]:
     """A draft that only its owner can read, which becomes `path` once it is whole."""
     if path.exists():
         raise Conflict(f"{path} already exists. Choose another name.")
+    with drafted(path, private=True) as draft:
+        yield draft
+    folder = os.open(path.parent, os.O_RDONLY)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-            draft = Path(file.name)
-            try:
-                yield draft
-                os.fsync(file.fileno())
-                draft.rename(path)
-            finally:
-                draft.unlink(missing_ok=True)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-    except OSError as error:
-        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+        os.fsync(folder)  # a backup must outlast a power cut, name and all
+    finally:
+        os.close(folder)
 
 
 def _run(program: str, database: "Database", *arguments: str) -> str:

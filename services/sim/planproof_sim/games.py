@@ -4,19 +4,19 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from planproof_core.clock import wall_clock
 from planproof_core.errors import BadInput, Conflict, Denied, NotFound, Stale
-from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.gamefile import checked
 from planproof_core.gauntlet.log import GameSummary, Message, Setup, Turn, TurnKind, check_repeat
 from planproof_core.gauntlet.outcome import View
+from planproof_core.gauntlet.rules import start_game
 from planproof_core.gauntlet.terms import Roster
 from planproof_core.rpc.codec import decode, encode
+from planproof_core.rpc.defaults import CACHED_GAMES
 from planproof_core.rpc.logs import log
 from planproof_core.rpc.tokens import SHORTEST_TOKEN, game_id_of
 from planproof_core.stubs.game.v1 import outcome_pb2, truth_pb2
 from planproof_sim import metrics
-from planproof_sim.clock import wall_clock
-from planproof_sim.defaults import CACHED_GAMES
 from planproof_sim.ledger import Head, Ledger
 from planproof_sim.pace import Pace
 from planproof_sim.store import GameRow, Store
@@ -68,7 +68,7 @@ class Games:
     def create(self, setup: Setup, game_token: str) -> str:
         if len(game_token) < SHORTEST_TOKEN:
             raise BadInput(f"A game token needs at least {SHORTEST_TOKEN} random characters.")
-        setup = Game(replace(setup, instance=checked(setup.instance))).setup
+        setup = start_game(replace(setup, instance=checked(setup.instance))).setup
         encoded = encode(setup, truth_pb2.Setup).SerializeToString(deterministic=True)
         row = GameRow(
             game_id_of(game_token), setup.instance.name, self._now_ms(), setup.settings.clock_seconds, encoded

@@ -13,11 +13,12 @@ from planproof_core.errors import NotFound
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.instance import Review
 from planproof_core.gauntlet.log import Setup, Turn
+from planproof_core.gauntlet.rules import start_game
 from planproof_core.rpc.codec import decode, encode
+from planproof_core.rpc.defaults import CACHED_GAMES
 from planproof_core.rpc.logs import log
 from planproof_core.stubs.game.v1 import truth_pb2
 from planproof_sim import metrics
-from planproof_sim.defaults import CACHED_GAMES
 from planproof_sim.store import Store, TurnRow
 
 
@@ -85,7 +86,7 @@ class Ledger:
         if setup is None:
             self.forget(game_id)
             raise NotFound("There is no such game on this server.")
-        return self._advance(Head(game_id, Game(_setup(setup))), self._store.turns(game_id))
+        return self._advance(Head(game_id, start_game(_setup(setup))), self._store.turns(game_id))
 
     def _advance(self, head: Head, rows: Iterable[TurnRow]) -> Head:
         game, link = head.game.copy(), head.link

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from planproof_core.errors import BadInput, NotReady, Unavailable
-from planproof_sim.defaults import CONNECTIONS
+from planproof_core.rpc.defaults import CONNECTIONS
 from planproof_sim.sql import SqlStore
 
 try:

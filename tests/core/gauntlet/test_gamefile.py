@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet.gamefile import dump_game, parse_game
 from planproof_core.gauntlet.proof import holds
-from planproof_core.public_tasks import PUBLIC_TASKS, public_task
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
 
 MISSING = object()
 

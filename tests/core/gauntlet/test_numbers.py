@@ -12,7 +12,7 @@ from planproof_core.gauntlet.commands import Ask
 from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.gamefile import checked
 from planproof_core.gauntlet.generator import draw_game
-from planproof_core.gauntlet.outcome import Verdict
+from planproof_core.gauntlet.outcome import Ruling
 from planproof_core.gauntlet.terms import Fact
 from planproof_core.gauntlet.value import founder_value
 from tests.playing import founder, instance
@@ -31,7 +31,7 @@ def test_value_is_the_discounted_sum_rounded_once(round_size, burn, rate, week, 
 @pytest.mark.parametrize(("fixed", "optimum", "bar"), [(100, 120, 101), (100, 121, 102), (-50, 0, -47), (7, 7, 7)])
 def test_the_bar_is_a_twentieth_of_the_gap_rounded_up(fixed, optimum, bar):
     verdicts = [Bar(fixed, optimum).verdict(npv) for npv in (bar - 1, bar, optimum + 1)]
-    assert verdicts == [Verdict.FAIL, Verdict.PASS, Verdict.ERROR]
+    assert verdicts == [Ruling.FAIL, Ruling.PASS, Ruling.ERROR]
 
 
 def test_the_score_is_not_clipped_and_copes_with_no_gap():

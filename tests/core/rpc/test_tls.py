@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from planproof import connect
-from planproof.operator import Operator
-from planproof.serving import Options, serving
+from planproof.deployment.process import ServeOptions, serving
+from planproof_core.clients.operator import Operator
 from planproof_core.errors import BadInput, Unavailable
 from planproof_core.gauntlet.log import Settings
-from planproof_core.public_tasks import public_task
+from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.server import Server
 from planproof_core.rpc.tls import Identity
@@ -43,7 +43,7 @@ def once(address):
 @pytest.mark.parametrize("apart", [False, True])
 def test_a_game_is_opened_played_and_graded_over_tls(identity, tmp_path, monkeypatch, apart):
     monkeypatch.setenv("PLANPROOF_TLS_CA", str(identity.certificate))
-    options = Options(token_hash("token"), "token", port=0, control_port=0, data=tmp_path, identity=identity)
+    options = ServeOptions(token_hash("token"), "token", port=0, control_port=0, data=tmp_path, identity=identity)
     with ExitStack() as stack:
         at = stack.enter_context(serving("sim" if apart else None, options))
         if apart:

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from planproof.alloc.taskfolder import read_task
-from planproof_allocator_verifier.sandboxes.choice import open_sandbox
+from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof_allocator_verifier.sandbox_choice import open_sandbox
 
 
 @pytest.fixture(scope="session", params=["bubblewrap", pytest.param("docker", marks=pytest.mark.docker)])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import planproof_core
-from planproof_allocator_verifier.sandboxes.choice import open_sandbox
+from planproof_allocator_verifier.sandbox_choice import open_sandbox
 from planproof_allocator_verifier.sandboxes.unconfined import Unconfined
 from planproof_allocator_verifier.submission import read_submission
 from planproof_allocator_verifier.verifier import verify

@@ -10,8 +10,8 @@ from contextlib import suppress
 import pytest
 
 from planproof_allocator_verifier.run import run
+from planproof_allocator_verifier.sandbox_choice import open_sandbox
 from planproof_allocator_verifier.sandboxes import jobs
-from planproof_allocator_verifier.sandboxes.choice import open_sandbox
 from planproof_allocator_verifier.submission import MOST_BYTES, File
 from planproof_allocator_verifier.task import Limits
 from planproof_allocator_verifier.verifier import verify

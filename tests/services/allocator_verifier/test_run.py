@@ -5,7 +5,7 @@ import pytest
 
 from planproof_allocator_verifier import runner
 from planproof_allocator_verifier.run import probe, run
-from planproof_allocator_verifier.sandboxes.choice import open_sandbox
+from planproof_allocator_verifier.sandbox_choice import open_sandbox
 from planproof_allocator_verifier.sandboxes.unconfined import Unconfined
 from planproof_allocator_verifier.submission import File
 from planproof_allocator_verifier.task import Limits

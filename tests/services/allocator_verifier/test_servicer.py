@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from planproof.alloc.handover import oracle_source
-from planproof.alloc.verifying import verify_submission
-from planproof_allocator_verifier.servicer import verifier_service
-from planproof_core.contracts.allocation import RemoteAllocationOptimum
+from planproof.benchmarks.allocbench.handover import oracle_source
+from planproof.benchmarks.allocbench.verification import local_verifier, remote_verifier, verdict_of
+from planproof_allocator_verifier.api import open_sandbox, read_submission
+from planproof_allocator_verifier.server import verifier_service
+from planproof_core.clients.allocation import RemoteAllocationOptimum
 from planproof_core.errors import BadInput, Denied, NotReady, Unavailable
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.server import Server
@@ -35,6 +36,11 @@ def submission(folder, source):
     (folder / "allocator").mkdir(exist_ok=True)
     (folder / "allocator" / "solve.py").write_text(source)
     return folder
+
+
+def verify_submission(task, folder, server="", control_token="", sandbox="auto", **progress):
+    verifier = remote_verifier(server, control_token, sandbox) if server else local_verifier(open_sandbox(sandbox))
+    return verdict_of(verifier(task, read_submission(folder)), **progress)
 
 
 def untimed(verdict):
@@ -77,7 +83,7 @@ def test_a_caller_needs_the_token_and_cannot_switch_the_sandbox_off(address, tas
 
 
 def test_an_optimum_service_that_is_down_is_an_error(task, tmp_path, monkeypatch):
-    monkeypatch.setattr("planproof.alloc.verifying._SERVER_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("planproof.benchmarks.allocbench.verification._SERVER_PATIENCE_SECONDS", 0)
     gone, server = new_server(), new_server()
     gone.start([])
     gone.stop(0)

@@ -2,17 +2,17 @@ from dataclasses import replace
 
 import pytest
 
-from planproof.alloc.handover import oracle_source
+from planproof.benchmarks.allocbench.handover import oracle_source
 from planproof_allocator_verifier import perturb
 from planproof_allocator_verifier.check import Checker
 from planproof_allocator_verifier.submission import File
 from planproof_allocator_verifier.task import Limits
 from planproof_allocator_verifier.verifier import verify
-from planproof_core.allocation.request import Allocation, Row
+from planproof_core.allocbench.request import Allocation, Row
 from planproof_core.errors import BadInput, Fault, Unproved
 from planproof_optimum.allocation.prover import AllocationProver
 from tests.services.allocator_verifier.calls import solver
-from tests.toolkit.alloc import solvers
+from tests.toolkit.benchmarks.allocbench import solvers
 
 
 def verdict_of(task, files, sandbox):

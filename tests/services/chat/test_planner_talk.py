@@ -1,6 +1,6 @@
 import pytest
 
-from planproof.local import LocalSim, log_of, open_game
+from planproof.benchmarks.gauntlet.local_game import LocalSim, log_of, open_game
 from planproof_chat.conversation import Conversation
 from planproof_chat.wording import word
 from planproof_core.errors import Unavailable

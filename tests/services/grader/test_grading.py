@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from planproof.local import log_of, open_game, prove
+from planproof.benchmarks.gauntlet.local_game import log_of, open_game
+from planproof.benchmarks.gauntlet.solvers import prove
 from planproof_core.errors import Fault, NotReady, Unproved
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.commands import spell
@@ -11,9 +12,8 @@ from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.log import Message, Settings
 from planproof_core.gauntlet.orders import Drop
 from planproof_core.gauntlet.proof import Proof, Solution, Status, orders_for, proof_from
-from planproof_core.public_tasks import PUBLIC_TASKS, public_task
-from planproof_grader.grading import grade
-from planproof_grader.preparation import prepare
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
+from planproof_grader.api import grade, prepare
 from tests.playing import founder, instance, random_messages
 
 

@@ -3,21 +3,21 @@ from dataclasses import replace
 
 import pytest
 
-from planproof_core.contracts.schedule import RemoteSchedules
+from planproof_core.clients.schedule import RemoteSchedules
 from planproof_core.errors import BadInput, Denied, Overloaded
 from planproof_core.gauntlet.desk import Desk
 from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.proof import Status
+from planproof_core.gauntlet.scheduling.position import position_of
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.codec import encode
 from planproof_core.rpc.server import Server
 from planproof_core.rpc.tokens import bearer, token_hash
-from planproof_core.shop.position import position_of
 from planproof_core.stubs.game.v1 import truth_pb2
 from planproof_core.stubs.optimum.v1 import schedule_pb2 as pb
 from planproof_core.stubs.optimum.v1.schedule_pb2_grpc import ScheduleServiceStub
 from planproof_optimum.schedule import ScheduleSolver
-from planproof_optimum.servicer import ScheduleServicer, schedule_service
+from planproof_optimum.schedule.servicer import ScheduleServicer, schedule_service
 
 TOKEN = "control"
 GAME = draw_game("served", "rpc", 6)

@@ -17,8 +17,8 @@ from planproof_core.rpc.codec import decode, encode
 from planproof_core.rpc.server import Server
 from planproof_core.stubs.game.v1 import outcome_pb2
 from planproof_core.stubs.planner.v1 import planner_pb2, planner_pb2_grpc
-from planproof_planner.planning import plan
-from planproof_planner.servicer import planner_service
+from planproof_planner.api import plan
+from planproof_planner.server import planner_service
 from tests.services.optimum.schedule.exhaustive import best_npv, moves, tiny_game
 
 ADA = Founder("ada", 1000, 10, 100, (Review("lawyer", 4), Review("angel", 1)))

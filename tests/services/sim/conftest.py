@@ -1,6 +1,6 @@
 import pytest
 
-from planproof.local import log_of, open_game
+from planproof.benchmarks.gauntlet.local_game import log_of, open_game
 from tests.services.sim.places import PostgresPlace, SqlitePlace
 from tests.services.sim.postgres_server import Postgres
 

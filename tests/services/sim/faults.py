@@ -12,15 +12,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from random import Random
 
-from planproof.local import log_of, open_game
+from planproof.benchmarks.gauntlet.local_game import log_of, open_game
 from planproof_chat.wording import word
-from planproof_core.contracts.chat import RemoteChat
-from planproof_core.contracts.control import RemoteControl
+from planproof_core.clients.chat import RemoteChat
+from planproof_core.clients.control import RemoteControl
 from planproof_core.gauntlet.log import Setup
-from planproof_core.public_tasks import public_task
+from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import game_id_of, new_token
-from planproof_grader.grading import grade
+from planproof_grader.api import grade
 from tests.playing import random_messages
 from tests.services.sim.replicas import CONTROL_TOKEN, Replica, spread_over
 

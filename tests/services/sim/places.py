@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import psycopg
 
-from planproof.serving import STORE_FILE, Options, serving
+from planproof.deployment.process import STORE_FILE, ServeOptions, serving
 from planproof.testing import Services
 from planproof_core.rpc.tokens import token_hash
 from planproof_sim.postgres import PostgresStore
@@ -17,7 +17,7 @@ from tests.services.sim.replicas import CONTROL_TOKEN
 @contextmanager
 def served(**options):
     """Every service, in this process."""
-    with serving(None, Options(token_hash(CONTROL_TOKEN), port=0, control_port=0, **options)) as addresses:
+    with serving(None, ServeOptions(token_hash(CONTROL_TOKEN), port=0, control_port=0, **options)) as addresses:
         yield Services(addresses["chat"], addresses["control"], CONTROL_TOKEN)
 
 

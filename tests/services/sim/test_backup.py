@@ -10,11 +10,11 @@ from threading import Event
 import pytest
 from typer.testing import CliRunner
 
+from planproof.benchmarks.gauntlet.folder import read_log, read_result
 from planproof.cli.games import app
-from planproof.trials.folder import read_log, read_result
 from planproof_core.errors import BadInput, Conflict, NotFound, NotReady
 from planproof_core.rpc.tokens import game_id_of
-from planproof_grader.grading import grade
+from planproof_grader.api import grade
 from tests.playing import random_messages
 from tests.services.sim.places import PostgresPlace, SqlitePlace, served
 from tests.services.sim.replicas import CONTROL_TOKEN

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pytest
 
 from planproof import connect
-from planproof.operator import Operator
-from planproof.serving import Options, serving
+from planproof.deployment.process import ServeOptions, serving
+from planproof_core.clients.operator import Operator
 from planproof_core.rpc.tokens import game_id_of
 from tests.services.sim.faults import FAULTS, check_one_valid_log, deployment, play_through_faults, racing_messages
 from tests.services.sim.places import served
@@ -14,7 +14,7 @@ from tests.services.sim.test_store import together
 
 @pytest.fixture
 def replicas(postgres):
-    with serving("planner", Options("", port=0)) as planner, deployment(postgres, planner["planner"]) as running:
+    with serving("planner", ServeOptions("", port=0)) as planner, deployment(postgres, planner["planner"]) as running:
         yield running
 
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from planproof import connect
-from planproof.local import open_game
-from planproof_core.contracts.control import RemoteControl
+from planproof.benchmarks.gauntlet.local_game import open_game
+from planproof_core.clients.control import RemoteControl
 from planproof_core.errors import Unavailable
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import new_token

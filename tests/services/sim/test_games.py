@@ -9,7 +9,7 @@ from planproof_core.errors import BadInput, Conflict, Denied, Overloaded, Unavai
 from planproof_core.gauntlet.commands import Finish, Step
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.log import Message, Settings
-from planproof_core.public_tasks import public_task
+from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.tokens import game_id_of, new_token
 from planproof_sim.games import Games
 from planproof_sim.pace import Pace

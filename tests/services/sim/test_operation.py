@@ -16,14 +16,14 @@ from typer.testing import CliRunner
 
 from planproof import connect
 from planproof.cli.serve import serve
-from planproof.operator import Operator
-from planproof.serving import PORTS, Options, serving
+from planproof.deployment.process import PORTS, ServeOptions, serving
 from planproof.testing import Services
-from planproof_core.contracts.schedule import RemoteSchedules
+from planproof_core.clients.operator import Operator
+from planproof_core.clients.schedule import RemoteSchedules
 from planproof_core.errors import BadInput, NotReady, Overloaded, PlanproofError
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.log import Settings
-from planproof_core.public_tasks import public_task
+from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import game_id_of, token_hash
 from planproof_core.stubs.allocator_verifier.v1.verifier_pb2 import VerifyRequest
@@ -130,7 +130,7 @@ def test_turns_go_on_while_plans_and_proofs_fill_their_services(tmp_path, monkey
         done.wait()
         return solve(*arguments, **options)
 
-    monkeypatch.setattr("planproof_planner.servicer.plan", lambda *_, **__: done.wait() and advice)
+    monkeypatch.setattr("planproof_planner.server.plan", lambda *_, **__: done.wait() and advice)
     monkeypatch.setattr(ScheduleSolver, "solve", slow_proof)
     with served(data=tmp_path, max_calls=8) as running, ThreadPoolExecutor(20) as threads, ExitStack() as stack:
         stack.callback(done.set)
@@ -151,7 +151,7 @@ def test_turns_go_on_while_plans_and_proofs_fill_their_services(tmp_path, monkey
 
 
 def test_the_grader_is_the_operators_one_address(tmp_path, small_game):
-    base = Options(token_hash(CONTROL_TOKEN), CONTROL_TOKEN, port=0, control_port=0, data=tmp_path)
+    base = ServeOptions(token_hash(CONTROL_TOKEN), CONTROL_TOKEN, port=0, control_port=0, data=tmp_path)
     with ExitStack() as stack:
         at = stack.enter_context(serving("sim", base)) | stack.enter_context(serving("optimum", base))
         at |= stack.enter_context(

@@ -1,8 +1,8 @@
 import socket
 
-from planproof.operator import Operator
 from planproof.testing import services
-from planproof_core.rpc import answering
+from planproof_core.clients.operator import Operator
+from planproof_core.rpc import handlers
 
 
 def check(planproof_cli, running, *more, token=None):
@@ -22,7 +22,7 @@ def test_a_sound_server_passes_and_is_left_with_no_open_game_of_the_checks(planp
 
 
 def test_a_server_that_lets_anyone_in_fails_with_status_1_and_keeps_its_other_games(planproof_cli, monkeypatch):
-    monkeypatch.setattr(answering, "check_control", lambda *_: None)
+    monkeypatch.setattr(handlers, "check_control", lambda *_: None)
     with services() as running:
         token = running.new_game("gauntlet-6x6-s6003")
         running.finish(token)

@@ -10,7 +10,8 @@ from dataclasses import replace
 import pytest
 
 from planproof import PlanproofError
-from planproof.local import LocalGame, LocalSim, open_game, prove
+from planproof.benchmarks.gauntlet.local_game import LocalGame, LocalSim, open_game
+from planproof.benchmarks.gauntlet.solvers import prove
 from planproof_chat.conversation import Conversation
 from planproof_core.errors import Unavailable
 from planproof_core.gauntlet.commands import spell
@@ -19,7 +20,7 @@ from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.gamefile import dump_game
 from planproof_core.gauntlet.log import Settings
 from planproof_core.gauntlet.proof import Proof, orders_for
-from planproof_grader.preparation import prepare
+from planproof_grader.api import prepare
 from tests.processes import CONTROL_TOKEN, ServerProcess
 
 TASK = "gauntlet-6x6-s6003"

@@ -9,9 +9,9 @@ import time
 import psutil
 import pytest
 
-from planproof.local import open_game
-from planproof.players import player_for
-from planproof_core.public_tasks import PUBLIC_TASKS, public_task
+from planproof.benchmarks.gauntlet.local_game import open_game
+from planproof.benchmarks.gauntlet.players import player_for
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
 
 TASK = "gauntlet-6x6-s6003"
 

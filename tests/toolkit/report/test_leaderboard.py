@@ -2,8 +2,8 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from planproof.files import write_json
-from planproof.trials.result import ERROR_FORMAT, TrialError
+from planproof.harness.errorfile import ERROR_FORMAT, ErrorFile
+from planproof_core.files import write_json
 from planproof_core.gauntlet.log import Settings
 from tests.toolkit.report.trials import AGENT, BLUNDER, OPTIMAL, report, save
 
@@ -64,7 +64,9 @@ def test_errors_are_counted_apart_with_their_retries(tmp_path, small_game):
     save(tmp_path / "graded", small_game, OPTIMAL)
     for name in ("agent", "unlucky"):
         who = replace(AGENT, name=name, retries=4)
-        failure = TrialError(ERROR_FORMAT, "small-game", "", "public", Settings(False, 0), who, "Provider down.", 3)
+        failure = ErrorFile(
+            ERROR_FORMAT, "small-game", "", "public", asdict(Settings(False, 0)), who, "Provider down.", 3
+        )
         write_json(tmp_path / name / "error.json", asdict(failure))
     found = report(tmp_path, out=tmp_path / "out")
     first, second = found["leaderboard"]

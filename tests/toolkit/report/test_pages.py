@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from planproof.report.gantt import codes_for
-from planproof.report.pages import short_dollars
-from planproof.tasks.catalog import read_game
+from planproof.benchmarks.gauntlet.catalog import read_game
+from planproof.benchmarks.gauntlet.replay.gantt import codes_for
+from planproof.harness.amounts import short_dollars
 from tests.toolkit.report.trials import BLUNDER, OPTIMAL, VERDICT, report, save
 
 MARKUP = "</pre></script></title>\"'><img src=x onerror=alert(1)><script>alert(2)</script>{{ 7*7 }}"
@@ -58,7 +58,7 @@ def test_a_reader_sorts_the_table_opens_a_replay_and_moves_the_slider(page, site
     page.goto(site["index"])
     games = page.locator("#games")
     games.get_by_role("button", name="NPV").click()
-    npvs = [int(cell.get_attribute("data-sort")) for cell in games.locator("td:nth-child(5)").all()]
+    npvs = [int(cell.get_attribute("data-sort")) for cell in games.locator("td:nth-child(4)").all()]
     assert len(npvs) == 4 and npvs == sorted(npvs, reverse=True)
     page.keyboard.press("Enter")
     expect(games.locator("th[aria-sort=ascending]")).to_have_text("NPV")
@@ -80,7 +80,7 @@ def test_a_reader_sorts_the_table_opens_a_replay_and_moves_the_slider(page, site
     slider.press("ArrowLeft")
     expect(now).to_contain_text("Regret $0")
     expect(current).to_contain_text("@chat step 5")
-    expect(page.locator(".current").last).to_contain_text("Week 4 started")
+    expect(current).to_contain_text("Week 4 started")
     assert cursor.bounding_box()["x"] < at_blunder
     slider.press("End")
     expect(now).to_contain_text("The game is over")

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from planproof import open_game
-from planproof.local import log_of
-from planproof.report.building import Options, build_report
-from planproof.trials.folder import save_trial
-from planproof.trials.result import AgentRecord
+from planproof.benchmarks.gauntlet.folder import save_trial
+from planproof.benchmarks.gauntlet.local_game import log_of
+from planproof.benchmarks.registry import BENCHMARKS
+from planproof.harness.benchmark import PageOptions
+from planproof.harness.records import AgentRecord
+from planproof.report.site import build_report
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 VERDICT = SAMPLES / "allocation/verdict.json"
@@ -36,8 +38,8 @@ def save(folder, game, messages=(), *, planner=False, clock_seconds=0, **agent):
     return folder
 
 
-def report(*roots, out, seconds=60, **options):
-    build_report(roots, out, Options(seconds, **options))
+def report(*roots, out, seconds=60, jobs=1, **options):
+    build_report(roots, BENCHMARKS, PageOptions(out, seconds, **options), jobs)
     return json.loads((out / "report.json").read_text())
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import typer
 
-from planproof import __version__
+from planproof.version import __version__
 from planproof_core.errors import PlanproofError
 
 # name: the module and, in it, a function or a Typer group

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from planproof_core.errors import BadInput, Unproved
+from planproof_core.text import printable
 
 if TYPE_CHECKING:
-    from planproof_allocator_verifier.verdict import CaseVerdict, Verdict
+    from planproof_allocator_verifier.api import CaseVerdict, Verdict
 
 app = typer.Typer(help="AllocBench: recover a hidden allocation policy from an archive.", no_args_is_help=True)
 
@@ -25,9 +26,9 @@ def new(
     ] = None,
 ) -> None:
     """Make a task whose archive is proved to hold enough to find its policy."""
-    from planproof.alloc.factory import new_task
-    from planproof.alloc.handover import check_destination, write_task
-    from planproof.alloc.salt import salt_from
+    from planproof.benchmarks.allocbench.factory.draws import new_task
+    from planproof.benchmarks.allocbench.factory.salt import salt_from
+    from planproof.benchmarks.allocbench.handover import check_destination, write_task
 
     salt = salt_from(seed)
     check_destination(out)
@@ -46,11 +47,11 @@ def solve(
     seconds: Annotated[float, typer.Option(help="The limit on the search.")] = 120.0,
 ) -> None:
     """Print the proved optimum of a request under a policy, as JSON."""
-    from planproof.alloc.layout import laid_out
-    from planproof.files import read_json
-    from planproof_core.allocation.parsing import parse_policy, parse_request
-    from planproof_core.allocation.request import rows_to_json
-    from planproof_optimum.allocation.prover import AllocationProver
+    from planproof.benchmarks.allocbench.layout import laid_out
+    from planproof_core.allocbench.parser import parse_policy, parse_request
+    from planproof_core.allocbench.request import rows_to_json
+    from planproof_core.files import read_json
+    from planproof_optimum.api import AllocationProver
 
     data = read_json(request)
     if isinstance(data, dict) and "request" in data and "demand" not in data:
@@ -83,23 +84,23 @@ def verify(
     quiet: Annotated[bool, typer.Option("--quiet", help="Leave out the line for each case.")] = False,
 ) -> None:
     """Grade a submission on the hidden cases. Exits 0 on a pass, 1 on a fail and 2 on an error."""
-    from planproof.alloc.taskfolder import WORKSPACE, read_task
-    from planproof.alloc.verdictfile import FILE_NAME, dump_verdict
-    from planproof.alloc.verifying import verify_submission
-    from planproof.files import write_text
+    from planproof.benchmarks.allocbench.taskfolder import WORKSPACE, read_task
+    from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict
+    from planproof.benchmarks.allocbench.verification import local_verifier, remote_verifier, verdict_of
+    from planproof_allocator_verifier.api import open_sandbox, read_submission
+    from planproof_core.files import write_text
     from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE
 
     hidden_half = read_task(task)
     destination = out / FILE_NAME
     _clear(destination)
-    verdict = verify_submission(
-        hidden_half,
-        submission,
-        sandbox=sandbox,
-        server=server,
-        control_token=os.environ.get(CONTROL_TOKEN_VARIABLE, ""),
-        hidden=(task,),
-        progress=lambda case: None if quiet else typer.echo(_case_line(case), err=True),
+    files = read_submission(submission)
+    if server:
+        verifier = remote_verifier(server, os.environ.get(CONTROL_TOKEN_VARIABLE, ""), sandbox)
+    else:
+        verifier = local_verifier(open_sandbox(sandbox, hidden=[task]))
+    verdict = verdict_of(
+        verifier(hidden_half, files), lambda case: None if quiet else typer.echo(_case_line(case), err=True)
     )
     write_text(destination, dump_verdict(verdict, label or submission.resolve().name))
     typer.echo(f"{_summary(verdict)} See {destination}.")
@@ -121,7 +122,7 @@ def _case_line(case: "CaseVerdict") -> str:
     if case.failure is None:
         return f"{case.name}  pass"
     # The message can quote the submission, which must not get to steer the terminal.
-    message = "".join(character if character.isprintable() else " " for character in case.failure.message)
+    message = printable(case.failure.message)
     return f"{case.name}  FAIL  {case.stage}/{case.failure.rule}: {message}"
 
 

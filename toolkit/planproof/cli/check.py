@@ -10,9 +10,9 @@ def check(server: options.ControlServer = options.DEFAULT_CONTROL_SERVER, chat_s
 
     Reads PLANPROOF_CONTROL_TOKEN. It leaves a few ended games there, under the task name planproof-check.
     """
-    from planproof.conformance import findings
-    from planproof.conformance.subject import Subject
-    from planproof.operator import control_token
+    from planproof.deployment.conformance import findings
+    from planproof.deployment.conformance.subject import Subject
+    from planproof_core.clients.operator import control_token
 
     tried = broken = 0
     with Subject(server, control_token(), chat_server) as subject:

@@ -29,7 +29,7 @@ def harbor(
     clock: Clock = limits.CLOCK_SECONDS,
 ) -> None:
     """Write Harbor datasets. They build with no published planproof package or image."""
-    from planproof.harbor.export import export
+    from planproof.integrations.harbor.export import export
 
     datasets = export(tasks or [], out, shared_verifier=shared_verifier, clock_seconds=clock)
     for dataset in datasets:

@@ -18,7 +18,9 @@ from planproof_core.gauntlet.proof import PROOF_SECONDS
 from planproof_core.rpc.tokens import GAME_ID_PREFIX, GAME_TOKEN_VARIABLE, game_id_of
 
 if TYPE_CHECKING:
-    from planproof.operator import Operator
+    from planproof.benchmarks.gauntlet.result import Result
+    from planproof.harness.records import AgentRecord
+    from planproof_core.clients.operator import Operator
     from planproof_core.gauntlet.log import GameSummary
 
 app = typer.Typer(help="Open, grade, export, prune and back up the games on a server. Reads PLANPROOF_CONTROL_TOKEN.")
@@ -40,7 +42,7 @@ def new(
     seconds: options.ProofSeconds = PROOF_SECONDS,
 ) -> None:
     """Open a game, and print its token."""
-    from planproof.tasks.catalog import read_game
+    from planproof.benchmarks.gauntlet.catalog import read_game
     from planproof_core.gauntlet.log import Settings
 
     file = read_game(game)
@@ -76,12 +78,13 @@ def result(
     isolated: _Isolated = False,
 ) -> None:
     """Print an ended game's result as JSON."""
-    from planproof.trials.result import REMOTE_AGENT, Result
+    from planproof.benchmarks.gauntlet.result import Result
+    from planproof.harness.records import REMOTE_AGENT
 
     agent = replace(REMOTE_AGENT, name=label, isolated=isolated)
     with _operator(server) as operator:
         game_id = _game_id(game)
-        graded = operator.save(game_id, out, agent) if out else Result.of(operator.grader.grade(game_id), agent)
+        graded = _save(operator, game_id, out, agent) if out else Result.of(operator.grader.grade(game_id), agent)
     print(json.dumps(asdict(graded), indent=2))
 
 
@@ -93,8 +96,8 @@ def export(
     isolated: _Isolated = False,
 ) -> None:
     """Save every ended game as a trial, for `grade` and `report`. Games that are saved already are skipped."""
-    from planproof.trials.folder import RESULT
-    from planproof.trials.result import REMOTE_AGENT
+    from planproof.benchmarks.gauntlet.folder import RESULT
+    from planproof.harness.records import REMOTE_AGENT
 
     agent = replace(REMOTE_AGENT, name=label, isolated=isolated)
     counts = dict.fromkeys(("saved", "saved before", "still open", "without a grade"), 0)
@@ -106,7 +109,7 @@ def export(
                 counts["saved before"] += 1
             else:
                 try:
-                    operator.save(game.game_id, out / game.game_id, agent)
+                    _save(operator, game.game_id, out / game.game_id, agent)
                     counts["saved"] += 1
                 except (Fault, NotFound, NotReady) as error:  # one game's trouble does not keep the rest from the disk
                     print(f"{game.game_id}: {error}", file=sys.stderr)
@@ -137,7 +140,7 @@ def prune(
 @app.command()
 def backup(file: _Backup, data: _Data = None, database: _Database = "") -> None:
     """Copy a store into a new file, while it is in use. The copy holds hidden numbers."""
-    from planproof_sim.backup import back_up_postgres, back_up_sqlite
+    from planproof_sim.api import back_up_postgres, back_up_sqlite
 
     if store := _sqlite_file(data, database):
         back_up_sqlite(store, file)
@@ -149,7 +152,7 @@ def backup(file: _Backup, data: _Data = None, database: _Database = "") -> None:
 @app.command()
 def restore(file: _Backup, data: _Data = None, database: _Database = "") -> None:
     """Make a store from a backup, in a folder or a database that holds no games."""
-    from planproof_sim.backup import restore_postgres, restore_sqlite
+    from planproof_sim.api import restore_postgres, restore_sqlite
 
     if store := _sqlite_file(data, database):
         restore_sqlite(file, store)
@@ -158,8 +161,18 @@ def restore(file: _Backup, data: _Data = None, database: _Database = "") -> None
     print(f"Restored from {file}.")
 
 
+def _save(operator: "Operator", game_id: str, folder: Path, agent: "AgentRecord") -> "Result":
+    """Writes an ended game's trial folder. The log is kept even if grading then finds a fault."""
+    from planproof.benchmarks.gauntlet.folder import save_grade, save_log
+
+    log = operator.control.log(game_id)
+    if log.ended:
+        save_log(folder, log, agent)
+    return save_grade(folder, operator.grader.grade(game_id), agent)
+
+
 def _sqlite_file(data: Path | None, database: str) -> Path | None:
-    from planproof.serving import STORE_FILE, data_folder
+    from planproof.deployment.process import STORE_FILE, data_folder
 
     folder = data_folder(data, database)
     return None if database else folder / STORE_FILE
@@ -174,7 +187,7 @@ def _show(game: "GameSummary", as_json: bool = False) -> None:
 
 
 def _operator(server: str) -> "Operator":
-    from planproof.operator import Operator, control_token
+    from planproof_core.clients.operator import Operator, control_token
 
     return Operator(server, control_token())
 

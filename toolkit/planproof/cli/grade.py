@@ -12,8 +12,9 @@ from planproof_core.errors import Fault, NotFound, PlanproofError
 from planproof_core.gauntlet.proof import PROOF_SECONDS
 
 if TYPE_CHECKING:
-    from planproof.report.finding import Found
-    from planproof.trials.result import Result, TrialError
+    from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+    from planproof.harness.folders import TrialFolder
+    from planproof.harness.records import EndedTrial
 
 
 def grade(
@@ -22,19 +23,21 @@ def grade(
     seconds: options.ProofSeconds = PROOF_SECONDS,
 ) -> None:
     """Grade saved trials again from their logs, and rewrite reward.json and result.json."""
+    from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+    from planproof.benchmarks.registry import BENCHMARKS
     from planproof.cli.summary import print_summary
-    from planproof.report.finding import find_trials
-    from planproof.trials.result import TrialError
+    from planproof.harness.folders import find_trials
+    from planproof.harness.records import ErroredTrial
 
     trials, failures = [], []
-    for found in find_trials([folder]):
+    for found in find_trials([folder], BENCHMARKS):
         try:
-            trial = _regrade(found, reprove, seconds)
+            trial = _regrade(Gauntlet(proof_seconds=seconds), found, reprove)
         except PlanproofError as error:
-            failures.append(str(error) if str(found.folder) in str(error) else f"{found.folder}: {error}")
+            failures.append(str(error) if str(found.path) in str(error) else f"{found.path}: {error}")
             continue
         trials += [trial] if trial else []
-        failures += [f"{found.folder}: {trial.error}"] if isinstance(trial, TrialError) else []
+        failures += [f"{found.path}: {trial.error}"] if isinstance(trial, ErroredTrial) else []
     if not trials and not failures:
         raise NotFound(f"There is no played game in {folder}.")
     print_summary(trials)
@@ -42,20 +45,21 @@ def grade(
         raise Fault("\n".join(failures))
 
 
-def _regrade(found: "Found", reprove: bool, seconds: float) -> "Result | TrialError | None":
+def _regrade(gauntlet: "Gauntlet", found: "TrialFolder", reprove: bool) -> "EndedTrial | None":
     """None where no game was played to its end. In a Harbor trial only the verifier's folder counts."""
-    from planproof.report.finding import Kind
-    from planproof.report.harbor import read_harbor_trial
-    from planproof.trials.folder import ERROR, LOG, RESULT
-    from planproof.trials.regrading import regrade
+    from planproof.harness.errorfile import ERROR, read_error
+    from planproof.harness.harbor_jobs import read_harbor_trial
 
-    harbor = read_harbor_trial(found.folder) if found.kind is Kind.HARBOR else None
+    harbor = read_harbor_trial(found.path) if found.harbor else None
     if harbor and harbor.error:
         raise Fault(f"It has no score. {harbor.error}")
-    folder = harbor.left_by_verifier(LOG) if harbor else found.folder
-    if not folder or not any((folder / name).exists() for name in (LOG, RESULT, ERROR)):
+    folder = harbor.left_by_verifier(gauntlet.played_file) if harbor else found.path
+    if not folder or not (
+        any((folder / name).exists() for name in (gauntlet.played_file, gauntlet.graded_file))
+        or ((folder / ERROR).exists() and read_error(folder).benchmark == gauntlet.name)
+    ):
         return None
-    trial, changed = regrade(folder, reprove=reprove, seconds=seconds)
+    trial, changed = gauntlet.regrade(folder, reprove=reprove)
     if changed:
         print(f"{folder}: the saved result was missing or wrong, and was rewritten.", file=sys.stderr)
-    return replace(trial, agent=harbor.seated(trial.agent)) if harbor else trial
+    return replace(trial, agent=harbor.agent) if harbor else trial

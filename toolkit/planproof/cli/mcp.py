@@ -35,8 +35,8 @@ def mcp(
 
     require("mcp", "mcp")
     from planproof.client import connect
-    from planproof.mcp_server import chat_server
-    from planproof_core.public_tasks import PUBLIC_TASKS
+    from planproof.integrations.mcp import chat_server
+    from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 
     if game is None and {SERVER_VARIABLE, GAME_TOKEN_VARIABLE} & os.environ.keys():
         if planner or out or clock != limits.CLOCK_SECONDS:
@@ -51,8 +51,8 @@ def mcp(
 @contextmanager
 def _local(game: str, planner: bool, clock: int, out: Path | None, label: str) -> Iterator[Callable[[str], str]]:
     """The trial is saved when the game ends, or played out and saved when the client leaves it unfinished."""
-    from planproof.files import make_folder
-    from planproof.local import open_game
+    from planproof.benchmarks.gauntlet.local_game import open_game
+    from planproof_core.files import make_folder
 
     opened = open_game(game, planner=planner, clock_seconds=clock)
     started = saved = False

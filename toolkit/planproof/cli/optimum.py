@@ -17,8 +17,8 @@ def optimum(
     seconds: Annotated[float, typer.Option(help="Past this, give the best value found and a bound.")] = PROOF_SECONDS,
 ) -> None:
     """Prove a game's optimum, and show a schedule that earns it."""
-    from planproof.tasks.catalog import read_game
-    from planproof_optimum.schedule import solve
+    from planproof.benchmarks.gauntlet.catalog import read_game
+    from planproof_optimum.api import solve
 
     instance = read_game(game).instance
     solution = solve(instance, seconds)

@@ -21,11 +21,11 @@ def play(
     clock: options.Clock = limits.CLOCK_SECONDS,
 ) -> None:
     """Play a game yourself. Each line is a message, and the end of input finishes the game."""
-    from planproof.files import make_folder
-    from planproof.local import log_of, open_game
-    from planproof.trials.folder import check_unused, save_trial
-    from planproof.trials.result import AgentRecord
-    from planproof_grader.grading import grade
+    from planproof.benchmarks.gauntlet.folder import check_unused, save_trial
+    from planproof.benchmarks.gauntlet.local_game import log_of, open_game
+    from planproof.harness.records import AgentRecord
+    from planproof_core.files import make_folder
+    from planproof_grader.api import grade
 
     opened = open_game(game, planner=planner, clock_seconds=clock)
     if out:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from planproof.cli.progress import progress_bar
 from planproof_core.errors import BadInput
+from planproof_core.text import printable
 
 if TYPE_CHECKING:
     from planproof.report.summary import Summary
@@ -37,36 +39,27 @@ def report(
     ] = "",
 ) -> None:
     """Write a leaderboard and a replay of each trial, as a site that opens from disk, with report.json and a CSV."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    from planproof.report.building import Options, build_report
+    from planproof.benchmarks.registry import BENCHMARKS
+    from planproof.harness.benchmark import PageOptions
     from planproof.report.outfolder import INDEX
+    from planproof.report.site import build_report
 
     if math.isnan(seconds):
         raise BadInput("--seconds should be a number.")
-    options = Options(seconds, jobs or min(_MOST_JOBS, os.cpu_count() or 1), server, cache)
-    console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("", total=None)
-        summary = build_report(folders, out, options, lambda done, of: progress.update(bar, completed=done, total=of))
-    for warning in _warnings(summary, seconds):
-        print("".join(character if character.isprintable() else " " for character in warning), file=sys.stderr)
-    graded = len(summary.games) + len(summary.verdicts)
-    print(f"Trials: {graded} graded, {len(summary.errors)} with an error, {len(summary.damaged)} damaged.")
+    options, jobs = PageOptions(out, seconds, server, cache), jobs or min(_MOST_JOBS, os.cpu_count() or 1)
+    with progress_bar() as show:
+        summary = build_report(folders, BENCHMARKS, options, jobs, show)
+    for warning in _warnings(summary):
+        print(printable(warning), file=sys.stderr)
+    print(f"Trials: {len(summary.graded)} graded, {len(summary.errors)} with an error, {len(summary.damaged)} damaged.")
     print(f"The report is {out / INDEX}")
 
 
-def _warnings(summary: "Summary", seconds: float) -> list[str]:
+def _warnings(summary: "Summary") -> list[str]:
     warnings = [f"Left out {damaged.folder}: {damaged.cause}" for damaged in summary.damaged[:_DAMAGED_SHOWN]]
     if (more := len(summary.damaged) - _DAMAGED_SHOWN) > 0:
         warnings.append(f"Left out {more} more, which the report lists.")
-    if summary.unproved_weeks:
-        warnings.append(
-            f"Weeks whose regret was not proved in {seconds:g} s: {summary.unproved_weeks}. "
-            "They show a range. Run again with more --seconds to prove them."
-        )
+    warnings += [warning for section in summary.sections.values() for warning in section.warnings]
     if summary.secret_tasks:
         warnings.append(
             f"Warning: this report reveals the hidden numbers of secret tasks ({summary.secret_tasks}). "

@@ -1,26 +1,25 @@
 """`planproof run`."""
 
-import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from planproof.cli import options
+from planproof.cli.progress import progress_bar
 from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.proof import PROOF_SECONDS
 
 if TYPE_CHECKING:
-    from planproof.operator import Operator
-    from planproof.trials.agents import Agent
-    from planproof.trials.result import Result, TrialError
-    from planproof.trials.running import Run, Trial
+    from planproof.harness.agents import Agent
+    from planproof.harness.benchmark import Trial
+    from planproof.harness.records import EndedTrial
+    from planproof_core.clients.operator import Operator
 
 
 def run(
@@ -56,90 +55,78 @@ def run(
     chat_server: options.ChatServer = "",
 ) -> None:
     """Have an agent play games, and grade them."""
+    from planproof.benchmarks.gauntlet.benchmark import Gauntlet
     from planproof.cli.summary import print_summary
-    from planproof.files import make_folder
-    from planproof.tasks.catalog import read_games
-    from planproof.trials.result import TrialError
-    from planproof.trials.running import Run, finished, plan_trials
+    from planproof.harness.loop import Run
+    from planproof.harness.records import ErroredTrial
+    from planproof_core.files import make_folder
     from planproof_core.gauntlet.log import Settings
 
-    files, settings = read_games(games or []), Settings(planner, clock)
-    seated = _agent(player, agent, model, token_limit, label)
-    for file in files:
-        seated.check(file, settings)
-    make_folder(out)
+    gauntlet = Gauntlet(Settings(planner, clock), seconds)
+    tasks = gauntlet.find_tasks(games or [])
     fingerprint = sha256(ascii((player, agent, model, token_limit, seed)).encode()).hexdigest()[:12]
-    record = replace(seated.record, fingerprint=fingerprint)
-    planned = plan_trials(files, seated.record.name, settings, trials, out)
-    ended: dict[Path, Result | TrialError] = {
-        trial.folder: result for trial in planned if (result := finished(trial, record, settings))
-    }
+    playing = Run(gauntlet, _agent(player, agent, model, token_limit, label, planner), fingerprint)
+    planned = playing.plan(tasks, trials, out, seed)
+    make_folder(out)
+    ended = {trial.folder: earlier for trial in planned if (earlier := playing.recall(trial))}
     if ended:
         print(f"Resuming: {len(ended)} of {len(planned)} trials are already played.", file=sys.stderr)
     if waiting := [trial for trial in planned if trial.folder not in ended]:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that agents are stopped either way
-        with _operator(server, chat_server) as operator:
-            ended |= _with_progress(Run(operator, seated, fingerprint, settings, seed, seconds), waiting, jobs)
+        with (
+            _operator(server, chat_server) as gauntlet.operator,
+            progress_bar() as show,
+            closing(playing.play(waiting, jobs)) as results,
+        ):
+            for done, (trial, result) in enumerate(results, 1):
+                ended[trial.folder] = result
+                show(done, len(waiting), _line(trial, result))
     print_summary([ended[trial.folder] for trial in planned])
     print(f"Trials are in {out}.")
-    if errors := [trial for trial in ended.values() if isinstance(trial, TrialError)]:
+    if errors := [trial for trial in ended.values() if isinstance(trial, ErroredTrial)]:
         raise Fault(f"{len(errors)} of {len(planned)} trials have no score. {errors[0].error}")
 
 
-def _agent(player: str | None, command: str | None, model: str | None, token_limit: int | None, label: str) -> "Agent":
-    from planproof.trials.agents import BuiltIn, ShellCommand
+def _agent(
+    player: str | None, command: str | None, model: str | None, token_limit: int | None, label: str, planner: bool
+) -> "Agent[Any]":
+    from planproof.benchmarks.gauntlet.built_in import BuiltIn
+    from planproof.extras import require
+    from planproof.harness.command import ShellCommand
 
     if sum(choice is not None for choice in (player, command, model)) != 1:
         raise BadInput("Give exactly one of --player NAME, --agent 'CMD' and --model NAME.")
     if model is not None:
-        from planproof.models import model_agent
+        require("inspect_ai", "inspect")
+        from planproof.integrations.inspect.agent import model_agent
 
         return model_agent(model, label, token_limit)
     if token_limit is not None:
         raise BadInput("--token-limit goes with --model.")
-    return BuiltIn(player, label) if player is not None else ShellCommand(command or "", label)
+    return BuiltIn(player, label, planner=planner) if player is not None else ShellCommand(command or "", label)
 
 
 @contextmanager
 def _operator(server: str, chat_server: str) -> Iterator["Operator"]:
-    from planproof.operator import Operator, control_token
-    from planproof.testing import services
-    from planproof.trials.agents import PATIENCE
+    from planproof.deployment.process import embedded
+    from planproof_core.clients.operator import PATIENCE, Operator, checked_token
 
     with ExitStack() as stack:
         if server:
-            token = control_token()
-            with Operator(server, token) as impatient:
-                impatient.check()
+            token = checked_token(server)
         else:
-            embedded = stack.enter_context(services())
-            server, token = embedded.control_address, embedded.control_token
+            addresses, token = stack.enter_context(embedded())
+            server = addresses["control"]
         yield stack.enter_context(Operator(server, token, chat_server, PATIENCE))
 
 
-def _with_progress(playing: "Run", trials: Sequence["Trial"], jobs: int) -> dict[Path, "Result | TrialError"]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
+def _line(trial: "Trial[Any]", ended: "EndedTrial") -> str:
     from planproof.cli.summary import verdict
-    from planproof.trials.agents import AGENT_LOG
-    from planproof.trials.result import Result, TrialError
+    from planproof.harness.command import AGENT_LOG
+    from planproof.harness.records import GradedTrial
 
-    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    ended: dict[Path, Result | TrialError] = {}
-    with (
-        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress,
-        closing(playing.play(trials, jobs)) as results,
-    ):
-        bar = progress.add_task("", total=len(trials))
-        for trial, result in results:
-            ended[trial.folder] = result
-            note = result.error if isinstance(result, TrialError) else result.agent.stop
-            if note and (trial.folder / AGENT_LOG).exists():
-                silent = isinstance(result, Result) and not result.messages
-                note += f"{', with no message sent' * silent}; see {trial.folder / AGENT_LOG}"
-            line = f"[{len(ended)}/{len(trials)}] {result.task}, trial {trial.number}: {verdict(result)}"
-            console.print(f"{line} ({note})" if note else line)
-            progress.advance(bar)
-    return ended
+    note = ended.agent.stop if isinstance(ended, GradedTrial) else ended.error
+    if note and (trial.folder / AGENT_LOG).exists():
+        silent = isinstance(ended, GradedTrial) and ended.measures.messages == 0
+        note += f"{', with no message sent' * silent}; see {trial.folder / AGENT_LOG}"
+    line = f"{ended.task}, trial {trial.number}: {verdict(ended)}"
+    return f"{line} ({note})" if note else line

@@ -7,19 +7,16 @@ import re
 import signal
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from tempfile import NamedTemporaryFile
 from typing import Annotated, Any
 
 import typer
 
-from planproof import __version__
+from planproof.version import __version__
 from planproof_core.errors import BadInput
-from planproof_core.rpc import logs
+from planproof_core.rpc import defaults, logs
 from planproof_core.rpc.tokens import CONTROL_HASH_VARIABLE, CONTROL_TOKEN_VARIABLE, new_token, token_hash
-from planproof_sim import defaults
 
 _TOKEN_FILE = "control-token"
 _CALLS_CONTROL = ("grader", "allocator_verifier")  # alone, these need the token itself and not just its hash
@@ -105,7 +102,7 @@ def serve(
     chat_address: Annotated[str, _address("CHAT_ADDRESS", "Where the grader says that the chat is.")] = "",
 ) -> None:
     """Run the services until SIGTERM or Ctrl-C. Reads PLANPROOF_CONTROL_TOKEN."""
-    from planproof.serving import PORTS, Options, data_folder, serving
+    from planproof.deployment.process import PORTS, ServeOptions, data_folder, serving
     from planproof_core.rpc.tls import Identity
 
     service = service and service.replace("-", "_")
@@ -117,7 +114,7 @@ def serve(
         raise BadInput(f"The log level should be one of {', '.join(logs.LEVELS)}.")
     data = data_folder(data, database)
     token, digest = _control_token(service, host, data)
-    options = Options(
+    options = ServeOptions(
         control_hash=digest,
         control_token=token,
         host=host,
@@ -179,13 +176,10 @@ def _control_token(service: str | None, host: str, data: Path) -> tuple[str, str
 
 def _kept_token(path: Path) -> str:
     """Made by whichever of several servers starts first."""
-    from planproof.files import make_folder
+    from planproof_core.files import write_text
 
-    make_folder(path.parent)
     if not path.exists():
-        with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            print(new_token(), end="", file=draft, flush=True)
-            os.link(draft.name, path)
+        write_text(path, new_token(), private=True, keep_existing=True)
     if not (token := path.read_text(errors="replace").strip()):
         raise BadInput(f"{path} is empty. Delete it to get a new control token.")
     print(f"For operators' commands: export {CONTROL_TOKEN_VARIABLE}=$(cat {path})", flush=True)

@@ -8,22 +8,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from planproof.report.entries import Conditions
-from planproof.trials.result import Result, TrialError
-from planproof_core.gauntlet import RULES_VERSION
-
-_COLUMNS = ("NPV", "bar", "optimum", "score")
+from planproof.harness.records import EndedTrial, ErroredTrial, GradedTrial
 
 
-def verdict(ended: Result | TrialError) -> str:
-    if isinstance(ended, TrialError):
+def verdict(ended: EndedTrial) -> str:
+    if isinstance(ended, ErroredTrial):
         return "ERROR"
     return "PASS" if ended.passed else "FAIL"
 
 
-def print_summary(trials: Sequence[Result | TrialError]) -> None:
+def print_summary(trials: Sequence[EndedTrial]) -> None:
     """One table for each set of conditions, since those are never pooled."""
-    groups: dict[str, list[Result | TrialError]] = {}
+    groups: dict[str, list[EndedTrial]] = {}
     for trial in trials:
         groups.setdefault(_conditions(trial), []).append(trial)
     console = Console(highlight=False, markup=False, emoji=False)
@@ -35,32 +31,29 @@ def print_summary(trials: Sequence[Result | TrialError]) -> None:
         console.print(_totals(group), soft_wrap=True)
 
 
-def _conditions(trial: Result | TrialError) -> str:
-    rules = trial.rules_version if isinstance(trial, Result) else RULES_VERSION
-    conditions = Conditions.of_game(trial.visibility, trial.agent, trial.settings, rules)
-    return f"{trial.agent.name} ({', '.join(conditions.phrases)})"
+def _conditions(trial: EndedTrial) -> str:
+    return f"{trial.agent.name} ({', '.join(trial.conditions.phrases if trial.conditions else [])})"
 
 
-def _table(trials: Sequence[Result | TrialError]) -> Table:
+def _table(trials: Sequence[EndedTrial]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-    table.add_column("task", overflow="fold")
-    for column in _COLUMNS:
-        table.add_column(column, justify="right", no_wrap=True)
-    table.add_column("result", no_wrap=True)
+    headings = next((list(trial.cells) for trial in trials if isinstance(trial, GradedTrial)), [])
+    table.add_column("Task", overflow="fold")
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("Result", no_wrap=True)
     for trial in trials:
-        figures = [""] * len(_COLUMNS)
-        if isinstance(trial, Result):
-            figures = [f"{trial.npv:,}", f"{trial.bar:,}", f"{trial.optimum:,}", f"{trial.score_vs_naive:.2f}"]
+        figures = [trial.cells[heading].text if isinstance(trial, GradedTrial) else "" for heading in headings]
         word = verdict(trial)
         table.add_row(Text(trial.task), *figures, Text(word, "green" if word == "PASS" else "red"))
     return table
 
 
-def _totals(trials: Sequence[Result | TrialError]) -> str:
-    graded = [trial for trial in trials if isinstance(trial, Result)]
+def _totals(trials: Sequence[EndedTrial]) -> str:
+    graded = [trial for trial in trials if isinstance(trial, GradedTrial)]
     parts = [f"Passed {sum(result.passed for result in graded)} of {len(graded)}."]
-    if graded:
-        parts.append(f"Median score_vs_naive {median(result.score_vs_naive for result in graded):.2f}.")
+    if scores := [trial.measures.score_vs_naive for trial in graded if trial.measures.score_vs_naive is not None]:
+        parts.append(f"Median score_vs_naive {median(scores):.2f}.")
     if errors := len(trials) - len(graded):
         parts.append(f"Errors, which have no score: {errors}.")
     return " ".join(parts)

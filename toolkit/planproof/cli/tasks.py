@@ -1,10 +1,7 @@
 """`planproof tasks`: list, make and check Gauntlet tasks."""
 
 import json
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from planproof.cli import options
+from planproof.cli.progress import progress_bar
 from planproof_core.errors import BadInput, Conflict
 from planproof_core.gauntlet.generator import RUNWAY_FACTOR
 from planproof_core.gauntlet.proof import PROOF_SECONDS
 
 if TYPE_CHECKING:
-    from planproof.tasks.certifying import Finding
+    from planproof.benchmarks.gauntlet.factory.certification import Recheck
     from planproof_core.gauntlet.gamefile import GameFile
 
 app = typer.Typer(help="List, make and check Gauntlet tasks.", no_args_is_help=True)
@@ -33,7 +31,7 @@ Hard = Annotated[bool, typer.Option("--hard", help="Also require that the planne
 @app.command("list")
 def list_tasks(games: Games = None, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     """Show tasks and what their files claim. No hidden number is shown."""
-    from planproof.tasks.catalog import read_games
+    from planproof.benchmarks.gauntlet.catalog import read_games
 
     rows = [
         {
@@ -83,10 +81,10 @@ def new(
     draws: Annotated[int, typer.Option(min=1, max=100_000, help="Give up after this many for one task.")] = 300,
 ) -> None:
     """Draw games, and keep those that can be passed from the chat alone but not without planning."""
-    from planproof.files import make_folder
-    from planproof.tasks.certifying import Flaw
-    from planproof.tasks.factory import Draw, Recipe, is_made, make
-    from planproof.tasks.seeds import seed_for
+    from planproof.benchmarks.gauntlet.factory.certification import Flaw
+    from planproof.benchmarks.gauntlet.factory.draws import Draw, Recipe, is_made, make
+    from planproof.benchmarks.gauntlet.factory.seeds import seed_for
+    from planproof_core.files import make_folder
     from planproof_core.gauntlet.generator import draw_game
 
     if hard and uncertified:
@@ -104,11 +102,11 @@ def new(
     made = len(tasks) - len(missing)
     if made:
         print(f"Resuming: {made} of {len(tasks)} tasks are already made.", file=sys.stderr)
-    with _progress(len(tasks)) as show:
+    with progress_bar() as show:
         for draw, tried in make(missing, out, jobs):
             verdict = f"refused, as {tried.outcome.value}" if isinstance(tried.outcome, Flaw) else "kept"
             made += not isinstance(tried.outcome, Flaw)
-            show(made, f"{draw.name}, draw {draw.number + 1}: {verdict} ({tried.cpu_seconds:.1f} s)")
+            show(made, len(tasks), f"{draw.name}, draw {draw.number + 1}: {verdict} ({tried.cpu_seconds:.1f} s)")
     kind = "uncertified" if uncertified else "hard" if hard else "certified"
     visibility = "secret" if source.secret else "public"
     print(f"{made} {kind}, {visibility} {'task is' if made == 1 else 'tasks are'} in {out}.")
@@ -125,9 +123,9 @@ def certify(
     seconds: options.ProofSeconds = PROOF_SECONDS,
 ) -> None:
     """Prove each optimum and check each certificate again. Exits 0 if all hold, 1 if not, and 2 on an error."""
-    from planproof.files import make_folder
-    from planproof.tasks.catalog import read_games
-    from planproof.tasks.workers import as_done
+    from planproof.benchmarks.gauntlet.catalog import read_games
+    from planproof.harness.workers import as_done
+    from planproof_core.files import make_folder
 
     files = read_games(games or [])
     if out is not None:
@@ -136,27 +134,31 @@ def certify(
             raise Conflict(f"{taken[0]} would be overwritten. Choose another --out.")
         make_folder(out)
     findings = []
-    with _progress(len(files)) as show:
+    with progress_bar() as show:
         for game, finding in as_done(partial(_examine, seconds=seconds, hard=hard, out=out), files[:], jobs):
             findings.append(finding)
-            show(len(findings), f"{'ok  ' if finding.sound else 'FAIL'} {game.instance.name}: {finding.remark}")
+            show(
+                len(findings),
+                len(files),
+                f"{'ok  ' if finding.sound else 'FAIL'} {game.instance.name}: {finding.remark}",
+            )
     sound = sum(finding.sound for finding in findings)
     print(f"{sound} of {len(files)} certified.")
     raise typer.Exit(0 if sound == len(files) else 1)
 
 
-def _examine(game: "GameFile", seconds: float, hard: bool, out: Path | None) -> "Finding":
-    from planproof.files import write_text
-    from planproof.tasks import certifying
+def _examine(game: "GameFile", seconds: float, hard: bool, out: Path | None) -> "Recheck":
+    from planproof.benchmarks.gauntlet.factory import certification
+    from planproof_core.files import write_text
     from planproof_core.gauntlet.gamefile import dump_game
 
     if out is None:
-        return certifying.recheck(game, seconds, hard=hard)
-    outcome = certifying.certify(game, seconds, hard=hard)
-    if isinstance(outcome, certifying.Flaw):
-        return certifying.Finding(False, certifying.sentence(outcome))
+        return certification.recheck(game, seconds, hard=hard)
+    outcome = certification.certify(game, seconds, hard=hard)
+    if isinstance(outcome, certification.Flaw):
+        return certification.Recheck(False, certification.sentence(outcome))
     write_text(_destination(game, out), dump_game(outcome), private=outcome.secret)
-    return certifying.Finding(True, f"Certified{' and hard' * hard}, in {_destination(game, out)}.")
+    return certification.Recheck(True, f"Certified{' and hard' * hard}, in {_destination(game, out)}.")
 
 
 def _destination(game: "GameFile", out: Path) -> Path:
@@ -166,7 +168,7 @@ def _destination(game: "GameFile", out: Path) -> Path:
 
 
 def _status(game: "GameFile") -> str:
-    from planproof.tasks.certificate import certificate_of
+    from planproof.benchmarks.gauntlet.certificate import certificate_of
 
     if game.certificate is None:
         return "uncertified"
@@ -174,21 +176,3 @@ def _status(game: "GameFile") -> str:
         return "certified, hard" if certificate_of(game).hard else "certified"
     except BadInput:
         return "invalid certificate"
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[int, str], None]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a container's first process, it has no default
-    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
-    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("", total=total)
-
-        def show(done: int, line: str) -> None:
-            console.print(f"[{done}/{total}] {line}")
-            progress.update(bar, completed=done)
-
-        yield show

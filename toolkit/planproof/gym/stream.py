@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 import gymnasium
 
-from planproof.local import LocalGame, npv_so_far, open_game
+from planproof.benchmarks.gauntlet.local_game import LocalGame, npv_so_far, open_game
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.gamefile import GameFile

@@ -28,15 +28,14 @@ def gauntlet(
         out: Where to write trial folders for `planproof report` and `planproof grade`.
         label: The agent's name there. Default: the model's.
     """
-    from planproof.models.gauntlet import gauntlet_task
-    from planproof.models.outputs import Outputs
+    from planproof.integrations.inspect.gauntlet import gauntlet_task
     from planproof_core.gauntlet.log import Settings
 
     with _in_one_sentence():
         if not isinstance(planner, bool):
             raise BadInput(f"planner is true or false, not {planner!r}.")
         settings = Settings(planner, -1 if isinstance(clock, bool) else clock)
-        return gauntlet_task(_names(games), settings, Outputs(_text("out", out), _text("label", label)))
+        return gauntlet_task(_names(games), settings, _text("out", out), _text("label", label))
 
 
 @task
@@ -51,11 +50,10 @@ def allocbench(
         out: Where to write verdicts for `planproof report`, each with its submission.
         label: The agent's name there. Default: the model's.
     """
-    from planproof.models.allocbench import allocbench_task
-    from planproof.models.outputs import Outputs
+    from planproof.integrations.inspect.allocbench import allocbench_task
 
     with _in_one_sentence():
-        return allocbench_task(_names(tasks), sandbox, Outputs(_text("out", out), _text("label", label)))
+        return allocbench_task(_names(tasks), sandbox, _text("out", out), _text("label", label))
 
 
 def _names(given: object) -> list[str]:

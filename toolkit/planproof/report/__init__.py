@@ -1,1 +1,1 @@
-"""Reports: why an agent failed, and how sure its score is."""
+"""The report: a leaderboard and a page for each trial, as a site. It names no benchmark."""

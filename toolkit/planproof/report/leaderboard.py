@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TypeVar
 
-from planproof.report import intervals
-from planproof.report.entries import GAUNTLET, Conditions, Errored, Played, Trial, Verified
-from planproof.report.intervals import Estimate
+from planproof.harness import intervals
+from planproof.harness.intervals import Estimate
+from planproof.harness.records import Conditions, ErroredTrial, GradedTrial
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -27,7 +27,7 @@ class Entrant:
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """Of a set of trials. Those from `score_vs_naive` on are Gauntlet's."""
+    """Of a set of trials. Those from `score_vs_naive` on are None or empty where the benchmark has no such measure."""
 
     tasks: int
     trials: int
@@ -69,14 +69,14 @@ class Effort:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class LeaderboardRow:
     entrant: Entrant
     scores: Scores | None  # None if every trial was an error
     by_size: dict[str, Scores]
     by_task: tuple[OnTask, ...]
     repeats: tuple[Repeats, ...]
     effort: Effort
-    failed_rules: dict[str, int]  # AllocBench's failed cases, by "stage/rule"
+    failed_rules: dict[str, int]  # failed cases, by "stage/rule"
     unfinished: int  # games that the clock or an operator ended
     errors: int
     retries: int
@@ -91,7 +91,7 @@ class Pair:
     tasks: int
     pass_rate: Estimate
     score_vs_naive: Estimate | None  # the median over the tasks of the difference between their medians
-    wins: int  # tasks, by median score for Gauntlet and by pass rate for AllocBench
+    wins: int  # tasks, by median score, or where there is none by pass rate
     ties: int
     losses: int
 
@@ -100,10 +100,10 @@ class Pair:
         return self.second == _without_planner(self.first)
 
 
-def leaderboard(trials: Sequence[Trial], errors: Sequence[Errored]) -> list[Row]:
+def leaderboard(trials: Sequence[GradedTrial], errors: Sequence[ErroredTrial]) -> list[LeaderboardRow]:
     """Rows of the same conditions are together, the best first."""
     graded = _grouped(trials, _entrant)
-    faults: dict[Entrant, list[Errored]] = defaultdict(list)
+    faults: dict[Entrant, list[ErroredTrial]] = defaultdict(list)
     for error in errors:
         if error.conditions:
             faults[Entrant(error.agent.name, error.agent.kind, error.conditions)].append(error)
@@ -111,7 +111,7 @@ def leaderboard(trials: Sequence[Trial], errors: Sequence[Errored]) -> list[Row]
     return sorted(rows, key=_rank)
 
 
-def paired(trials: Sequence[Trial], rows: Sequence[Row]) -> list[Pair]:
+def paired(trials: Sequence[GradedTrial], rows: Sequence[LeaderboardRow]) -> list[Pair]:
     """Every two rows that share a task, the higher first, or the one with the planner if they differ only in that."""
     tasks = {entrant: _grouped(own, _task) for entrant, own in _grouped(trials, _entrant).items()}
     pairs = []
@@ -123,11 +123,11 @@ def paired(trials: Sequence[Trial], rows: Sequence[Row]) -> list[Pair]:
     return pairs
 
 
-def _entrant(trial: Trial) -> Entrant:
+def _entrant(trial: GradedTrial) -> Entrant:
     return Entrant(trial.agent.name, trial.agent.kind, trial.conditions)
 
 
-def _task(trial: Trial) -> Hashable:
+def _task(trial: GradedTrial) -> Hashable:
     return trial.digest, trial.conditions.rules_version, trial.conditions.visibility
 
 
@@ -137,43 +137,41 @@ def _without_planner(entrant: Entrant) -> Entrant | None:
     return replace(entrant, conditions=replace(entrant.conditions, planner=False))
 
 
-def _rank(row: Row) -> tuple[object, ...]:
+def _rank(row: LeaderboardRow) -> tuple[object, ...]:
     conditions, scores = row.entrant.conditions, row.scores
     score = scores.score_vs_naive.value if scores and scores.score_vs_naive else 0
-    league = (conditions.benchmark != GAUNTLET, conditions.visibility != "secret", conditions.phrases)
+    league = (conditions.benchmark, conditions.visibility != "secret", conditions.phrases)
     return *league, -scores.pass_rate.value if scores else 1, -score, row.entrant.agent, row.entrant.kind
 
 
-def _row(entrant: Entrant, trials: Sequence[Trial], errors: Sequence[Errored]) -> Row:
-    games, tasks = _games(trials), list(_grouped(trials, _task).values())
-    cases = [case for trial in trials if isinstance(trial, Verified) for case in trial.cases]
-    sizes = sorted(_grouped(games, lambda game: game.size).items())
-    return Row(
+def _row(entrant: Entrant, trials: Sequence[GradedTrial], errors: Sequence[ErroredTrial]) -> LeaderboardRow:
+    measures, tasks = [trial.measures for trial in trials], list(_grouped(trials, _task).values())
+    sizes = sorted(_grouped(trials, lambda trial: trial.measures.size).items())
+    return LeaderboardRow(
         entrant=entrant,
         scores=_scores(trials) if trials else None,
-        by_size={f"{founders}x{gatekeepers}": _scores(own) for (founders, gatekeepers), own in sizes},
+        by_size={"x".join(map(str, size)): _scores(own) for size, own in sizes if size},
         by_task=tuple(map(_on_task, tasks)),
         repeats=_repeats(_passes(tasks)),
         effort=Effort(
-            messages=_mean(game.result.messages for game in games),
-            refused=_mean(game.result.refused for game in games),
-            questions=_mean(game.result.questions for game in games),
+            messages=_mean(each.messages for each in measures),
+            refused=_mean(each.refused for each in measures),
+            questions=_mean(each.questions for each in measures),
             seconds=_mean(trial.agent.seconds for trial in trials),
             input_tokens=_mean(trial.agent.input_tokens for trial in trials),
             output_tokens=_mean(trial.agent.output_tokens for trial in trials),
         ),
-        failed_rules=dict(Counter(f"{case.stage}/{case.rule}" for case in cases if not case.passed).most_common()),
-        unfinished=sum(game.result.ended_by != "agent" for game in games),
+        failed_rules=dict(Counter(rule for each in measures for rule in each.failed_rules).most_common()),
+        unfinished=sum(each.unfinished for each in measures),
         errors=len(errors),
         retries=sum(error.retries for error in errors) + sum(trial.agent.retries for trial in trials),
     )
 
 
-def _scores(trials: Sequence[Trial]) -> Scores:
+def _scores(trials: Sequence[GradedTrial]) -> Scores:
     tasks = list(_grouped(trials, _task).values())
-    games = [own for task in tasks if (own := _games(task))]
-    scores = [[game.result.score_vs_naive for game in task] for task in games]
-    shares = [[game.share_of_optimum or 0.0 for game in task] for task in games if task[0].result.optimum]
+    scores = [own for task in tasks if (own := _known(trial.measures.score_vs_naive for trial in task))]
+    shares = [own for task in tasks if (own := _known(trial.measures.share_of_optimum for trial in task))]
     return Scores(
         tasks=len(tasks),
         trials=len(trials),
@@ -188,7 +186,7 @@ def _scores(trials: Sequence[Trial]) -> Scores:
     )
 
 
-def _on_task(trials: Sequence[Trial]) -> OnTask:
+def _on_task(trials: Sequence[GradedTrial]) -> OnTask:
     passes = [trial.passed for trial in trials]
     rate = intervals.rate([[passed] for passed in passes])
     return OnTask(trials[0].task, trials[0].digest, len(trials), sum(passes), rate, _median_score(trials))
@@ -203,8 +201,8 @@ def _repeats(tasks: Sequence[Sequence[bool]]) -> tuple[Repeats, ...]:
     return tuple(repeats)
 
 
-def _pair(first: Entrant, second: Entrant, ours: list[list[Trial]], theirs: list[list[Trial]]) -> Pair:
-    def merit(trials: Sequence[Trial]) -> float:
+def _pair(first: Entrant, second: Entrant, ours: list[list[GradedTrial]], theirs: list[list[GradedTrial]]) -> Pair:
+    def merit(trials: Sequence[GradedTrial]) -> float:
         score = _median_score(trials)
         return statistics.fmean(trial.passed for trial in trials) if score is None else score
 
@@ -214,28 +212,28 @@ def _pair(first: Entrant, second: Entrant, ours: list[list[Trial]], theirs: list
         second=second,
         tasks=len(leads),
         pass_rate=intervals.difference(_passes(ours), _passes(theirs)),
-        score_vs_naive=intervals.median([[lead] for lead in leads]) if _games(ours[0]) else None,
+        score_vs_naive=intervals.median([[lead] for lead in leads]) if _median_score(ours[0]) is not None else None,
         wins=sum(lead > 0 for lead in leads),
         ties=leads.count(0),
         losses=sum(lead < 0 for lead in leads),
     )
 
 
-def _games(trials: Iterable[Trial]) -> list[Played]:
-    return [trial for trial in trials if isinstance(trial, Played)]
+def _known(numbers: Iterable[float | None]) -> list[float]:
+    return [number for number in numbers if number is not None]
 
 
-def _passes(tasks: Iterable[Sequence[Trial]]) -> list[list[bool]]:
+def _passes(tasks: Iterable[Sequence[GradedTrial]]) -> list[list[bool]]:
     return [[trial.passed for trial in task] for task in tasks]
 
 
-def _median_score(trials: Sequence[Trial]) -> float | None:
-    scores = [game.result.score_vs_naive for game in _games(trials)]
+def _median_score(trials: Sequence[GradedTrial]) -> float | None:
+    scores = _known(trial.measures.score_vs_naive for trial in trials)
     return statistics.median(scores) if scores else None
 
 
 def _mean(numbers: Iterable[float | None]) -> float | None:
-    known = [number for number in numbers if number is not None]
+    known = _known(numbers)
     return statistics.fmean(known) if known else None
 
 

@@ -7,20 +7,22 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from planproof.files import check_format, make_folder, read_json, write_json, write_text
-from planproof.report.finding import Found
+from planproof.harness.folders import TrialFolder
 from planproof_core.errors import BadInput, Conflict
+from planproof_core.files import check_format, read_json, write_json, write_text
 
-INDEX, SUMMARY, TABLE, CACHE = "index.html", "report.json", "trials.csv", "regret-cache.sqlite"
+INDEX, SUMMARY, TABLE = "index.html", "report.json", "trials.csv"
 _PAGES = "replays"
 _MANIFEST, _MANIFEST_FORMAT = ".planproof-report.json", "planproof.report-files/1"
 _PAGE = re.compile(rf"{_PAGES}/[\w+-]+\.html", re.ASCII)
 _LONGEST_STEM = 80
 
 
-def page_of(found: Found) -> str:
-    stem = re.sub(r"[^\w+-]+", "-", found.folder.resolve().name, flags=re.ASCII).strip("-")[:_LONGEST_STEM]
-    tag = sha256(os.fsencode(found.folder) + found.kind.value.encode()).hexdigest()[:10]
+def page_of(found: TrialFolder) -> str:
+    """The path of a trial's page, which stays the same from one report to the next."""
+    kind = found.benchmark.noun if found.benchmark else "harbor"
+    stem = re.sub(r"[^\w+-]+", "-", found.path.resolve().name, flags=re.ASCII).strip("-")[:_LONGEST_STEM]
+    tag = sha256(os.fsencode(found.path) + kind.encode()).hexdigest()[:10]
     return f"{_PAGES}/{stem or 'trial'}-{tag}.html"
 
 
@@ -34,8 +36,10 @@ class OutFolder:
                 raise Conflict(f"{path / name} exists, and is not from a planproof report. Choose another --out.")
         self._claimed = earlier | wanted
         self._written: set[str] = set()
-        make_folder(path)
-        self._write_manifest(self._claimed)  # first, so that a report that is cut short can be run again
+
+    def claim(self) -> None:
+        """Lists the files before any is written, so that a report that is cut short can be run again."""
+        self._write_manifest(self._claimed)
 
     def write(self, name: str, text: str) -> None:
         # Names from a command line or from JSON can hold lone surrogates.

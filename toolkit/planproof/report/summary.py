@@ -3,13 +3,15 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from planproof import __version__
-from planproof.report.entries import Damaged, Entry, Errored, Played, Trial, Verified
-from planproof.report.leaderboard import Pair, Row, leaderboard, paired
+from planproof.harness.benchmark import AnyBenchmark
+from planproof.harness.records import Cell, DamagedTrial, ErroredTrial, GradedTrial
+from planproof.report.leaderboard import LeaderboardRow, Pair, leaderboard, paired
+from planproof.version import __version__
+from planproof_core.text import printable
 
 FORMAT, TABLE_FORMAT = "planproof.report/1", "planproof.trials/1"
 _COLUMNS = (
@@ -23,37 +25,65 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 @dataclass(frozen=True)
+class ListedTrial:
+    """A graded trial, with what drawing its page added."""
+
+    trial: GradedTrial
+    page: str  # relative to the report
+    cells: Mapping[str, Cell]
+    details: Mapping[str, Any]
+    columns: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One benchmark's part of a report."""
+
+    benchmark: AnyBenchmark
+    trials: list[ListedTrial]
+    warnings: list[str]
+
+    def headings(self, numeric: bool) -> list[str]:
+        """Of the table's columns of numbers, or of its others. Every trial of a benchmark has the same."""
+        return [
+            heading
+            for heading in self.trials[0].cells
+            if any(listed.cells[heading].number is not None for listed in self.trials) == numeric
+        ]
+
+
+@dataclass(frozen=True)
 class Summary:
-    games: list[Played]
-    verdicts: list[Verified]
-    errors: list[Errored]
-    damaged: list[Damaged]
-    rows: list[Row]
+    sections: dict[str, Section]  # by benchmark
+    errors: list[ErroredTrial]
+    damaged: list[DamagedTrial]
+    rows: list[LeaderboardRow]
     pairs: list[Pair]
     harbor_retries: dict[str, int]  # by job
 
     @staticmethod
-    def of(entries: Sequence[Entry], harbor_retries: dict[str, int]) -> "Summary":
-        trials = [entry for entry in entries if isinstance(entry, Trial)]
-        errors = [entry for entry in entries if isinstance(entry, Errored)]
-        rows = leaderboard(trials, errors)
-        return Summary(
-            games=[trial for trial in trials if isinstance(trial, Played)],
-            verdicts=[trial for trial in trials if isinstance(trial, Verified)],
-            errors=errors,
-            damaged=[entry for entry in entries if isinstance(entry, Damaged)],
-            rows=rows,
-            pairs=paired(trials, rows),
-            harbor_retries=harbor_retries,
-        )
+    def of(
+        benchmarks: Sequence[AnyBenchmark],
+        entries: Sequence[ListedTrial | ErroredTrial | DamagedTrial],
+        warnings: Mapping[str, list[str]],
+        harbor_retries: dict[str, int],
+    ) -> "Summary":
+        sections = {benchmark.name: Section(benchmark, [], warnings[benchmark.name]) for benchmark in benchmarks}
+        listed = [entry for entry in entries if isinstance(entry, ListedTrial)]
+        for entry in listed:
+            sections[entry.trial.conditions.benchmark].trials.append(entry)
+        trials, errors = [entry.trial for entry in listed], [e for e in entries if isinstance(e, ErroredTrial)]
+        rows = sorted(leaderboard(trials, errors), key=lambda row: [*sections].index(row.entrant.conditions.benchmark))
+        damaged = [entry for entry in entries if isinstance(entry, DamagedTrial)]
+        return Summary(sections, errors, damaged, rows, paired(trials, rows), harbor_retries)
+
+    @property
+    def graded(self) -> list[ListedTrial]:
+        return [listed for section in self.sections.values() for listed in section.trials]
 
     @property
     def secret_tasks(self) -> int:
-        return len({t.digest for t in (*self.games, *self.verdicts) if t.conditions.visibility == "secret"})
-
-    @property
-    def unproved_weeks(self) -> int:
-        return sum(game.regret.unproved_weeks for game in self.games)
+        return len({each.trial.digest for each in self.graded if each.trial.conditions.visibility == "secret"})
 
 
 def as_json(summary: Summary) -> str:
@@ -61,8 +91,7 @@ def as_json(summary: Summary) -> str:
     head = {"format": FORMAT, "planproof_version": __version__, "secret_tasks": summary.secret_tasks}
     head |= {"harbor_retries": summary.harbor_retries}
     lists: dict[str, list[Any]] = {
-        "trials": [_game(game) for game in summary.games],
-        "verdicts": [asdict(verdict) for verdict in summary.verdicts],
+        **{each.benchmark.listed_as: [*map(_record, each.trials)] for each in summary.sections.values()},
         "errors": [asdict(error) | {"retries": error.retries} for error in summary.errors],
         "damaged": [asdict(damaged) for damaged in summary.damaged],
         "leaderboard": [asdict(row) for row in summary.rows],
@@ -70,7 +99,9 @@ def as_json(summary: Summary) -> str:
     }
     parts = [f'"{key}": {json.dumps(value)}' for key, value in head.items()]
     for key, records in lists.items():
-        parts.append(f'"{key}": [' + ",".join(f"\n    {json.dumps(record)}" for record in records) + "\n  ]")
+        parts.append(
+            f'"{key}": [' + ",".join(f"\n    {json.dumps(record, default=str)}" for record in records) + "\n  ]"
+        )
     return "{\n  " + ",\n  ".join(parts) + "\n}\n"
 
 
@@ -78,41 +109,37 @@ def as_csv(summary: Summary) -> str:
     text = io.StringIO()
     table = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     table.writeheader()
-    entries: list[Entry] = [*summary.games, *summary.verdicts, *summary.errors, *summary.damaged]
+    entries: list[ListedTrial | ErroredTrial | DamagedTrial] = [*summary.graded, *summary.errors, *summary.damaged]
     for entry in entries:
         table.writerow({"format": TABLE_FORMAT} | {key: _cell(value) for key, value in _flat(entry).items()})
     return text.getvalue()
 
 
-def _game(game: Played) -> dict[str, Any]:
-    result = asdict(game.result)
-    del result["format"]
+def _record(listed: ListedTrial) -> dict[str, Any]:
+    trial = listed.trial
     return {
-        **result,
-        "folder": game.folder,
-        "page": game.page,
-        "conditions": asdict(game.conditions),
-        "size": "{}x{}".format(*game.size),
-        "share_of_optimum": game.share_of_optimum,
-        "regret_by_week": game.regret.by_week,
-        "regret_bounds": game.regret.bounds,
-        "worst_week": game.regret.worst_week,
+        **{key: value for key, value in trial.details.items() if key != "format"},
+        "folder": str(trial.folder),
+        "page": listed.page,
+        "task": trial.task,
+        "digest": trial.digest,
+        "agent": asdict(trial.agent),
+        "conditions": asdict(trial.conditions),
+        "passed": trial.passed,
+        **listed.details,
     }
 
 
-def _flat(entry: Entry) -> dict[str, Any]:
-    if isinstance(entry, Damaged):
-        return {"status": "damaged", "note": entry.cause, "folder": entry.folder}
-    row = _game(entry) if isinstance(entry, Played) else {"task": entry.task, "folder": entry.folder}
-    row |= asdict(entry.agent) | {"agent": entry.agent.name} | (asdict(entry.conditions) if entry.conditions else {})
-    if isinstance(entry, Errored):
+def _flat(entry: ListedTrial | ErroredTrial | DamagedTrial) -> dict[str, Any]:
+    if isinstance(entry, DamagedTrial):
+        return {"status": "damaged", "note": entry.cause, "folder": str(entry.folder)}
+    trial = entry.trial if isinstance(entry, ListedTrial) else entry
+    row = {"task": trial.task, "folder": str(trial.folder), **asdict(trial.agent), "agent": trial.agent.name}
+    row |= asdict(trial.conditions) if trial.conditions else {}
+    if isinstance(entry, ErroredTrial):
         return row | {"status": "error", "note": entry.error, "retries": entry.retries}
-    row |= {"status": "pass" if entry.passed else "fail", "digest": entry.digest, "page": entry.page}
-    if isinstance(entry, Verified):
-        return row | {"cases": len(entry.cases), "cases_passed": entry.cases_passed, "note": entry.agent.stop}
-    regret = entry.regret
-    worst = None if regret.worst_week is None else regret.by_week[regret.worst_week]
-    return row | {"worst_week_regret": worst, "unproved_weeks": regret.unproved_weeks, "note": entry.agent.stop}
+    status = "pass" if entry.trial.passed else "fail"
+    return _record(entry) | row | {"status": status, "note": trial.agent.stop, **entry.columns}
 
 
 def _cell(value: object) -> object:
@@ -121,5 +148,5 @@ def _cell(value: object) -> object:
         return str(value).lower()
     if not isinstance(value, str):
         return value
-    text = "".join(character if character.isprintable() else " " for character in value)
+    text = printable(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -9,8 +9,6 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 from planproof_allocator_verifier.sandboxes import interface
 from planproof_allocator_verifier.task import Limits
 from planproof_core.errors import NotReady
@@ -79,6 +77,8 @@ def system(python: str, hidden: Iterable[Path]) -> list[str]:
 
 def libraries() -> list[str]:
     """The allowed distributions and those that they require, one by one: planproof is installed beside them."""
+    from packaging.requirements import Requirement  # a Harbor verifier's image has no `packaging`
+
     paths: dict[str, Path] = {}
     wanted, seen = list(LIBRARIES), set()
     while wanted:

@@ -8,7 +8,7 @@ from planproof_chat.grammar.layout import WRAPPING, Line
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.refusal import NotUnderstood
 from planproof_chat.grammar.topics import words
-from planproof_chat.grammar.wording import wording_of
+from planproof_chat.grammar.words import wording_of
 from planproof_core.gauntlet.commands import Command
 from planproof_core.gauntlet.orders import Drop, Queue
 

@@ -10,7 +10,7 @@ from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.refusal import echo
 from planproof_chat.grammar.remarks import without_prospects
 from planproof_chat.grammar.topics import CHAT_TOPICS, PLANNER_TOPICS, Topic, words
-from planproof_chat.grammar.wording import NEXT_HANDLE, STOPS, Wording, vocabulary
+from planproof_chat.grammar.words import NEXT_HANDLE, STOPS, Wording, vocabulary
 from planproof_core.gauntlet import limits
 
 _KEYWORDS = words(

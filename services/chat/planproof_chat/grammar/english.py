@@ -11,7 +11,7 @@ from planproof_chat.grammar.phrases import phrase_book
 from planproof_chat.grammar.refusal import Misread, NotUnderstood, quote
 from planproof_chat.grammar.remarks import Place, is_remark
 from planproof_chat.grammar.topics import words
-from planproof_chat.grammar.wording import NEXT_HANDLE, SOFT, Wording
+from planproof_chat.grammar.words import NEXT_HANDLE, SOFT, Wording
 from planproof_core.gauntlet.commands import Command
 
 _REASON_OPENERS = words("because since")

@@ -2,7 +2,7 @@
 
 import re
 
-from planproof_chat.grammar.addressing import read_addressed
+from planproof_chat.grammar.addressed_line import read_addressed
 from planproof_chat.grammar.continuation import statements
 from planproof_chat.grammar.english import is_small_talk, read_english
 from planproof_chat.grammar.handles import check_handle
@@ -12,7 +12,7 @@ from planproof_chat.grammar.names import Names, fold, names_of
 from planproof_chat.grammar.refusal import NotUnderstood
 from planproof_chat.grammar.standard import CHAT, PLANNER, read_standard
 from planproof_chat.grammar.topics import Topic, topic_of
-from planproof_chat.grammar.wording import wording_of
+from planproof_chat.grammar.words import wording_of
 from planproof_core.gauntlet.commands import PLANNER_COMMANDS, Command
 from planproof_core.gauntlet.terms import Roster
 

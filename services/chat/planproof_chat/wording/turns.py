@@ -13,9 +13,9 @@ from planproof_core.gauntlet.outcome import (
     EventKind,
     Overtaken,
     Queued,
+    Ruling,
     Standing,
     Stepped,
-    Verdict,
 )
 
 _HEADINGS = ("finished", "CLOSED", "BUST", "started")  # as they happen within a week
@@ -30,9 +30,9 @@ _ENDED_BY = {
     EndedBy.OPERATOR: " It was left unfinished, so it played out on the standing orders.",
 }
 _VERDICTS = {
-    Verdict.PASS: "PASS",
-    Verdict.FAIL: "FAIL",
-    Verdict.ERROR: "ERROR. The NPV is above the optimum on file, which is a fault of the benchmark.",
+    Ruling.PASS: "PASS",
+    Ruling.FAIL: "FAIL",
+    Ruling.ERROR: "ERROR. The NPV is above the optimum on file, which is a fault of the benchmark.",
 }
 
 
@@ -84,6 +84,6 @@ def ending(end: Ending, week: int) -> str:
             lines.append(f"{standing.value.capitalize()}: {', '.join(who)}")
     # Plain digits, since scripts read these lines.
     lines.append(f"NPV: {end.npv} dollars")
-    if end.verdict is Verdict.UNGRADED:
+    if end.verdict is Ruling.UNGRADED:
         return "\n".join([*lines, "This game is not graded."])
     return "\n".join([*lines, f"Bar: {end.bar} dollars", f"Result: {_VERDICTS[end.verdict]}"])

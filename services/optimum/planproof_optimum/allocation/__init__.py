@@ -1,1 +1,18 @@
 """The proved optimum of an allocation request: most fill, then least lateness, then least cost."""
+
+from planproof_optimum.allocation import rivalry
+from planproof_optimum.allocation.branch_and_bound import best, search
+from planproof_optimum.allocation.prover import AllocationProver
+from planproof_optimum.allocation.rivalry import is_optimal
+from planproof_optimum.allocation.solver import FLOWS_BEFORE_CPSAT, flow_from, rows_from
+
+__all__ = [
+    "FLOWS_BEFORE_CPSAT",
+    "AllocationProver",
+    "best",
+    "flow_from",
+    "is_optimal",
+    "rivalry",
+    "rows_from",
+    "search",
+]

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from ortools.sat.python import cp_model
 
-from planproof_core.allocation.rules import Flow, Market
+from planproof_core.allocbench.rules import Flow, Market
 from planproof_core.errors import Fault
-from planproof_optimum.allocation.branching import Search
+from planproof_optimum.allocation.branch_and_bound import BoundedFlow
 from planproof_optimum.allocation.flow import score
 
 _EXACT = 2**53  # CP-SAT reports its objective and bound as doubles
@@ -21,7 +21,7 @@ def fits(market: Market) -> bool:
     return sum(market.need.tolist()) * max(int(np.abs(aim).max()) for aim in market.aims) < _EXACT
 
 
-def improve(market: Market, start: Search, stopped: Callable[[], bool]) -> Search:
+def improve(market: Market, start: BoundedFlow, stopped: Callable[[], bool]) -> BoundedFlow:
     """Carry on from an unproved search until the optimum is proved or the search is `stopped`."""
     model, units = _model(market)
     weights = [[-1] * len(units)]
@@ -70,10 +70,10 @@ def _minimise(
     market: Market,
     model: cp_model.CpModel,
     units: dict[tuple[int, int], cp_model.IntVar],
-    found: Search,
+    found: BoundedFlow,
     stage: int,
     stopped: Callable[[], bool],
-) -> Search:
+) -> BoundedFlow:
     model.clear_hints()  # type: ignore[no-untyped-call]
     for pair, variable in units.items():
         model.add_hint(variable, found.flow.get(pair, 0))

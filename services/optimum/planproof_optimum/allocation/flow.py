@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
-from planproof_core.allocation.rules import Flags, Flow, Ints, Market
+from planproof_core.allocbench.rules import Flags, Flow, Ints, Market
 from planproof_core.errors import BadInput, Fault
 
 Score = tuple[int, ...]  # minus the fill, then each aim's total; lower is better

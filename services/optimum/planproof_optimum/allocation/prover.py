@@ -6,11 +6,11 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 
-from planproof_core.allocation import rivals as readings
-from planproof_core.allocation.optimum import DEFAULT_SECONDS
-from planproof_core.allocation.policy import Policy
-from planproof_core.allocation.request import Allocation, Request, Row, by_equipment
-from planproof_core.allocation.rules import Rules
+from planproof_core.allocbench import rivals as readings
+from planproof_core.allocbench.optimum import DEFAULT_SECONDS
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Allocation, Request, Row, by_equipment
+from planproof_core.allocbench.rules import Rules
 from planproof_core.errors import BadInput, Unproved
 from planproof_optimum.allocation import rivalry, solver
 

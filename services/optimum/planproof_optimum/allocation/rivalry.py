@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from planproof_core.allocation.rules import Flow, Market
-from planproof_optimum.allocation.branching import best
+from planproof_core.allocbench.rules import Flow, Market
+from planproof_optimum.allocation.branch_and_bound import best
 from planproof_optimum.allocation.flow import score
 
 

@@ -2,11 +2,11 @@
 
 import grpc
 
-from planproof_core.allocation import policy as policies
-from planproof_core.allocation import request as requests
-from planproof_core.allocation.optimum import DEFAULT_SECONDS
-from planproof_core.allocation.policy import Policy
-from planproof_core.allocation.request import Request, Row
+from planproof_core.allocbench import policy as policies
+from planproof_core.allocbench import request as requests
+from planproof_core.allocbench.optimum import DEFAULT_SECONDS
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Request, Row
 from planproof_core.errors import BadInput
 from planproof_core.rpc.codec import decode, encode
 from planproof_core.rpc.server import Service

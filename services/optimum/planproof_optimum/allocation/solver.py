@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from planproof_core.allocation.policy import Policy
-from planproof_core.allocation.request import Allocation, Request, Row, Value, by_equipment
-from planproof_core.allocation.rules import Flow, Market, Rules
-from planproof_optimum.allocation.branching import Search, search
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Allocation, Request, Row, Value, by_equipment
+from planproof_core.allocbench.rules import Flow, Market, Rules
+from planproof_optimum.allocation.branch_and_bound import BoundedFlow, search
 from planproof_optimum.allocation.flow import Score, score
-from planproof_optimum.allocation.merging import merged_flow
+from planproof_optimum.allocation.merged_flow import merged_flow
 
 # Branching wins on small markets, above all because CP-SAT is slow to import. Generated tasks never pass this.
 FLOWS_BEFORE_CPSAT = 3000
@@ -38,10 +38,10 @@ def flow_from(part: Request, rows: Iterable[Row]) -> Flow:
     return {(demands[row.demand], lots[row.lot]): row.quantity for row in rows if row.demand in demands}
 
 
-def _search(market: Market, stopped: Callable[[], bool]) -> Search:
+def _search(market: Market, stopped: Callable[[], bool]) -> BoundedFlow:
     if not market.groups:
         flow = merged_flow(market)
-        return Search(flow, score(market, flow), score(market, flow))
+        return BoundedFlow(flow, score(market, flow), score(market, flow))
     found = search(market, FLOWS_BEFORE_CPSAT, stopped)
     if found.proved or stopped():
         return found

@@ -8,8 +8,8 @@ relaxation). Raising the price of overbooked weeks, step by step, lowers that bo
 import numpy as np
 from numpy.typing import NDArray
 
-from planproof_core.shop.budget import Budget
-from planproof_core.shop.problem import Job, Shop
+from planproof_core.gauntlet.scheduling.budget import Budget
+from planproof_core.gauntlet.scheduling.problem import Job, Shop
 
 _STEPS = 400
 _STALL = 12  # steps with no lower bound, after which the steps shorten

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import Booking
-from planproof_core.shop.position import Position, Progress
-from planproof_core.shop.problem import Plan, Prospect, shop_of
+from planproof_core.gauntlet.scheduling.position import Position, Progress
+from planproof_core.gauntlet.scheduling.problem import Prospect, Timetable, shop_of
 
 
 class Remainder:
@@ -19,11 +19,11 @@ class Remainder:
         self.shop = shop_of(prospects, position.week, busy_until, instance.hurdle_rate)
         self.floor = position.settled + self.shop.all_dropped  # the game's NPV is this plus a plan's gain
 
-    def schedule(self, plan: Plan) -> tuple[Booking, ...]:
+    def schedule(self, plan: Timetable) -> tuple[Booking, ...]:
         """The kept founders' reviews, running ones included, in the order they start."""
         return tuple(sorted(self._bookings(plan), key=lambda booking: booking.start))
 
-    def plan(self, schedule: Iterable[Booking]) -> Plan:
+    def plan(self, schedule: Iterable[Booking]) -> Timetable:
         """Keeps the founders whose remaining reviews are all booked. It may not be feasible."""
         starts = {(booking.founder, booking.gatekeeper): booking.start for booking in schedule}
         names = self._instance.gatekeepers
@@ -40,7 +40,7 @@ class Remainder:
         ready = running.end if running else self._position.week
         return Prospect(founder.round, founder.burn, founder.runway, ready, route[progress.started :])
 
-    def _bookings(self, plan: Plan) -> Iterator[Booking]:
+    def _bookings(self, plan: Timetable) -> Iterator[Booking]:
         for progress, job, starts in zip(self._position.open, self.shop.jobs, plan, strict=True):
             if starts is None:
                 continue

@@ -10,10 +10,10 @@ from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet.desk import Desk, play_out
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import PROOF_SECONDS, Booking, Solution, Status, orders_for
-from planproof_core.shop.budget import Budget, never
-from planproof_core.shop.position import Position, position_of
-from planproof_core.shop.problem import Found, Plan, Shop
-from planproof_core.shop.search import search
+from planproof_core.gauntlet.scheduling.budget import Budget, never
+from planproof_core.gauntlet.scheduling.position import Position, position_of
+from planproof_core.gauntlet.scheduling.problem import Incumbent, Shop, Timetable
+from planproof_core.gauntlet.scheduling.search import search
 from planproof_optimum.schedule.remainder import Remainder
 
 _SEARCH_SHARE = 0.95  # of the time; if no proof comes, the rest goes on a better bound
@@ -24,7 +24,7 @@ class ScheduleSolver:
 
     def __init__(self, remembered: int = 4096) -> None:
         self._remembered = remembered
-        self._found: OrderedDict[bytes, Found] = OrderedDict()
+        self._found: OrderedDict[bytes, Incumbent] = OrderedDict()
         self._lock = threading.Lock()
 
     def solve(
@@ -56,7 +56,7 @@ class ScheduleSolver:
         budget = Budget(seconds=seconds, stopped=stopped)
         remainder = Remainder(instance, position)
         shop = remainder.shop
-        key = sha256(repr(shop.jobs).encode()).digest()
+        key = sha256(repr(shop).encode()).digest()  # all that the search is given; it never leaves this process
         most = math.inf if ceiling is None else ceiling - remainder.floor
         found = self._recall(key)
         if found is None or not found.proved:
@@ -69,27 +69,27 @@ class ScheduleSolver:
         status = Status.OPTIMAL if bound == found.gain else Status.FEASIBLE
         return Solution(status, remainder.floor + found.gain, remainder.floor + bound, remainder.schedule(found.plan))
 
-    def _recall(self, key: bytes) -> Found | None:
+    def _recall(self, key: bytes) -> Incumbent | None:
         with self._lock:
             if key in self._found:
                 self._found.move_to_end(key)
             return self._found.get(key)
 
-    def _remember(self, key: bytes, found: Found) -> Found:
+    def _remember(self, key: bytes, found: Incumbent) -> Incumbent:
         """Merged with what is known already, so that an answer never gets worse and a tied plan never changes."""
         with self._lock:
             known = self._found.pop(key, found)
             better = found if found.gain > known.gain else known
-            merged = self._found[key] = Found(better.plan, better.gain, min(found.bound, known.bound))
+            merged = self._found[key] = Incumbent(better.plan, better.gain, min(found.bound, known.bound))
             if len(self._found) > self._remembered:
                 self._found.popitem(last=False)
             return merged
 
 
-def _search(shop: Shop, budget: Budget, hints: list[Plan], enough: float) -> Found:
+def _search(shop: Shop, budget: Budget, hints: list[Timetable], enough: float) -> Incumbent:
     found = search(shop, budget.share(_SEARCH_SHARE), hints=hints, enough=enough)
     if found.proved or found.gain >= enough:
         return found
     from planproof_optimum.schedule.relaxation import priced_bound  # numpy takes longer to import than most proofs
 
-    return Found(found.plan, found.gain, min(found.bound, priced_bound(shop, found.gain, budget)))
+    return Incumbent(found.plan, found.gain, min(found.bound, priced_bound(shop, found.gain, budget)))

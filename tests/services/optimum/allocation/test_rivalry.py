@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import replace
 from random import Random
 
-from planproof_core.allocation.policy import neighbours
-from planproof_core.allocation.rivals import near_variants, omissions
-from planproof_core.allocation.rules import Rules
+from planproof_core.allocbench.policy import neighbours
+from planproof_core.allocbench.rivals import near_variants, omissions
+from planproof_core.allocbench.rules import Rules
 from planproof_optimum.allocation import rivalry
 from planproof_optimum.allocation.flow import score
 from planproof_optimum.allocation.solver import flow_from

@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 from planproof_allocator_verifier.check import Checker, read_rows
-from planproof_core.allocation.parsing import parse_policy, parse_request
-from planproof_core.allocation.policy import OPTIONS, Policy, Price
-from planproof_core.allocation.request import (
+from planproof_core.allocbench.parser import parse_policy, parse_request
+from planproof_core.allocbench.policy import OPTIONS, Policy, Price
+from planproof_core.allocbench.request import (
     Demand,
     Lot,
     Request,
@@ -18,12 +18,12 @@ from planproof_core.allocation.request import (
     request_to_json,
     rows_to_json,
 )
-from planproof_core.allocation.rules import Rules
+from planproof_core.allocbench.rules import Rules
 from planproof_core.errors import BadInput
-from planproof_optimum.allocation import branching, cpsat, solver
+from planproof_optimum.allocation import branch_and_bound, cpsat, solver
 from planproof_optimum.allocation.prover import AllocationProver
 from tests.services.optimum.allocation.tiny import optima, tiny_problem
-from tests.toolkit.alloc.solvers import following
+from tests.toolkit.benchmarks.allocbench.solvers import following
 
 SAMPLES = Path(__file__).parents[3] / "samples" / "allocation"
 PLAIN = Policy(("ops spare",), False, True, "days", 0, None, Price("mean", 150), "all", "phase", "hard")
@@ -76,11 +76,11 @@ def test_equipment_types_add_up():
 @pytest.mark.parametrize("seed", range(6))
 def test_cpsat_and_branching_prove_the_same_value(seed):
     market = Rules(replace(PLAIN, lateness=OPTIONS["lateness"][seed % 4])).market(crowded(seed, demands=6))
-    start = branching.search(market, most_flows=1)
+    start = branch_and_bound.search(market, most_flows=1)
     assert not start.proved
     finished = cpsat.improve(market, start, lambda: False)
     assert finished.proved
-    assert finished.score == branching.best(market).score
+    assert finished.score == branch_and_bound.best(market).score
 
 
 def test_a_stopped_search_gives_a_lawful_plan_and_a_true_bound():
@@ -93,7 +93,7 @@ def test_a_stopped_search_gives_a_lawful_plan_and_a_true_bound():
 
 def test_cpsat_stops_when_asked():
     market = Rules(PLAIN).market(crowded(1, demands=60))
-    start = branching.search(market, most_flows=1)
+    start = branch_and_bound.search(market, most_flows=1)
     found = cpsat.improve(market, start, lambda: True)
     assert start.bound <= found.bound < found.score <= start.score
 

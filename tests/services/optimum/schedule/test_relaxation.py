@@ -1,8 +1,8 @@
 from planproof_core.gauntlet.desk import Desk
 from planproof_core.gauntlet.generator import draw_game
-from planproof_core.shop.budget import Budget
-from planproof_core.shop.position import position_of
-from planproof_core.shop.search import search
+from planproof_core.gauntlet.scheduling.budget import Budget
+from planproof_core.gauntlet.scheduling.position import position_of
+from planproof_core.gauntlet.scheduling.search import search
 from planproof_optimum.schedule.relaxation import priced_bound
 from planproof_optimum.schedule.remainder import Remainder
 from tests.services.optimum.schedule.exhaustive import best_npv, tiny_game

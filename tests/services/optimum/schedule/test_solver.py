@@ -9,7 +9,7 @@ from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.instance import Founder, Instance, Review
 from planproof_core.gauntlet.orders import Drop
 from planproof_core.gauntlet.proof import Booking, Status, holds, orders_for, proof_from
-from planproof_core.shop.position import Position, Progress, position_of
+from planproof_core.gauntlet.scheduling.position import Position, Progress, position_of
 from planproof_optimum.schedule import solver
 from planproof_optimum.schedule.solver import ScheduleSolver
 from tests.services.optimum.schedule.exhaustive import best_npv, moves, tiny_game

@@ -53,14 +53,7 @@ function makeReplay(slider) {
       turn.setAttribute("aria-current", current);
     }
     const first = transcript.querySelector('[aria-current="true"]');
-    for (const line of all("[data-of-week]")) line.classList.toggle("current", Number(line.dataset.ofWeek) === week);
-    if (first && scrollTranscript) {
-      // A long step's reply tells of many weeks: go to this week's lines, or the last before them.
-      const lines = Number(first.dataset.start) < week ? all("[data-of-week]", first) : [];
-      const line = first.querySelector(".current") ?? lines.findLast((told) => Number(told.dataset.ofWeek) < week);
-      const toLine = lines.length && line ? line.offsetTop - transcript.clientHeight / 2 : 0;
-      transcript.scrollTop = Math.max(first.offsetTop, toLine);
-    }
+    if (first && scrollTranscript) transcript.scrollTop = first.offsetTop;
     charts.scrollLeft = replay.querySelector(".cursor").offsetLeft - 0.6 * charts.clientWidth;
   }
 

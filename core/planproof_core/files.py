@@ -1,0 +1,108 @@
+"""The one reader of versioned records, and the one writer: a crash leaves the old file or the new, never half."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from planproof_core import jsontext
+from planproof_core.errors import BadInput, NotReady
+
+T = TypeVar("T")
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_json(path: Path) -> Any:
+    return jsontext.loads(read_bytes(path), str(path))
+
+
+def read_record(path: Path, cls: type[T], expected_format: str = "") -> T:
+    """A JSON file as an instance of `cls`, which is a dataclass or a pydantic model."""
+    return parse_record(read_json(path), cls, path, expected_format)
+
+
+def parse_record(data: Any, cls: type[T], source: object, expected_format: str = "") -> T:
+    """Parsed JSON as an instance of `cls`. An error names `source` and the field. Unknown keys are ignored."""
+    if expected_format:
+        check_format(data, expected_format, source)
+    try:
+        record: T = _adapter(cls).validate_python(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"{source} is damaged at {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+    return record
+
+
+def check_format(record: Any, expected: str, source: object) -> None:
+    """Raises unless the record's `format` is `expected`, which reads like `planproof.result/1`."""
+    found = record.get("format") if isinstance(record, dict) else None
+    if found == expected:
+        return
+    if str(found).startswith(expected.rpartition("/")[0] + "/"):
+        raise NotReady(f"{source} has format {found}, which needs a newer planproof.")
+    raise BadInput(f"{source} is not in the format {expected}.")
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot make the folder {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def drafted(path: Path, *, private: bool = False, keep_existing: bool = False) -> Iterator[Path]:
+    """Yields a path at which to make a file or a folder. If the block ends well, that takes the place of `path`.
+
+    What is private can be read by its owner alone. With `keep_existing`, a file that is there first stays, so that
+    several processes which race to make it all end up with the same one.
+    """
+    make_folder(path.parent)
+    try:
+        with TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
+            yield (draft := Path(scratch, "new"))
+            if private:
+                draft.chmod(0o700 if draft.is_dir() else 0o600)
+            if draft.is_file():
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
+            elif draft.is_dir() and path.exists():
+                path.rename(Path(scratch, "old"))
+            if keep_existing:
+                with suppress(FileExistsError):
+                    os.link(draft, path)
+            else:
+                draft.replace(path)
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_text(path: Path, text: str, *, private: bool = False, keep_existing: bool = False) -> None:
+    with drafted(path, private=private, keep_existing=keep_existing) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2) + "\n")
+
+
+def fill_folder(draft: Path, files: Mapping[str, bytes]) -> None:
+    """Makes a draft into a folder that holds these files, each under its relative path."""
+    draft.mkdir(exist_ok=True)
+    for name, content in files.items():
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).write_bytes(content)

@@ -1,0 +1,44 @@
+"""What the verifier does in process: it runs a submission in a sandbox, and gives its verdict."""
+
+from planproof_allocator_verifier import submission
+from planproof_allocator_verifier.perturb import certified, follow_up, tempted_phase
+from planproof_allocator_verifier.run import probe
+from planproof_allocator_verifier.sandbox_choice import AUTO, NAMES, open_sandbox
+from planproof_allocator_verifier.sandboxes import interface
+from planproof_allocator_verifier.sandboxes.bubblewrap import LIBRARY_FOLDER, libraries, namespaces, system
+from planproof_allocator_verifier.sandboxes.interface import SCRATCH_BYTES, Sandbox, backstop_seconds
+from planproof_allocator_verifier.submission import File, read_submission
+from planproof_allocator_verifier.task import Case, HiddenHalf, Limits, validated
+from planproof_allocator_verifier.verdict import CaseVerdict, Failed, Failure, Verdict
+from planproof_allocator_verifier.verifier import JOBS, verify
+
+__all__ = [
+    "AUTO",
+    "JOBS",
+    "LIBRARY_FOLDER",
+    "NAMES",
+    "SCRATCH_BYTES",
+    "Case",
+    "CaseVerdict",
+    "Failed",
+    "Failure",
+    "File",
+    "HiddenHalf",
+    "Limits",
+    "Sandbox",
+    "Verdict",
+    "backstop_seconds",
+    "certified",
+    "follow_up",
+    "interface",
+    "libraries",
+    "namespaces",
+    "open_sandbox",
+    "probe",
+    "read_submission",
+    "submission",
+    "system",
+    "tempted_phase",
+    "validated",
+    "verify",
+]

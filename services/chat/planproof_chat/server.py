@@ -1,0 +1,47 @@
+"""The chat's gRPC service."""
+
+from secrets import token_hex
+
+from planproof_chat.conversation import Conversation
+from planproof_chat.wording import word
+from planproof_core.clients.planner import RemotePlanner
+from planproof_core.clients.play import RemotePlay
+from planproof_core.errors import Denied, Unavailable
+from planproof_core.gauntlet.outcome import Outcome
+from planproof_core.rpc.client import Peer
+from planproof_core.rpc.codec import decode
+from planproof_core.rpc.server import Service
+from planproof_core.stubs.chat.v1 import chat_pb2
+from planproof_core.stubs.game.v1 import outcome_pb2
+
+_CACHED_ROSTERS = 20_000
+_LONGEST_TOKEN = 1_000
+
+
+def chat_service(sim: Peer, planner: Peer) -> Service:
+    """The chat in front of a sim and a planner that it calls over gRPC."""
+    return conversation_service(Conversation(RemotePlay(sim), RemotePlanner(planner).plan, _CACHED_ROSTERS))
+
+
+def conversation_service(conversation: Conversation[outcome_pb2.Outcome], only_game: str = "") -> Service:
+    """With `only_game`, a game token, every message goes to that game, whatever token it carries."""
+    return Service(chat_pb2.DESCRIPTOR.services_by_name["ChatService"], _Chat(conversation, only_game), control=False)
+
+
+class _Chat:
+    def __init__(self, conversation: Conversation[outcome_pb2.Outcome], only_game: str) -> None:
+        self._conversation = conversation
+        self._only_game = only_game
+
+    def Send(self, request: chat_pb2.SendRequest, _: object) -> chat_pb2.SendResponse:
+        game_token = self._only_game or request.game_token
+        if len(game_token) > _LONGEST_TOKEN:
+            raise Denied("This game token opens no game on this server.")
+        try:
+            # An id of our own makes our retries safe when the agent gave none.
+            encoded = self._conversation.send(game_token, request.text, request.request_id or token_hex(12))
+        except Unavailable:
+            # The sim's address and its database's complaint are the operator's business.
+            raise Unavailable("The game's store is out of reach. Send the message again with the same id.") from None
+        outcome = decode(encoded, Outcome)
+        return chat_pb2.SendResponse(text=word(outcome), game_over=outcome.ending is not None, outcome=encoded)

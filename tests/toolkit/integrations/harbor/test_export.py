@@ -1,0 +1,86 @@
+import json
+import os
+import subprocess
+import sys
+import tomllib
+import zipfile
+from dataclasses import replace
+
+import pytest
+
+from planproof.integrations.harbor.destination import MANIFEST
+from planproof.integrations.harbor.export import _task_names, export
+from planproof.integrations.harbor.wheel import WHEEL
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
+
+
+def tasks(dataset):
+    return sorted(path.name for path in dataset.iterdir() if path.is_dir())
+
+
+def test_with_no_arguments_the_public_tasks_make_three_datasets(planproof_cli, tmp_path):
+    done = planproof_cli("export", "harbor", "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert tasks(tmp_path) == ["allocbench", "gauntlet", "gauntlet-planner"]
+    assert tasks(tmp_path / "gauntlet") == sorted(PUBLIC_TASKS)
+    assert tasks(tmp_path / "gauntlet-planner") == sorted(f"{name}-planner" for name in PUBLIC_TASKS)
+    assert tasks(tmp_path / "allocbench") == ["allocbench-s1"]
+    assert f"{tmp_path / 'gauntlet'}: 5 tasks." in done.stdout
+
+
+def test_an_uncertified_game_is_refused_with_the_reason(planproof_cli, small_game_path, tmp_path):
+    done = planproof_cli("export", "harbor", PUBLIC_TASKS[0], small_game_path, "--out", tmp_path / "out")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "has no certificate" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_installed_planproof_exports_what_a_checkout_does(exported, game_file, alloc_folder, tmp_path):
+    with zipfile.ZipFile(exported / "allocbench/allocbench-s1/tests" / WHEEL) as wheel:
+        wheel.extractall(site := tmp_path / "site-packages")
+    program = (
+        "import planproof.cli, planproof_core, sys;"
+        f"assert planproof.__file__.startswith({str(site)!r}) and planproof_core.__file__.startswith({str(site)!r});"
+        "planproof.cli.main()"
+    )
+    command = [sys.executable, "-c", program, "export", "harbor", game_file(), alloc_folder, "--out", tmp_path / "out"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    for dataset in tasks(exported):
+        assert (tmp_path / "out" / dataset / MANIFEST).read_text() == (exported / dataset / MANIFEST).read_text()
+
+
+def test_the_wheel_holds_no_public_task(exported):
+    with zipfile.ZipFile(exported / "allocbench/allocbench-s1/tests" / WHEEL) as wheel:
+        assert "planproof/integrations/harbor/inside/chatd.py" in wheel.namelist()
+        assert not [name for name in wheel.namelist() if "gauntlet-" in name or "allocbench-" in name]
+
+
+def test_a_games_name_stays_text(game, game_file, tmp_path):
+    instance = replace(game.instance, name='../Café "$(x)" \\ {{ 1 }} 🙂')
+    proof = replace(game.proof, digest=instance.digest)
+    export(
+        [game_file(instance=instance, proof=proof, certificate=game.certificate | {"digest": instance.digest})],
+        tmp_path,
+    )
+    assert tasks(tmp_path / "gauntlet") == ["cafe-x-1"]
+    assert tomllib.loads((tmp_path / "gauntlet/cafe-x-1/task.toml").read_text())["metadata"]["game"] == instance.name
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ([("One", "11111111"), ("two", "22222222")], ["one", "two"]),
+        ([("One", "11111111"), ("one!", "22222222")], ["one-11111111", "one-22222222"]),
+        ([("One", "11111111"), ("one", "11111111")], ["one-11111111-1", "one-11111111-2"]),
+        ([("試合", "11111111")], ["task"]),
+    ],
+)
+def test_no_two_tasks_get_one_name(given, names):
+    assert _task_names(given) == names
+
+
+def test_secret_tasks_are_closed_to_other_users(game_file, tmp_path):
+    export([game_file(secret=True)], tmp_path)
+    assert (tmp_path / "gauntlet").stat().st_mode & 0o077 == 0
+    held = json.loads(next(tmp_path.glob("gauntlet/*/environment/chatd/game.json")).read_text())
+    assert held["visibility"] == "secret"

@@ -1,0 +1,104 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from planproof.benchmarks.allocbench.handover import oracle_source
+from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof.benchmarks.gauntlet.solvers import prove
+from tests.toolkit.integrations.inspect.scripted import MODEL, Provider
+
+SAMPLE_TASK = Path(__file__).parents[3] / "samples/allocation/task"
+
+
+@pytest.fixture(autouse=True)
+def no_real_provider(monkeypatch, tmp_path):
+    """No key of the developer's, from the environment or from a .env file, and nothing written in their home."""
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith("INSPECT_"):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").touch()
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def provider(no_real_provider, monkeypatch):
+    with Provider() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def no_backoff(monkeypatch):
+    from inspect_ai.model import ModelAPI
+    from tenacity import wait_none
+
+    monkeypatch.setattr(ModelAPI, "retry_wait", lambda self: wait_none())
+
+
+@pytest.fixture(scope="session")
+def best_orders(small_game):
+    """One message that plays the small game's optimum."""
+    names = [founder.name for founder in small_game.instance.founders]
+    schedule = sorted(prove(small_game.instance).schedule, key=lambda booking: booking.start)
+    lines = [f"@chat drop {name}" for name in names if all(booking.founder != name for booking in schedule)]
+    for gatekeeper in small_game.instance.gatekeepers:
+        queue = [booking.founder for booking in schedule if booking.gatekeeper == gatekeeper]
+        lines += [f"@chat queue {gatekeeper} strict {' '.join(queue)}"] * bool(queue)
+    return "\n".join(lines)
+
+
+@pytest.fixture
+def short_task(tmp_path):
+    """An AllocBench task with two hidden cases."""
+    folder = tmp_path / "task"
+    shutil.copytree(SAMPLE_TASK, folder)
+    (folder / "workspace/allocator").mkdir(parents=True, exist_ok=True)
+    (folder / "workspace/README.md").write_text("Write allocator/solve.py.\n")
+    (folder / "workspace/allocator/solve.py").write_text("def solve(request):\n    return {'assignments': []}\n")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def write_the_oracle():
+    """The shell command of a model that has found the short task's policy."""
+    return f"cat > allocator/solve.py <<'END'\n{oracle_source(read_task(SAMPLE_TASK).policy)}\nEND"
+
+
+@pytest.fixture
+def evaluate(provider, tmp_path):
+    """Inspect in this process. Returns the log."""
+    import inspect_ai
+    from inspect_ai.model import get_model
+
+    def call(task, task_args, **options):
+        model = get_model(MODEL, memoize=False)
+        logs = inspect_ai.eval(
+            task, model, task_args=task_args, log_dir=str(tmp_path / "logs"), display="none", **options
+        )
+        return logs[0]
+
+    return call
+
+
+@pytest.fixture
+def inspect_cli(provider, tmp_path):
+    """The real `inspect eval`. Returns its log's text."""
+
+    def call(task, *arguments):
+        command = [Path(sys.executable).with_name("inspect"), "eval", task, "--model", MODEL, "--display", "plain"]
+        command += ["--log-dir", "logs", "--log-format", "json", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+        assert done.returncode == 0, done.stdout + done.stderr
+        [log] = (tmp_path / "logs").glob("*.json")
+        assert json.loads(log.read_text())["status"] == "success", done.stdout
+        return log.read_text()
+
+    return call

@@ -1,0 +1,1 @@
+"""The benchmarks. Each plugs into the harness, and none imports another."""

@@ -1,0 +1,35 @@
+"""From what a user calls an AllocBench task (the public task's name, or a folder) to its folder."""
+
+import atexit
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from planproof.benchmarks.allocbench.taskfolder import is_task
+
+PUBLIC_TASK = "allocbench-s1"
+
+
+def task_folders(names: Sequence[str]) -> list[Path]:
+    """A folder that is not a task stands for the tasks in it, and no names at all for the public task."""
+    folders = []
+    for name in names or [PUBLIC_TASK]:
+        folder = public_task_folder() if name == PUBLIC_TASK else Path(name).expanduser().resolve()
+        inner = sorted(filter(is_task, folder.iterdir())) if folder.is_dir() and not is_task(folder) else []
+        folders += inner or [folder]
+    return folders
+
+
+@cache
+def public_task_folder() -> Path:
+    """The practice task that ships in the package, unpacked for as long as this process lives."""
+    folder = Path(tempfile.mkdtemp(prefix="planproof-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    packed = files("planproof_core.allocbench") / "public" / f"{PUBLIC_TASK}.zip"
+    with packed.open("rb") as stream, zipfile.ZipFile(stream) as archive:
+        archive.extractall(folder / PUBLIC_TASK)
+    return folder / PUBLIC_TASK

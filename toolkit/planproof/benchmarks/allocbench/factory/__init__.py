@@ -1,0 +1,1 @@
+"""Draws AllocBench tasks, and proves each one fair."""

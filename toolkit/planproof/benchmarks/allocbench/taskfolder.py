@@ -1,0 +1,103 @@
+"""A task's `private/` folder: what is stored there, and reading it back for the verifier."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from planproof.benchmarks.allocbench.layout import laid_out
+from planproof_allocator_verifier.api import Case, HiddenHalf, Limits, validated
+from planproof_core.allocbench.parser import parse_plan, parse_policy, parse_request
+from planproof_core.allocbench.policy import policy_to_json
+from planproof_core.allocbench.request import Request, request_to_json, rows_to_json
+from planproof_core.errors import BadInput, NotFound
+from planproof_core.files import check_format, read_json
+
+FORMAT = "planproof.alloc-task/1"
+PRIVATE, WORKSPACE = "private", "workspace"
+_DIGESTED_LIMITS = (
+    "memory_mib",
+    "processes",
+    "threads",
+    "output_bytes",
+)  # spelt out, so that a new one changes no digest
+
+
+def is_task(folder: Path) -> bool:
+    return (folder / PRIVATE / "certificate.json").is_file()
+
+
+def private_files(task: HiddenHalf, archive: Sequence[Any], evidence: Mapping[str, Any]) -> dict[str, str]:
+    """The text of each file that `read_task` reads, by its path under `private/`. The task's digest is set here."""
+    archive_digest = _digest(archive)
+    certificate = {
+        "format": FORMAT,
+        "name": task.name,
+        "digest": _task_digest(task, archive_digest),
+        "visibility": "public" if task.public else "secret",
+        "limits": asdict(task.limits),
+        "cases": [case.name for case in task.cases],
+        "archive_digest": archive_digest,
+        **evidence,
+        "open_variants": list(task.open_variants),
+    }
+    files = {"certificate.json": certificate, "policy.json": policy_to_json(task.policy)}
+    files |= {f"cases/{case.name}.json": _case_to_json(case) for case in task.cases}
+    return {name: laid_out(data) + "\n" for name, data in files.items()}
+
+
+def read_task(folder: Path) -> HiddenHalf:
+    """Needs `folder/private` only. A task that was edited after it was certified is refused."""
+    private = folder / PRIVATE
+    if not is_task(folder):
+        hint = f" Did you mean {folder.parent}?" if is_task(folder.parent) else " `planproof alloc new` makes one."
+        raise NotFound(f"{folder} is not an AllocBench task: it has no {PRIVATE}/certificate.json.{hint}")
+    source = private / "certificate.json"
+    certificate = read_json(source)
+    check_format(certificate, FORMAT, source)
+    try:
+        task = HiddenHalf(
+            name=certificate["name"],
+            digest=certificate["digest"],
+            public=certificate["visibility"] == "public",
+            policy=parse_policy(read_json(private / "policy.json"), str(private / "policy.json")),
+            limits=Limits(**certificate["limits"]),
+            cases=tuple(_read_case(private / "cases" / f"{name}.json") for name in certificate["cases"]),
+            open_variants=tuple(certificate["open_variants"]),
+        )
+        if task.digest != _task_digest(task, certificate["archive_digest"]):
+            raise BadInput(f"{private} was changed after it was certified, so it may be unfair. Make the task again.")
+        return validated(task)
+    except KeyError as error:
+        raise BadInput(f"{private} is damaged: {error} is missing.") from None
+    except (TypeError, ValueError):
+        raise BadInput(f"{private} is damaged: a value has the wrong type.") from None
+
+
+def _case_to_json(case: Case) -> dict[str, Any]:
+    return {
+        "request": request_to_json(case.request),
+        "response": {"assignments": rows_to_json(case.plan)},
+        "newLots": request_to_json(Request((), case.new_lots))["supply"],
+        "nextLock": case.next_lock,
+    }
+
+
+def _read_case(path: Path) -> Case:
+    data, source = read_json(path), str(path)
+    new_lots = parse_request(request_to_json(Request((), ())) | {"supply": data["newLots"]}, f"{source}, newLots").lots
+    request, plan = parse_request(data["request"], source), parse_plan(data["response"], source)
+    return Case(path.stem, request, plan, new_lots, data["nextLock"])
+
+
+def _task_digest(task: HiddenHalf, archive_digest: str) -> str:
+    limits = {name: getattr(task.limits, name) for name in _DIGESTED_LIMITS} | {"seconds": float(task.limits.seconds)}
+    cases = {case.name: _case_to_json(case) for case in task.cases}
+    identity = [task.name, task.public, archive_digest]
+    return _digest([*identity, policy_to_json(task.policy), limits, cases, task.open_variants])
+
+
+def _digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()

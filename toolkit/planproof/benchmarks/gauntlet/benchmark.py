@@ -1,0 +1,142 @@
+"""Gauntlet as the harness sees it."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from planproof.benchmarks.gauntlet import folder as saved
+from planproof.benchmarks.gauntlet.catalog import read_games
+from planproof.benchmarks.gauntlet.grades import checked_result, disproof
+from planproof.benchmarks.gauntlet.result import Result
+from planproof.benchmarks.gauntlet.seats import GameSeat, LocalSeat, ServedSeat
+from planproof.harness.agents import AgentError
+from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
+from planproof.harness.errorfile import ERROR, read_error, save_error
+from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial, Measures
+from planproof_core.clients.operator import Operator
+from planproof_core.errors import BadInput, Unproved
+from planproof_core.gauntlet import RULES_VERSION
+from planproof_core.gauntlet.advice import Advice, AdviceStatus
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.instance import Instance
+from planproof_core.gauntlet.log import Settings
+from planproof_core.gauntlet.proof import PROOF_SECONDS
+from planproof_grader.api import grade
+
+
+class Gauntlet:
+    """Its games are held in this process, or by the deployment of `operator` once that is set."""
+
+    name = "gauntlet"
+    title = "Gauntlet"
+    noun = "game"
+    listed_as = "trials"
+    played_file = saved.LOG
+    graded_file = saved.RESULT
+
+    def __init__(self, settings: Settings | None = None, proof_seconds: float = PROOF_SECONDS) -> None:
+        self.operator: Operator | None = None
+        self._settings = settings or Settings()
+        self._proof_seconds = proof_seconds
+        self._unproved: dict[str, Unproved] = {}  # by digest, so that a game's other trials do not wait as long
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return asdict(self._settings)
+
+    def conditions(self, visibility: str, agent: AgentRecord, settings: Mapping[str, Any]) -> Conditions:
+        planner, clock = settings["planner"], settings["clock_seconds"]
+        return Conditions(self.name, visibility, agent.isolated, agent.can_run_code, planner, clock, RULES_VERSION)
+
+    def find_tasks(self, names: Sequence[str]) -> list[Task[GameFile]]:
+        return [task_of(game) for game in read_games(names)]
+
+    def seat(self, trial: Trial[GameFile], stopping: threading.Event) -> GameSeat:
+        if self.operator is None:
+            return LocalSeat(trial, self._settings, stopping)
+        if unproved := self._unproved.get(trial.task.digest):
+            raise unproved
+        try:
+            opened = self.operator.open(trial.task.content, self._settings, self._proof_seconds)
+        except Unproved as error:
+            self._unproved[trial.task.digest] = error
+            raise
+        return ServedSeat(trial, self._settings, stopping, self.operator, opened)
+
+    def grade(self, seat: GameSeat, agent: AgentRecord) -> GradedTrial:
+        log = seat.finish()
+        if any(Advice(AdviceStatus.UNAVAILABLE) in turn.outcome.effects for turn in log.turns if turn.outcome):
+            raise AgentError("The planner was down when the agent asked for a plan.", agent)
+        saved.save_log(seat.folder, log, agent)  # first, so that it is kept even if grading finds a fault
+        return self._graded(seat.folder, saved.save_grade(seat.folder, seat.grade(), agent), log.setup.instance)
+
+    def recall(self, folder: Path) -> EndedTrial:
+        if (folder / saved.RESULT).exists():
+            return self._graded(folder, saved.read_result(folder))
+        return self.regrade(folder)[0]
+
+    def read(self, folder: Path) -> GradedTrial:
+        log, agent = saved.read_log(folder)
+        return self._graded(folder, checked_result(folder, log, agent), log.setup.instance)
+
+    def regrade(self, folder: Path, *, reprove: bool = False) -> tuple[EndedTrial, bool]:
+        """Writes what a saved log earns: a grade, or an error if its bar is wrong. Also returns whether that is news.
+
+        A damaged trial raises, and is left as it is.
+        """
+        error = read_error(folder) if (folder / ERROR).exists() and not (folder / saved.RESULT).exists() else None
+        if error and (error.disproved or not (folder / saved.LOG).exists()):
+            return error.trial(folder, self), False
+        log, agent = saved.read_log(folder)
+        try:
+            before = saved.read_result(folder)  # one from a newer release raises, so that it is not written over
+        except BadInput:
+            before = None
+        setup = log.setup
+        if cause := disproof(log, self._proof_seconds if reprove else None):
+            task = task_of(GameFile(setup.instance, secret=setup.secret))
+            return save_error(folder, Gauntlet(setup.settings), task, agent, cause, disproved=True), True
+        result = saved.save_grade(folder, grade(log), agent)
+        is_news = before is None or replace(before, planproof_version=result.planproof_version) != result
+        return self._graded(folder, result, setup.instance), is_news
+
+    def pages(self, options: PageOptions, stopping: threading.Event) -> AbstractContextManager[PageDrawer]:
+        from planproof.benchmarks.gauntlet.replay.page import replay_pages  # it loads the solvers
+
+        return replay_pages(options, stopping)
+
+    def _graded(self, folder: Path, result: Result, instance: Instance | None = None) -> GradedTrial:
+        conditions = self.conditions(result.visibility, result.agent, asdict(result.settings))
+        measures = Measures(
+            score_vs_naive=result.score_vs_naive,
+            share_of_optimum=result.npv / result.optimum if result.optimum else None,
+            size=(len(instance.founders), len(instance.gatekeepers)) if instance else (),
+            messages=result.messages,
+            refused=result.refused,
+            questions=result.questions,
+            unfinished=result.ended_by != "agent",
+        )
+        return GradedTrial(
+            folder=folder,
+            source=folder,
+            task=result.task,
+            digest=result.digest,
+            agent=result.agent,
+            conditions=replace(conditions, rules_version=result.rules_version),
+            passed=result.passed,
+            measures=measures,
+            cells={
+                "NPV": Cell.of(result.npv),
+                "Bar": Cell.of(result.bar),
+                "Optimum": Cell.of(result.optimum),
+                "Score": Cell.of(result.score_vs_naive, "{:.2f}"),
+            },
+            details=asdict(result),
+        )
+
+
+def task_of(game: GameFile) -> Task[GameFile]:
+    return Task(game.instance.name, game.instance.digest, game.secret, game)

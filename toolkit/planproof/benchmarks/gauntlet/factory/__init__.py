@@ -1,0 +1,1 @@
+"""Draws Gauntlet games, and certifies those that are worth playing."""

@@ -1,0 +1,164 @@
+"""The conditions for a certificate, each checked by playing the game."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from enum import Enum
+
+from planproof.benchmarks.gauntlet.certificate import Certificate, PassingRun, Unplanned, certificate_of
+from planproof.benchmarks.gauntlet.local_game import LocalGame, LocalSim
+from planproof.benchmarks.gauntlet.players import Player, oracle, player_for
+from planproof.benchmarks.gauntlet.players.fixed import random_ranking
+from planproof.benchmarks.gauntlet.players.triage import drop_counts
+from planproof.benchmarks.gauntlet.solvers import prove
+from planproof_core.errors import BadInput
+from planproof_core.gauntlet import RULES_VERSION
+from planproof_core.gauntlet.bar import Bar, biggest_first, list_orders
+from planproof_core.gauntlet.desk import play_out
+from planproof_core.gauntlet.estimates import Estimates
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.instance import Instance
+from planproof_core.gauntlet.log import Settings, Setup
+from planproof_core.gauntlet.orders import Drop, Mode
+from planproof_core.gauntlet.proof import holds
+from planproof_core.gauntlet.rules import start_game
+from planproof_grader.api import prepare
+
+LEAST_GAP_PERCENT = 10  # of the optimum, down to the best fixed player
+RANDOM_LISTS, MOST_RANDOM_PASSES = 100, 5
+MOST_TRIES = 8
+
+
+class Flaw(Enum):
+    UNPROVED = "the optimum was not proved in time"
+    NARROW = f"the best fixed player is within {LEAST_GAP_PERCENT}% of the optimum"
+    TRIAGE = "triage passes"
+    DROPS = "FCFS passes after dropping the smallest rounds"
+    RANDOM = f"more than {MOST_RANDOM_PASSES} of {RANDOM_LISTS} random lists pass"
+    PLANNER = "the planner player passes"
+    UNPASSED = f"the expert fails all {MOST_TRIES} tries"
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """What `recheck` found."""
+
+    sound: bool
+    remark: str
+
+
+def proved(game: GameFile, seconds: float) -> tuple[GameFile, Bar]:
+    """The game with a fresh proof, whatever its file claims. Raises Unproved."""
+    setup = prepare(replace(game, proof=None), Settings(), lambda instance: prove(instance, seconds))
+    assert setup.bar is not None
+    return replace(game, proof=setup.proof), setup.bar
+
+
+def certify(game: GameFile, seconds: float, *, hard: bool) -> GameFile | Flaw:
+    """The game with its proof and certificate, or the first condition that it fails. Raises Unproved."""
+    game, bar = proved(game, seconds)
+    instance, unplanned = game.instance, unplanned_play(game.instance, bar)
+    if flaw := _too_easy(bar, unplanned):
+        return flaw
+    planner_npv = _planner_npv(instance) if hard else None
+    if planner_npv is not None and planner_npv >= bar.npv:
+        return Flaw.PLANNER
+    if (run := _passing_run(instance, bar, range(MOST_TRIES))) is None:
+        return Flaw.UNPASSED
+    certificate = Certificate(
+        instance.digest, RULES_VERSION, bar.optimum, bar.best_fixed, bar.npv, unplanned, planner_npv, run
+    )
+    return replace(game, certificate=certificate.as_json())
+
+
+def recheck(game: GameFile, seconds: float, *, hard: bool = False) -> Recheck:
+    """Trust nothing in the file but the game itself. Raises Unproved, and NotReady for a newer format."""
+    try:
+        claimed = certificate_of(game)
+    except BadInput as error:
+        return Recheck(False, str(error))
+    instance = game.instance
+    if game.proof is None or not holds(game.proof, instance):
+        return Recheck(False, "Its proof is missing, or its schedule does not replay to its value.")
+    _, bar = proved(game, seconds)
+    unplanned = unplanned_play(instance, bar)
+    replayed, _ = played(instance, oracle.replay(game), 0)
+    figures = {
+        "rules_version": (claimed.rules_version, RULES_VERSION),
+        "proof.npv": (game.proof.npv, bar.optimum),
+        "optimum": (claimed.optimum, bar.optimum),
+        "best_fixed": (claimed.best_fixed, bar.best_fixed),
+        "bar": (claimed.bar, bar.npv),
+        **{key: (value, getattr(unplanned, key)) for key, value in asdict(claimed.unplanned).items()},
+        "run.npv": (claimed.run.npv, replayed),
+    }
+    for key, (stated, found) in figures.items():
+        if stated != found:
+            return Recheck(False, f"The file gives {key} as {stated}, and it is {found}.")
+    if replayed < bar.npv or not 1 <= claimed.run.tries <= MOST_TRIES:
+        return Recheck(False, f"The recorded run does not pass within {MOST_TRIES} tries.")
+    # Tied plans differ between versions of CP-SAT, so the planner player must fail again, but not by the same sum.
+    if claimed.planner_player is not None and claimed.planner_player >= bar.npv:
+        return Recheck(False, "By the file's own figure, the planner player passes.")
+    hard = hard or claimed.hard
+    flaw = _too_easy(bar, unplanned) or (Flaw.PLANNER if hard and _planner_npv(instance) >= bar.npv else None)
+    return Recheck(False, sentence(flaw)) if flaw else _recheck_run(instance, bar, claimed.run, hard)
+
+
+def sentence(flaw: Flaw) -> str:
+    return f"{flaw.value[0].upper()}{flaw.value[1:]}."
+
+
+def played(instance: Instance, player: Player, seed: int, *, planner: bool = False) -> tuple[int, tuple[str, ...]]:
+    """A player's NPV and messages. The game is opened with no bar, so not even its last reply tells of one."""
+    sim = LocalSim(start_game(Setup(instance, Settings(planner, clock_seconds=0))))
+    player(LocalGame(sim), seed)
+    sim.finish()
+    return sim.game.desk.npv(), tuple(turn.message.text for turn in sim.turns if turn.message)
+
+
+def unplanned_play(instance: Instance, bar: Bar) -> Unplanned:
+    names, triage = list(instance.founder_index), player_for("triage", GameFile(instance))
+    sizes = Estimates(instance).briefed_rounds, [founder.round for founder in instance.founders]
+    drops = [Drop(biggest_first(names, rounds)[kept:]) for rounds in sizes for kept in range(1, len(names) + 1)]
+    lists = [list_orders(random_ranking(names, seed), Mode.LOOSE, 0) for seed in range(RANDOM_LISTS)]
+    return Unplanned(
+        triage=max(played(instance, triage, seed)[0] for seed in range(len(drop_counts(len(names))))),
+        fcfs_after_drops=max(play_out(instance, [drop]).npv() for drop in drops),
+        random_lists_passed=sum(play_out(instance, orders).npv() >= bar.npv for orders in lists),
+    )
+
+
+def _too_easy(bar: Bar, unplanned: Unplanned) -> Flaw | None:
+    gap = bar.optimum - bar.best_fixed
+    flaws = {
+        Flaw.NARROW: gap == 0 or 100 * gap < LEAST_GAP_PERCENT * bar.optimum,
+        Flaw.TRIAGE: unplanned.triage >= bar.npv,
+        Flaw.DROPS: unplanned.fcfs_after_drops >= bar.npv,
+        Flaw.RANDOM: unplanned.random_lists_passed > MOST_RANDOM_PASSES,
+    }
+    return next((flaw for flaw, found in flaws.items() if found), None)
+
+
+def _planner_npv(instance: Instance) -> int:
+    return played(instance, player_for("planner", GameFile(instance)), 0, planner=True)[0]
+
+
+def _passing_run(instance: Instance, bar: Bar, seeds: Iterable[int]) -> PassingRun | None:
+    """Each try is a new player at a new game, so none learns from another."""
+    for seed in seeds:
+        npv, messages = played(instance, player_for("expert", GameFile(instance)), seed)
+        if npv >= bar.npv:
+            return PassingRun(seed + 1, npv, messages)
+    return None
+
+
+def _recheck_run(instance: Instance, bar: Bar, recorded: PassingRun, hard: bool) -> Recheck:
+    """A replay cannot show that the messages came from the chat alone, so the expert plays again.
+
+    Another release or processor may round differently and move differently. Any passing try then shows the same thing.
+    """
+    again = _passing_run(instance, bar, sorted(range(MOST_TRIES), key=lambda seed: seed != recorded.tries - 1))
+    if again is None:
+        return Recheck(False, f"The recorded run passes, but {Flaw.UNPASSED.value}.")
+    how = "repeats the recorded run" if again == recorded else "does not repeat the recorded run, but passes afresh"
+    return Recheck(True, f"Certified{' and hard' * hard}. The expert {how}.")

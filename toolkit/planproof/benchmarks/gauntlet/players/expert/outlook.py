@@ -1,0 +1,76 @@
+"""The rest of the game as the expert sees it this week: sampled worlds, laid out for rollouts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planproof.benchmarks.gauntlet.players.expert import tuning
+from planproof.benchmarks.gauntlet.players.expert.beliefs import Floats, Worlds
+from planproof.benchmarks.gauntlet.players.expert.lanes import in_lanes
+from planproof.benchmarks.gauntlet.players.expert.rivals import bars, values_at
+from planproof.benchmarks.gauntlet.players.expert.rollout import TICKS, Futures
+from planproof.benchmarks.gauntlet.players.notebook import Notebook
+
+_USUAL_REVIEW = 2.5  # weeks, in the games that the tuning was done on
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Times are in ticks from now. Money is in points: a hundredth of the mean round, about a week's delay for one."""
+
+    futures: Futures
+    pace: float  # how many times longer than usual this game's reviews are
+    lengths: Floats  # by review: the mean
+    free: Floats  # by row of the clocks: the mean
+    runway: Floats  # by founder, as are the rest: the mean
+    points: Floats  # the round's mean
+    least_time: Floats  # to close, with no waiting: the mean
+    hopeful: NDArray[np.bool_]  # open, and with a fair chance of closing if they never waited
+
+
+def outlook_of(notebook: Notebook, worlds: Worlds, starts: Floats) -> Outlook:
+    """`starts` holds the week in which each review is expected to start."""
+    week, founders, rate = notebook.week, len(notebook.names), notebook.terms.hurdle_rate
+    doubt = min(notebook.terms.noise, 1)
+    mean = worlds.weeks.mean(axis=0)
+    pace = max(float(mean.clip(max=worlds.runway.max()).mean()) / _USUAL_REVIEW, 1)
+    # A fixed order makes distant surprises look dearer than they are: by then the expert will have asked and replanned.
+    nearness = np.exp(-np.maximum(starts - week, 0) / (tuning.NEAR_WEEKS * pace))
+    lengths = np.rint(TICKS * (mean + (worlds.weeks - mean) * (1 - tuning.FORESEEN * (1 - nearness))))
+    clocks = np.zeros((len(lengths), founders + len(notebook.gatekeepers)))
+    for review, since in notebook.running().items():
+        rows = [notebook.founder_of[review], founders + notebook.gatekeeper_of[review]]
+        clocks[:, rows] = TICKS * (since + worlds.weeks[:, [review]] - week)
+    runway = np.rint(TICKS * (worlds.runway - week) * (1 + tuning.RESCUE * doubt))
+    point = worlds.round.mean() / 100
+    discounted = (1 + rate) ** (-week / 52) / point
+    ended = np.array([week if dossier.ended is None else dossier.ended for dossier in notebook.dossiers], float)
+    banked = values_at(ended, np.array([dossier.closed for dossier in notebook.dossiers]), worlds, rate).sum(axis=1)
+    futures = Futures(
+        founder=notebook.founder_of,
+        gatekeeper=notebook.gatekeeper_of + np.uint32(founders),
+        length=in_lanes(lengths, np.int16),
+        clocks=in_lanes(clocks, np.int16),
+        runway=in_lanes(runway, np.int16),
+        round=in_lanes(worlds.round * discounted, np.float32),
+        # A week's burn is paid at its start, half a week before a steady flow would be.
+        burn=in_lanes(worlds.burn * discounted * (1 + rate) ** (0.5 / 52) / TICKS, np.float32),
+        lead=in_lanes((banked - bars(notebook, worlds)) / point, np.float32),
+        decay=float(np.log1p(rate)) / 52 / TICKS,
+        mercy=float(tuning.MERCY * doubt),
+        mercy_ticks=tuning.MERCY_WEEKS * TICKS * pace,
+        caution=tuning.CAUTION,
+        margin=tuning.MARGIN * founders,
+    )
+    least_time = clocks[:, :founders] + np.add.reduceat(lengths * notebook.unstarted(), notebook.first[:-1], axis=1)
+    return Outlook(
+        futures=futures,
+        pace=pace,
+        lengths=mean * TICKS,
+        free=clocks.mean(axis=0),
+        runway=runway.mean(axis=0),
+        points=worlds.round.mean(axis=0) / point,
+        least_time=least_time.mean(axis=0),
+        hopeful=notebook.open() & ((least_time <= runway).mean(axis=0) >= tuning.FAIR_CHANCE),
+    )

@@ -1,0 +1,186 @@
+"""The search for a plan: annealing orders the reviews, and a few rival plans vary who is kept."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planproof.benchmarks.gauntlet.players.expert import tuning
+from planproof.benchmarks.gauntlet.players.expert.anneal import anneal, scratch_for
+from planproof.benchmarks.gauntlet.players.expert.beliefs import Floats
+from planproof.benchmarks.gauntlet.players.expert.lanes import LANES
+from planproof.benchmarks.gauntlet.players.expert.outlook import Outlook
+from planproof.benchmarks.gauntlet.players.expert.rollout import TICKS, Kept, Order, timetable, worth
+from planproof.benchmarks.gauntlet.players.notebook import Notebook
+
+
+@dataclass(frozen=True)
+class Candidate:
+    order: Order
+    kept: Kept
+    worth: float = -math.inf  # points
+
+
+class Search:
+    """Its effort is a count of rollouts, never a time, so a busy machine makes the same moves."""
+
+    def __init__(self, notebook: Notebook, worlds: int, random: np.random.Generator) -> None:
+        self._notebook, self._random = notebook, random
+        reviews, founders = len(notebook.founder_of), len(notebook.names)
+        self._room = scratch_for(reviews, founders + len(notebook.gatekeepers), worlds, int(random.integers(2**63)))
+        self.plans: list[Candidate] = []  # the best first
+        self.starts = np.zeros(reviews)  # the week in which each review is expected to start
+        self.closes = np.zeros((LANES, founders))  # closing weeks, in one block of worlds
+
+    def replan(self, outlook: Outlook, effort: float = 1.0) -> None:
+        rollouts = effort * self._rollouts(outlook)
+        found: dict[bytes, Candidate] = {}
+
+        def consider(plan: Candidate) -> None:
+            key = plan.kept.tobytes()
+            if key not in found or plan.worth > found[key].worth:
+                found[key] = plan
+
+        def ranked() -> list[Candidate]:
+            return sorted(found.values(), key=lambda plan: -plan.worth)[: tuning.PLANS]
+
+        plans = self._carried() or self._first_plans(outlook, rollouts)
+        share = rollouts / (len(plans) + tuning.VARIATIONS + 2)
+        for plan in plans:
+            consider(self._judged(outlook, plan))
+            consider(self._annealed(outlook, plan, share))
+        for _ in range(tuning.VARIATIONS):
+            leaders = ranked()
+            parent = leaders[int(self._random.random() ** 3 * len(leaders))]
+            consider(self._annealed(outlook, self._varied(outlook, parent), share))
+        # A drop is final, so everyone who is left out gets one more try.
+        for f in np.flatnonzero(outlook.hopeful & ~ranked()[0].kept)[: tuning.VARIATIONS]:
+            if not (best := ranked()[0]).kept[f]:
+                consider(self._annealed(outlook, self._with(outlook, best, f), share))
+        consider(self._annealed(outlook, ranked()[0], share))
+        for plan in ranked()[: tuning.POLISHED]:
+            consider(self._annealed(outlook, plan, share, polish=True))
+        self.plans = ranked()
+        self._forecast(outlook)
+
+    def worths(self, outlook: Outlook) -> Floats:
+        """One row a plan, one column a world."""
+        rows = []
+        for plan in self._carried():
+            self._judged(outlook, plan)
+            rows.append(self._room.worths.ravel().astype(float))
+        return np.array(rows)
+
+    def with_gaps_filled(self, outlook: Outlook, staying: Kept) -> Order:
+        """The best order, led by the next reviews of benched founders where that hardly delays anyone."""
+        notebook, plan = self._notebook, self.plans[0]
+        unstarted, taken = notebook.unstarted(), set(notebook.gatekeeper_of[list(notebook.running())].tolist())
+        for f in np.argsort(-outlook.points, kind="stable"):
+            review = notebook.first[f] + len(notebook.dossiers[f].lengths)
+            if staying[f] and not plan.kept[f] and unstarted[review] and notebook.gatekeeper_of[review] not in taken:
+                filled = self._judged(outlook, Candidate(np.insert(plan.order, 0, review), plan.kept))
+                if plan.worth - filled.worth < tuning.BENCH_DELAY * outlook.points[f]:
+                    plan = filled
+                    taken.add(int(notebook.gatekeeper_of[review]))
+        return plan.order
+
+    def _rollouts(self, outlook: Outlook) -> float:
+        notebook = self._notebook
+        reviews = max(int(notebook.unstarted().sum()), 1)
+        replans = (notebook.week + outlook.runway.max() / TICKS) / math.sqrt(outlook.pace) + 20
+        usual = min(tuning.ROLLOUTS * reviews * len(notebook.names), tuning.MOST_VISITS / replans / reviews)
+        return float(usual * (1 + tuning.OPENING * math.exp(-notebook.week / (tuning.OPENING_WEEKS * outlook.pace))))
+
+    def _carried(self) -> list[Candidate]:
+        unstarted, still_open = self._notebook.unstarted(), self._notebook.open()
+        return [Candidate(plan.order[unstarted[plan.order]], plan.kept & still_open) for plan in self.plans]
+
+    def _first_plans(self, outlook: Outlook, rollouts: float) -> list[Candidate]:
+        """Add the founders one at a time, biggest first, keeping a plan at several points on the way."""
+        plans = [Candidate(np.zeros(0, np.uint32), np.zeros_like(outlook.hopeful))]
+        founders = [f for f in np.argsort(-outlook.points, kind="stable") if outlook.hopeful[f]]
+        for f in founders:
+            plans.append(self._annealed(outlook, self._with(outlook, plans[-1], f), rollouts / len(founders)))
+        return sorted(plans, key=lambda plan: -plan.worth)[: tuning.PLANS]
+
+    def _judged(self, outlook: Outlook, plan: Candidate) -> Candidate:
+        points = worth(outlook.futures, plan.order, plan.kept, self._room.clocks, self._room.worths)
+        return Candidate(plan.order, plan.kept, points)
+
+    def _annealed(self, outlook: Outlook, plan: Candidate, rollouts: float, *, polish: bool = False) -> Candidate:
+        order, futures, heats = plan.order.copy(), outlook.futures, (tuning.COLD, tuning.COLD / 4)
+        if not polish:
+            futures = futures._replace(mercy=tuning.SLOPE, mercy_ticks=tuning.SLOPE_WEEKS * TICKS * outlook.pace)
+            heats = tuning.HOT, tuning.COLD
+        anneal(futures, order, plan.kept, int(rollouts), *heats, self._room)
+        return self._judged(outlook, Candidate(order, plan.kept))
+
+    def _varied(self, outlook: Outlook, plan: Candidate) -> Candidate:
+        """Take a founder out, put one in, swap two, or take two out and put them back."""
+        inside, outside = np.flatnonzero(plan.kept), np.flatnonzero(outlook.hopeful & ~plan.kept)
+        kind = self._random.random()
+        if len(outside) and (kind > 0.6 or not len(inside)):
+            return self._with(outlook, plan, self._choose(outside, outlook.points**2))
+        if not len(inside):
+            return plan
+        self._judged(outlook, plan)
+        late = (self._room.clocks[: len(plan.kept)] > outlook.futures.runway[-1]).mean(axis=1)
+        leaver = self._choose(inside, (late + 0.1) / outlook.points**2)
+        plan = self._without(plan, leaver)
+        if kind < 0.2 and len(outside):
+            return self._with(outlook, plan, self._choose(outside, outlook.points**2))
+        if kind < 0.35:
+            other = int(self._random.choice(inside))
+            plan = self._with(outlook, self._without(plan, other), other)
+            return plan if other == leaver else self._with(outlook, plan, leaver)
+        return plan
+
+    def _choose(self, founders: NDArray[np.intp], weights: Floats) -> int:
+        rising = weights[founders].cumsum()
+        return int(founders[np.searchsorted(rising, self._random.random() * rising[-1])])
+
+    def _without(self, plan: Candidate, f: int) -> Candidate:
+        kept = plan.kept.copy()
+        kept[f] = False
+        return Candidate(plan.order[self._notebook.founder_of[plan.order] != f], kept)
+
+    def _with(self, outlook: Outlook, plan: Candidate, f: int) -> Candidate:
+        """Fit a founder into the gatekeepers' gaps, taking ever smaller gaps until they close in time."""
+        futures, starts = outlook.futures, self._room.starts
+        timetable(futures, plan.order, self._room.clocks, starts, self._room.waits)
+        busy = defaultdict(list)
+        begins = starts[plan.order]
+        ends = begins + outlook.lengths[plan.order]
+        for g, begin, end in zip(futures.gatekeeper[plan.order].tolist(), begins.tolist(), ends.tolist(), strict=True):
+            busy[g].append((begin, end))
+        reviews = np.flatnonzero(self._notebook.unstarted() & (futures.founder == f)).astype(np.uint32)
+        for fit in (self._random.uniform(0.3, 1), 0.5, 0.25, 0):
+            now = outlook.free[f]
+            for review in reviews.tolist():
+                g, length = int(futures.gatekeeper[review]), outlook.lengths[review]
+                now = max(now, outlook.free[g])
+                for begin, end in busy[g] if fit else ():
+                    if now + length * fit <= begin:
+                        break
+                    now = max(now, end)
+                starts[review] = now
+                now += length
+            if now <= outlook.runway[f]:
+                break
+        order, kept = np.concatenate([plan.order, reviews]), plan.kept.copy()
+        kept[f] = True
+        return Candidate(order[np.argsort(starts[order], kind="stable")], kept)
+
+    def _forecast(self, outlook: Outlook) -> None:
+        """A founder outside the best plan is forecast as if they came back in and waited a little."""
+        notebook, best, room = self._notebook, self.plans[0], self._room
+        timetable(outlook.futures, best.order, room.clocks, room.starts, room.waits)
+        lengths = outlook.lengths * notebook.unstarted()
+        before = lengths.cumsum() - lengths
+        ticks = 1.2 * (before - before[notebook.first[notebook.founder_of]])
+        ticks[best.order] = room.starts[best.order]
+        self.starts = notebook.week + ticks / TICKS
+        closes = np.where(best.kept, room.clocks[: len(best.kept)].T, 1.2 * outlook.least_time)
+        self.closes = notebook.week + closes / TICKS

@@ -1,0 +1,31 @@
+"""Players that give all their orders at week 0."""
+
+from planproof.benchmarks.gauntlet.players.chat import Chat, read_briefing, say
+from planproof_core.gauntlet.bar import biggest_first, list_orders
+from planproof_core.gauntlet.commands import Finish
+from planproof_core.gauntlet.draws import Draws
+from planproof_core.gauntlet.orders import Mode
+
+
+def nop(chat: Chat, seed: int) -> None:
+    """Sends nothing, like an agent that crashed at once."""
+
+
+def fcfs(chat: Chat, seed: int) -> None:
+    say(chat, [Finish()])
+
+
+def one_list(chat: Chat, seed: int, *, mode: Mode, drops: int) -> None:
+    founders = read_briefing(chat).founders
+    ranking = biggest_first([founder.name for founder in founders], [founder.round for founder in founders])
+    say(chat, [*list_orders(ranking, mode, drops), Finish()])
+
+
+def random_list(chat: Chat, seed: int) -> None:
+    """One shuffled list, loose, at every gatekeeper."""
+    ranking = random_ranking([founder.name for founder in read_briefing(chat).founders], seed)
+    say(chat, [*list_orders(ranking, Mode.LOOSE, 0), Finish()])
+
+
+def random_ranking(names: list[str], seed: int) -> tuple[str, ...]:
+    return tuple(Draws(f"random/{seed}").shuffled("list", names))

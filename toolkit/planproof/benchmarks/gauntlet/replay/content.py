@@ -1,0 +1,138 @@
+"""All that a game's replay page shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from planproof.benchmarks.gauntlet.replay.gantt import Gantt, codes_for, gantt_of
+from planproof.benchmarks.gauntlet.replay.hindsight import Blunder, blunder_in, done
+from planproof.benchmarks.gauntlet.replay.history import History
+from planproof.benchmarks.gauntlet.replay.regret import Best, Regret
+from planproof_core.gauntlet.estimates import Estimates
+from planproof_core.gauntlet.instance import Instance
+from planproof_core.gauntlet.log import Turn, TurnKind
+from planproof_core.gauntlet.outcome import Answer
+from planproof_core.gauntlet.terms import Fact
+
+_WORST_WEEKS = 3
+_MOST_TICKS = 16
+_NOTES = {
+    TurnKind.MESSAGE: "",
+    TurnKind.EXPIRY: "The clock had run out, so the game played out on the standing orders.",
+    TurnKind.FINISH: "The agent had stopped, so the game played out on the standing orders.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A turn, sent in week `start`. It left the game in week `end`."""
+
+    start: int
+    end: int
+    message: str | None
+    reply: str
+    refused: bool
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """A hidden number, and what the agent was told of it."""
+
+    truth: int
+    briefed: float
+    answers: tuple[Answer, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Numbers:
+    founder: str
+    round: Number
+    burn: Number
+    cash: Number
+    runway: Number
+    reviews: dict[str, Number]  # by gatekeeper
+
+
+@dataclass(frozen=True)
+class Replay:
+    instance: Instance
+    last_week: int
+    horizon: int  # weeks that the charts show
+    ticks: range
+    played: Gantt
+    optimal: Gantt
+    codes: dict[str, str]
+    best: Sequence[Best]
+    blunders: list[Blunder]
+    happenings: list[list[str]]  # in each week, the last included
+    exchanges: list[Exchange]
+    numbers: list[Numbers]
+
+
+def replay_of(
+    turns: Sequence[Turn], replies: Sequence[str], history: History, optimal: History, best: Sequence[Best]
+) -> Replay:
+    instance = history.instance
+    last_week = max(end.since for end in history.ends)
+    longest = max(len(history.weeks), len(optimal.weeks))
+    # A runway far beyond both games' ends would squeeze the games into a corner.
+    horizon = max(longest, min(max(instance.runways), 2 * longest)) + 1
+    spacing = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200) if horizon <= _MOST_TICKS * step)
+    return Replay(
+        instance=instance,
+        last_week=last_week,
+        horizon=horizon,
+        ticks=range(0, horizon - spacing // 2, spacing),
+        played=gantt_of(history),
+        optimal=gantt_of(optimal),
+        codes=codes_for(instance.gatekeepers),
+        best=best,
+        blunders=[blunder_in(week, history, best) for week in Regret.of(best).worst_weeks[:_WORST_WEEKS]],
+        happenings=_happenings(history, last_week),
+        exchanges=_exchanges(turns, replies),
+        numbers=_numbers(instance, turns),
+    )
+
+
+def _happenings(history: History, last_week: int) -> list[list[str]]:
+    weeks: list[list[str]] = [[] for _ in range(last_week + 1)]
+    for end in history.ends:
+        weeks[end.since].append(f"{end.name} {end.standing.value}")
+    for happened, week in zip(weeks, history.weeks, strict=False):
+        happened += [f"{choice.gatekeeper} {done(choice)}" for choice in week.choices]
+    return weeks
+
+
+def _exchanges(turns: Iterable[Turn], replies: Iterable[str]) -> list[Exchange]:
+    """Each reply is shown as it was stored, since that is what the agent saw."""
+    exchanges, week, stored = [], 0, iter(replies)
+    for turn in turns:
+        assert turn.outcome is not None
+        text, outcome = turn.message.text if turn.message else None, turn.outcome
+        reply = next(stored, "(The transcript has lost this reply.)") if turn.message else ""
+        exchanges.append(Exchange(week, outcome.week, text, reply, bool(outcome.refusal), _NOTES[turn.kind]))
+        week = outcome.week
+    return exchanges
+
+
+def _numbers(instance: Instance, turns: Iterable[Turn]) -> list[Numbers]:
+    answers: dict[tuple[str, Fact, str], tuple[Answer, ...]] = defaultdict(tuple)
+    for turn in turns:
+        for effect in turn.outcome.effects if turn.outcome else ():
+            if isinstance(effect, Answer):
+                answers[effect.founder, effect.fact, effect.gatekeeper] += (effect,)
+    return [
+        Numbers(
+            founder=true.name,
+            round=Number(true.round, told.round, answers[true.name, Fact.ROUND, ""]),
+            burn=Number(true.burn, told.burn, answers[true.name, Fact.BURN, ""]),
+            cash=Number(true.cash, told.cash, answers[true.name, Fact.CASH, ""]),
+            runway=Number(true.runway, told.cash // told.burn),
+            reviews={
+                review.gatekeeper: Number(review.weeks, weeks, answers[true.name, Fact.REVIEW, review.gatekeeper])
+                for review, weeks in zip(true.route, told.review_weeks, strict=True)
+            },
+        )
+        for true, told in zip(instance.founders, Estimates(instance).briefed_founders, strict=True)
+    ]

@@ -1,0 +1,99 @@
+"""Draws the replay pages of one report."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from planproof.benchmarks.gauntlet.folder import read_log, read_replies
+from planproof.benchmarks.gauntlet.replay.content import replay_of
+from planproof.benchmarks.gauntlet.replay.history import history_of, optimal_history
+from planproof.benchmarks.gauntlet.replay.regret import Regret, best_by_week
+from planproof.benchmarks.gauntlet.replay.searches import Searches, SolveFrom
+from planproof.harness.amounts import short_dollars
+from planproof.harness.benchmark import PageOptions, TrialPage
+from planproof.harness.records import Cell, GradedTrial
+from planproof_core.clients.operator import PATIENCE, checked_token
+from planproof_core.clients.schedule import RemoteSchedules
+from planproof_core.errors import BadInput, Fault
+from planproof_core.gauntlet.rules import start_game
+from planproof_core.rpc.client import Peer
+from planproof_optimum.api import ScheduleSolver
+
+CACHE = "regret-cache.sqlite"
+_TEMPLATE = Path(__file__).with_name("templates") / "replay.html"
+
+
+@contextmanager
+def replay_pages(options: PageOptions, stopping: threading.Event) -> Iterator["ReplayDrawer"]:
+    with ExitStack() as stack:
+        solve_from: SolveFrom
+        if options.server:
+            peer = stack.enter_context(Peer(options.server, checked_token(options.server), patience=PATIENCE))
+            solve_from = RemoteSchedules(peer).solve_from
+        else:
+            solve_from = partial(ScheduleSolver(remembered=256).solve_from, stopped=stopping.is_set)
+        searches = Searches(options.cache or options.folder / CACHE, solve_from, options.seconds, stopping)
+        yield ReplayDrawer(stack.enter_context(closing(searches)), options)
+
+
+class ReplayDrawer:
+    def __init__(self, searches: Searches, options: PageOptions) -> None:
+        self._searches = searches
+        self._options = options
+        self._drawn: list[tuple[str, int]] = []  # each game's digest, and how many of its weeks are not proved
+
+    def draw(self, trial: GradedTrial) -> TrialPage:
+        log, _ = read_log(trial.source)
+        setup, instance, result = log.setup, log.setup.instance, trial.details
+        assert setup.proof is not None
+        turns = start_game(setup).replay(log.turns)
+        history, optimal = history_of(instance, turns), optimal_history(instance, setup.proof)
+        try:
+            best = best_by_week(history, optimal, self._searches.about(instance, result["optimum"]))
+        except (BadInput, Fault) as error:
+            advice = "`planproof grade --reprove` proves it again."
+            raise BadInput(f"The search for its regret disputes its optimum. {error} {advice}") from None
+        regret, replay = Regret.of(best), replay_of(turns, read_replies(trial.source), history, optimal, best)
+        self._drawn.append((trial.digest, regret.unproved_weeks))
+        return TrialPage(
+            _TEMPLATE,
+            context={"result": result, "regret": regret, "replay": replay},
+            cells={
+                "Worst week": _worst_week(regret),
+                "Questions": Cell.of(result["questions"]),
+                "Refused": Cell.of(result["refused"]),
+                "Seconds": Cell.of(trial.agent.seconds, "{:,.1f}"),
+                "Ended by": Cell(result["ended_by"]),
+            },
+            details={
+                "size": "{}x{}".format(*trial.measures.size),
+                "share_of_optimum": trial.measures.share_of_optimum,
+                "regret_by_week": regret.by_week,
+                "regret_bounds": regret.bounds,
+                "worst_week": regret.worst_week,
+            },
+            columns={
+                "worst_week_regret": None if regret.worst_week is None else regret.by_week[regret.worst_week],
+                "unproved_weeks": regret.unproved_weeks,
+            },
+        )
+
+    def finish(self) -> list[str]:
+        if self._options.cache is None:
+            self._searches.keep_only({digest for digest, _ in self._drawn})
+        if not (unproved := sum(weeks for _, weeks in self._drawn)):
+            return []
+        return [
+            f"Weeks whose regret was not proved in {self._options.seconds:g} s: {unproved}. They show a range, "
+            "and their game's worst week a question mark. Run again with more --seconds to prove them."
+        ]
+
+
+def _worst_week(regret: Regret) -> Cell:
+    week, doubt = regret.worst_week, "?" * bool(regret.unproved_weeks)
+    if week is None:
+        return Cell(doubt or "none", 0)
+    lost = regret.bounds[week][0]
+    return Cell(f"{short_dollars(lost)} in week {week}{doubt}", lost, f"week-{week}")

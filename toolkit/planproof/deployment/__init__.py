@@ -1,0 +1,1 @@
+"""Starts the services, and checks a running deployment."""

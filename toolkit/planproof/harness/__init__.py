@@ -1,0 +1,1 @@
+"""What every benchmark shares: the `Benchmark` protocol, agents, the trial loop, trial folders and statistics."""

@@ -1,0 +1,34 @@
+"""What the harness asks of an agent, and the two ways in which an agent's play can fail to count."""
+
+from typing import Any, Protocol, TypeVar
+
+from planproof.harness.benchmark import Task
+from planproof.harness.records import AgentRecord
+from planproof_core.errors import PlanproofError
+
+SeatT = TypeVar("SeatT", contravariant=True)
+
+
+class Interrupted(Exception):
+    """The run is stopping. The trial is left ungraded, to be played again on resume."""
+
+
+class AgentError(PlanproofError):
+    """A fault that is not the agent's, such as a provider's. The record keeps the tokens and retries so far."""
+
+    def __init__(self, message: str, record: AgentRecord) -> None:
+        super().__init__(message)
+        self.record = record
+
+
+class Agent(Protocol[SeatT]):
+    """Whatever plays: a built-in player, a user's command or a model. Its seat is the benchmark's to define."""
+
+    @property
+    def record(self) -> AgentRecord: ...
+
+    def check(self, task: Task[Any]) -> None:
+        """Raises now, before any trial starts, if this task cannot be played."""
+
+    def play(self, seat: SeatT) -> AgentRecord:
+        """Returns, with `stop` set, if the agent itself gives up or fails. Raises only for others' faults."""

@@ -1,0 +1,101 @@
+"""What a benchmark tells the harness: how to find its tasks, seat an agent, grade a trial and draw its page."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial
+
+ContentT = TypeVar("ContentT")
+SeatT = TypeVar("SeatT")
+
+
+@dataclass(frozen=True)
+class Task(Generic[ContentT]):
+    """One problem of a benchmark. The harness never looks at its content, which holds what is hidden."""
+
+    name: str
+    digest: str
+    secret: bool
+    content: ContentT
+
+
+@dataclass(frozen=True)
+class Trial(Generic[ContentT]):
+    """One play of one task, and the folder in which it is kept."""
+
+    task: Task[ContentT]
+    number: int  # from 1
+    folder: Path
+    seed: int = 0  # for an agent's own random choices
+
+
+@dataclass(frozen=True)
+class TrialPage:
+    """A graded trial as a report shows it."""
+
+    template: Path  # for Jinja; it extends the report's page.html, and is given `trial` besides `context`
+    context: Mapping[str, Any] = field(default_factory=dict)
+    cells: Mapping[str, Cell] = field(default_factory=dict)  # more columns for the index, by heading
+    details: Mapping[str, Any] = field(default_factory=dict)  # more keys for report.json and trials.csv
+    columns: Mapping[str, Any] = field(default_factory=dict)  # for trials.csv alone
+
+
+@dataclass(frozen=True)
+class PageOptions:
+    """What drawing a page may spend, where it needs a solver."""
+
+    folder: Path  # the report's
+    seconds: float  # the limit on one search; 0 for no search
+    server: str = ""  # a control address; by default, solvers run in this process
+    cache: Path | None = None  # keeps searches between reports; by default it is in `folder`
+
+
+class PageDrawer(Protocol):
+    """Draws the pages of one report."""
+
+    def draw(self, trial: GradedTrial) -> TrialPage:
+        """Called from several threads. Raises BadInput if the trial turns out to be damaged."""
+
+    def finish(self) -> list[str]:
+        """Called once every page is drawn. Returns any warnings for the reader."""
+
+
+class Benchmark(Protocol[ContentT, SeatT]):
+    """A benchmark, with the settings under which it is played. Reading its trials needs no particular settings."""
+
+    name: str  # as files and flags spell it
+    title: str  # as people do
+    noun: str  # for one of its trials, such as "game"
+    listed_as: str  # the key of its trials in report.json
+    played_file: str  # in a trial's folder, shows that it was played, and must not be played again
+    graded_file: str  # written last, shows that it was graded
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """As error.json records them. One that is True is also named in a trial's folder, as in `+planner`."""
+
+    def conditions(self, visibility: str, agent: AgentRecord, settings: Mapping[str, Any]) -> Conditions: ...
+
+    def find_tasks(self, names: Sequence[str]) -> list[Task[ContentT]]:
+        """The tasks that a user's names, files or folders stand for. No names stand for the public tasks."""
+
+    def seat(self, trial: Trial[ContentT], stopping: threading.Event) -> SeatT:
+        """Opens the task for one agent. `stopping` is set if the run is interrupted."""
+
+    def grade(self, seat: SeatT, agent: AgentRecord) -> GradedTrial:
+        """Grades what the agent left, and writes the trial's folder. Raises for a fault that is not the agent's."""
+
+    def recall(self, folder: Path) -> EndedTrial:
+        """How a played trial ended, for a run that resumes. It finishes the grading if that was cut short."""
+
+    def read(self, folder: Path) -> GradedTrial:
+        """A saved trial, checked as far as its files allow. Raises PlanproofError if it is damaged."""
+
+    def pages(self, options: PageOptions, stopping: threading.Event) -> AbstractContextManager[PageDrawer]: ...
+
+
+AnyBenchmark = Benchmark[Any, Any]

@@ -1,0 +1,134 @@
+"""How a trial ended, in terms that hold for every benchmark."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class AgentRecord:
+    """Who played, what they could reach, and how they stopped."""
+
+    name: str
+    kind: str  # player, command, model, person, python, remote, submission or harbor
+    isolated: bool  # from the task's hidden files
+    can_run_code: bool
+    stop: str = ""  # why the agent stopped before the end, if it did
+    seconds: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    retries: int = 0  # of calls to a model's provider
+    fingerprint: str = ""  # of the flags that chose the agent; a hash, since a command may hold a key
+
+
+# A server cannot tell who played or what they could reach, so it assumes the less trustworthy case.
+REMOTE_AGENT = AgentRecord(name="remote", kind="remote", isolated=False, can_run_code=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """What a trial was played under. Trials are pooled only where all of these agree.
+
+    None means that a condition does not apply to the benchmark.
+    """
+
+    benchmark: str
+    visibility: str  # public or secret
+    isolated: bool  # the agent, from the task's hidden files
+    can_run_code: bool | None = None
+    planner: bool | None = None
+    clock_seconds: int | None = None
+    rules_version: int | None = None
+    sandboxed: bool | None = None  # the agent's submission, while it was verified
+
+    @property
+    def phrases(self) -> list[str]:
+        def either(fact: bool | None, yes: str, no: str) -> list[str]:
+            return [] if fact is None else [yes if fact else no]
+
+        clock = None if self.clock_seconds is None else self.clock_seconds > 0
+        return [
+            f"{self.visibility} tasks",
+            *either(self.planner, "with the planner", "no planner"),
+            *either(self.isolated, "isolated", "not isolated"),
+            *either(self.can_run_code, "can run code", "cannot run code"),
+            *either(clock, f"clock {self.clock_seconds} s", "no clock"),
+            *either(self.sandboxed, "verified in a sandbox", "verified with no sandbox"),
+            *([] if self.rules_version is None else [f"rules version {self.rules_version}"]),
+        ]
+
+
+@dataclass(frozen=True, slots=True)
+class Measures:
+    """The figures of one trial that a leaderboard pools. A benchmark gives those that it has."""
+
+    score_vs_naive: float | None = None  # 0 is the best naive strategy, and 1 the optimum
+    share_of_optimum: float | None = None
+    size: tuple[int, ...] = ()  # of the task
+    messages: int | None = None
+    refused: int | None = None
+    questions: int | None = None
+    unfinished: bool = False  # the clock or an operator ended it
+    failed_rules: tuple[str, ...] = ()  # one for each failed case
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """One value in a table of trials, in the terminal or in a report."""
+
+    text: str
+    number: float | None = None  # what a numeric column is sorted by
+    anchor: str = ""  # a place in the trial's own page to link to
+
+    @staticmethod
+    def of(number: float | None, form: str = "{:,.0f}") -> "Cell":
+        return Cell("–" if number is None else form.format(number), number)
+
+
+@dataclass(frozen=True)
+class GradedTrial:
+    """A trial that has a score."""
+
+    folder: Path
+    source: Path  # where the benchmark's own files are: `folder`, or in a Harbor trial one below it
+    task: str
+    digest: str
+    agent: AgentRecord
+    conditions: Conditions
+    passed: bool
+    measures: Measures = Measures()
+    cells: Mapping[str, Cell] = field(default_factory=dict)  # its headline figures, by column heading
+    details: Mapping[str, Any] = field(default_factory=dict)  # the benchmark's own keys, for report.json
+
+
+@dataclass(frozen=True)
+class ErroredTrial:
+    """A trial that has no score, because of a fault of ours, of Harbor's or of a provider's."""
+
+    folder: Path
+    task: str
+    digest: str
+    agent: AgentRecord
+    conditions: Conditions | None  # Harbor does not record them for a trial that never reached its verifier
+    error: str
+    attempts: int = 1
+
+    @property
+    def retries(self) -> int:
+        return self.attempts - 1 + self.agent.retries
+
+
+@dataclass(frozen=True)
+class DamagedTrial:
+    """A folder that looks like a trial, and cannot be read as one."""
+
+    folder: Path
+    cause: str
+
+
+EndedTrial = GradedTrial | ErroredTrial
+
+
+def visibility_of(secret: bool) -> str:
+    return "secret" if secret else "public"

@@ -1,0 +1,1 @@
+"""Other tools that run our benchmarks: Inspect, Harbor and MCP clients."""

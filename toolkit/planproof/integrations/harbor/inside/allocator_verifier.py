@@ -1,0 +1,34 @@
+"""The verifier of an AllocBench task. It grades the `allocator/` that Harbor carried over from the agent."""
+
+from pathlib import Path
+
+from planproof import version
+from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict
+from planproof.benchmarks.allocbench.verification import local_verifier, verdict_of
+from planproof.integrations.harbor.inside.outputs import AGENT, LOGS, TRIAL, run_or_exit
+from planproof.integrations.harbor.inside.sandbox import UnprivilegedUser
+from planproof_allocator_verifier.api import CaseVerdict, Sandbox, probe, read_submission
+from planproof_core.files import write_json, write_text
+
+_TASK, _WORKSPACE = Path("/tests"), Path("/workspace")
+
+
+def verify_workspace(task: Path, workspace: Path, sandbox: Sandbox, logs: Path) -> None:
+    probe(sandbox)
+    verdict = verdict_of(local_verifier(sandbox, jobs=1)(read_task(task), read_submission(workspace)), _show)
+    write_text(logs / TRIAL / FILE_NAME, dump_verdict(verdict, AGENT.name))
+    write_json(logs / "reward.json", {"reward": int(verdict.passed)})
+
+
+def _show(case: CaseVerdict) -> None:
+    print(case.name, f"FAIL {case.stage}/{case.failure.rule}" if case.failure else "pass", flush=True)
+
+
+def _main() -> None:
+    hidden = [_TASK, _WORKSPACE, LOGS.parent, Path(version.__file__).parents[1]]
+    verify_workspace(_TASK, _WORKSPACE, UnprivilegedUser(hidden), LOGS)
+
+
+if __name__ == "__main__":
+    run_or_exit(_main)

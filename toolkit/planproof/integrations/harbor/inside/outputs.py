@@ -1,0 +1,22 @@
+"""What a verifier leaves for Harbor."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from planproof.harness.records import AgentRecord
+from planproof_core.errors import PlanproofError
+
+LOGS = Path("/logs/verifier")
+TRIAL = "trial"  # the folder under LOGS that `planproof grade` and `planproof report` read
+# A verifier is not told which agent ran. Harbor's own result.json says.
+AGENT = AgentRecord(name="harbor", kind="harbor", isolated=True, can_run_code=True)
+
+
+def run_or_exit(program: Callable[[], None]) -> None:
+    """A fault of ours leaves no reward, so Harbor records an error and not a fail."""
+    try:
+        program()
+    except PlanproofError as error:
+        print(f"planproof: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,119 @@
+"""Inspect's samples as the harness's trials, and the metrics of the two Inspect tasks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from math import nan
+from pathlib import Path
+from statistics import fmean, median
+from tempfile import TemporaryDirectory
+from typing import Generic
+
+import anyio
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Metric, SampleScore, metric
+from inspect_ai.solver import TaskState
+
+from planproof.harness.agents import AgentError
+from planproof.harness.benchmark import Benchmark, ContentT, SeatT, Task, Trial
+from planproof.harness.loop import Attempt
+from planproof.harness.names import distinct_names, folder_name, slug
+from planproof.harness.records import AgentRecord, GradedTrial, visibility_of
+from planproof_core.errors import BadInput, NotReady
+from planproof_core.files import make_folder
+
+
+class SampleTrials(Generic[ContentT, SeatT]):
+    """The trials of one Inspect task. A solver begins each, and the scorer grades it.
+
+    Inspect calls the scorer after a limit, and not after Ctrl-C. Without `out`, the folders are temporary.
+    """
+
+    def __init__(
+        self, benchmark: Benchmark[ContentT, SeatT], tasks: list[Task[ContentT]], out: str, label: str
+    ) -> None:
+        if len({task.secret for task in tasks}) > 1:
+            raise BadInput("Public and secret tasks are never pooled. Run them as two evals.")
+        self.visibility = visibility_of(tasks[0].secret)
+        self._benchmark = benchmark
+        self._tasks = dict(zip(distinct_names(tasks), tasks, strict=True))
+        self._label = label
+        self._scratch = TemporaryDirectory(prefix="planproof-")
+        self._root = Path(out or self._scratch.name).expanduser().resolve()
+        self._claimed: dict[tuple[str, str, int], Path] = {}
+        self._attempts: dict[str, Attempt[ContentT, SeatT]] = {}
+        make_folder(self._root)
+
+    def dataset(self, prompt: Callable[[ContentT], str]) -> list[Sample]:
+        tasks = self._tasks.items()
+        return [Sample(prompt(task.content), id=name, metadata={"digest": task.digest}) for name, task in tasks]
+
+    def agent_name(self, state: TaskState) -> str:
+        return self._label or str(state.model)
+
+    def begin(self, state: TaskState, agent: AgentRecord) -> SeatT:
+        trial = Trial(self._tasks[str(state.sample_id)], state.epoch, self._folder(state))
+        self._attempts[state.uuid] = Attempt(self._benchmark, trial, agent)
+        return self._attempts[state.uuid].begin()
+
+    def seat(self, state: TaskState) -> SeatT:
+        return self._attempt(state).seat
+
+    @contextmanager
+    def faults_recorded(self, state: TaskState) -> Iterator[None]:
+        """A fault in the block that is not the agent's leaves the trial with an error, and nothing to grade."""
+        try:
+            yield
+        except AgentError as error:
+            self._attempts.pop(state.uuid).fail(error)
+            raise
+
+    async def grade(self, state: TaskState, played: Callable[[], AgentRecord]) -> GradedTrial:
+        attempt = self._attempt(state)
+        try:
+            with self.faults_recorded(state):
+                return await anyio.to_thread.run_sync(attempt.grade, played(), abandon_on_cancel=True)
+        finally:
+            attempt.stopping.set()
+
+    async def clear(self, state: TaskState) -> None:
+        self._attempts.pop(state.uuid, None)
+
+    def _attempt(self, state: TaskState) -> Attempt[ContentT, SeatT]:
+        if state.uuid not in self._attempts:
+            raise NotReady("This sample has no game to grade: only the task's own solver can play one.")
+        return self._attempts[state.uuid]
+
+    def _folder(self, state: TaskState) -> Path:
+        """Named as `planproof run` names it, and numbered by the epoch, or after it so as to replace no grade.
+
+        A sample that is tried again after an error comes back to the same folder.
+        """
+        task, agent = slug(str(state.sample_id)), self.agent_name(state)
+        self._claimed.pop((task, agent, state.epoch), None)
+        taken, played = set(self._claimed.values()), self._benchmark.played_file
+        folders = (self._root / folder_name(task, agent, self._benchmark, number) for number in count(state.epoch))
+        free = next(folder for folder in folders if folder not in taken and not (folder / played).exists())
+        self._claimed[task, agent, state.epoch] = free
+        return free
+
+
+@metric
+def pass_rate() -> Metric:
+    """The mean over tasks of the share of its epochs that passed."""
+
+    def compute(scores: list[SampleScore]) -> float:
+        return fmean(scored.score.as_float() for scored in scores) if scores else nan
+
+    return compute
+
+
+@metric(scores="unreduced")
+def median_score_vs_naive() -> Metric:
+    """Over every game played. The score has no floor, so one game can swamp its mean."""
+
+    def compute(scores: list[SampleScore]) -> float:
+        values = [float((scored.score.metadata or {})["score_vs_naive"]) for scored in scores]
+        return median(values) if values else nan
+
+    return compute

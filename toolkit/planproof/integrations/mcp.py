@@ -1,0 +1,33 @@
+"""The chat as an MCP server with one tool."""
+
+import threading
+from collections.abc import Callable
+from typing import Annotated
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
+
+from planproof.version import __version__
+from planproof_core.errors import PlanproofError
+
+_INSTRUCTIONS = (
+    "You run a fundraising desk through the `chat` tool. Send `@chat help` first: it gives all the rules. "
+    "Play until a reply says GAME OVER."
+)
+
+
+def chat_server(send: Callable[[str], str]) -> MCPServer:
+    server = MCPServer("planproof", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    turn = threading.Lock()  # the SDK runs parallel tool calls in threads
+
+    @server.tool(structured_output=False)
+    def chat(text: Annotated[str, Field(description="One or more commands, one a line, or plain English.")]) -> str:
+        """Send one message to the fundraising desk and get its reply. Start with `@chat help`."""
+        try:
+            with turn:
+                return send(text)
+        except PlanproofError as error:
+            raise ToolError(str(error)) from None
+
+    return server

@@ -1,1 +1,0 @@
-"""Gauntlet tasks: finding them, and making new ones."""

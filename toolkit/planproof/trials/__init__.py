@@ -1,1 +1,0 @@
-"""Trials: an agent plays a game, and the game is graded and saved."""
