@@ -20,6 +20,12 @@ class AgentRecord:
     output_tokens: int | None = None
     retries: int = 0  # of calls to a model's provider
     fingerprint: str = ""  # of the flags that chose the agent; a hash, since a command may hold a key
+    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # one name with two of these is two agents
+    served_model: str = ""  # the model's name as its provider returned it
+    instruction: str = ""  # a digest of what we told the model
+    cached_tokens: int | None = None  # those of input_tokens that the provider read from its cache
+    dollars: float | None = None  # at the prices that the user gave
+    cut_replies: int = 0  # that reached the limit on a reply's length
 
 
 # A server cannot tell who played or what they could reach, so it assumes the less trustworthy case.
@@ -63,6 +69,7 @@ class Conditions:
 class Measures:
     """The figures of one trial that a leaderboard pools. A benchmark gives those that it has."""
 
+    score: float | None = None  # from 0 to 1; its mean over tasks is the benchmark's score
     score_vs_naive: float | None = None  # 0 is the best naive strategy, and 1 the optimum
     share_of_optimum: float | None = None
     size: tuple[int, ...] = ()  # of the task
@@ -100,6 +107,8 @@ class GradedTrial:
     measures: Measures = Measures()
     cells: Mapping[str, Cell] = field(default_factory=dict)  # its headline figures, by column heading
     details: Mapping[str, Any] = field(default_factory=dict)  # the benchmark's own keys, for report.json
+    suite: str = ""  # the digest of the suite that it was played in
+    earlier_errors: tuple[str, ...] = ()  # of the attempts that came before the graded one
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,12 @@ def test_a_model_plays_a_game_to_its_grade(provider, planproof_cli, small_game_p
     assert (result["passed"], result["score_vs_naive"], result["ended_by"]) == (True, 1, "agent")
     assert result["agent"].pop("fingerprint")
     assert result["agent"] | {"seconds": 0} == {
+        "settings": {},
+        "served_model": "",
+        "instruction": "",
+        "cached_tokens": None,
+        "dollars": None,
+        "cut_replies": 0,
         "name": MODEL,
         "kind": "model",
         "isolated": True,

@@ -116,7 +116,7 @@ class AllocBench:
             agent=agent,
             conditions=self.conditions(visibility_of(not verdict.public), agent, {"unconfined": not verdict.isolated}),
             passed=verdict.passed,
-            measures=Measures(failed_rules=failures),
+            measures=Measures(score=1 - len(failures) / len(cases) if cases else 0.0, failed_rules=failures),
             cells={"Cases passed": Cell.of(len(cases) - len(failures)), "Cases": Cell.of(len(cases))},
             details={"cases": cases, "explained_by": verdict.explained_by, "sandbox": verdict.sandbox},
         )

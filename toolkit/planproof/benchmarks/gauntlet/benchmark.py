@@ -111,6 +111,7 @@ class Gauntlet:
     def _graded(self, folder: Path, result: Result, instance: Instance | None = None) -> GradedTrial:
         conditions = self.conditions(result.visibility, result.agent, asdict(result.settings))
         measures = Measures(
+            score=max(0.0, result.npv / result.optimum) if result.optimum else float(result.npv == 0),
             score_vs_naive=result.score_vs_naive,
             share_of_optimum=result.npv / result.optimum if result.optimum else None,
             size=(len(instance.founders), len(instance.gatekeepers)) if instance else (),
