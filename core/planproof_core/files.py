@@ -16,6 +16,8 @@ from planproof_core.errors import BadInput, NotReady
 
 T = TypeVar("T")
 
+DRAFT_PREFIX = ".draft-"  # of the folder in which a file is written before it takes its place
+
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -73,7 +75,7 @@ def drafted(path: Path, *, private: bool = False, keep_existing: bool = False) -
     """
     make_folder(path.parent)
     try:
-        with TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
+        with TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as scratch:
             yield (draft := Path(scratch, "new"))
             if private:
                 draft.chmod(0o700 if draft.is_dir() else 0o600)
@@ -96,8 +98,8 @@ def write_text(path: Path, text: str, *, private: bool = False, keep_existing: b
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
-def write_json(path: Path, value: object) -> None:
-    write_text(path, json.dumps(value, indent=2) + "\n")
+def write_json(path: Path, value: object, *, private: bool = False) -> None:
+    write_text(path, json.dumps(value, indent=2) + "\n", private=private)
 
 
 def fill_folder(draft: Path, files: Mapping[str, bytes]) -> None:

@@ -1,6 +1,7 @@
 """JSON as editors and shells really save it."""
 
 import json
+from collections import Counter
 from decimal import Decimal
 from typing import Any
 
@@ -18,8 +19,7 @@ def loads(data: bytes | str, source: str) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
         if len(found) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(key for key in found if keys.count(key) > 1)
+            twice = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
             owner = next((f" in {found[key]!r}" for key in ("name", "id") if key in found), "")
             raise BadInput(f"{source}: the key {twice!r} appears twice{owner}.")
         return found

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from planproof_core.errors import BadInput, Unproved
+from planproof.cli.progress import progress_bar
+from planproof_core.errors import Unproved
 from planproof_core.text import printable
 
 if TYPE_CHECKING:
@@ -19,18 +20,29 @@ app = typer.Typer(help="AllocBench: recover a hidden allocation policy from an a
 
 @app.command()
 def new(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder, or with --count any folder.")],
     seed: Annotated[
         str | None,
-        typer.Option(help="The same seed gives the same task. With under 32 hex digits, the task counts as public."),
+        typer.Option(
+            help="The same seed gives the same task. With under 32 hex digits, the task counts as public. "
+            "Default: PLANPROOF_TASK_SECRET, or else a new secret."
+        ),
+    ] = None,
+    count: Annotated[
+        int | None,
+        typer.Option(min=1, max=100_000, help="Make this many, each in a folder under DIR. Run again to resume."),
     ] = None,
 ) -> None:
     """Make a task whose archive is proved to hold enough to find its policy."""
     from planproof.benchmarks.allocbench.factory.draws import new_task
     from planproof.benchmarks.allocbench.factory.salt import salt_from
     from planproof.benchmarks.allocbench.handover import check_destination, write_task
+    from planproof.harness.secrecy import chosen_seed
 
-    salt = salt_from(seed)
+    if count is not None:
+        _new_batch(out, seed, count)
+        return
+    salt = salt_from(chosen_seed(seed))
     check_destination(out)
     fair = new_task(salt, lambda step: typer.echo(f"{step} ...", err=True))
     write_task(fair, out)
@@ -38,6 +50,27 @@ def new(
     typer.echo(f"{salt.task_name} ({visibility}): {len(fair.archive)} archived runs, {len(fair.cases)} hidden cases.")
     typer.echo(f"Give the agent a copy of {out / 'workspace'} and nothing else. Then:")
     typer.echo(f"  planproof alloc verify {out} COPY")
+
+
+def _new_batch(out: Path, given_seed: str | None, count: int) -> None:
+    from planproof.benchmarks.allocbench.batch import batch_task
+    from planproof.harness.secrecy import batch_seed, is_secret
+    from planproof_core.files import make_folder
+
+    seed = batch_seed(given_seed, out)
+    tasks = [batch_task(seed, index, out) for index in range(count)]
+    make_folder(out)
+    missing = [task for task in tasks if not task.is_made()]
+    if made := count - len(missing):
+        typer.echo(f"Resuming: {made} of {count} tasks are already made.", err=True)
+    with progress_bar() as show:
+        show(made, count)
+        for done, task in enumerate(missing, made + 1):
+            task.make()
+            show(done, count, task.name)
+    typer.echo(
+        f"{count} {'secret' if is_secret(seed) else 'public'} {'task is' if count == 1 else 'tasks are'} in {out}."
+    )
 
 
 @app.command()
@@ -84,6 +117,7 @@ def verify(
     quiet: Annotated[bool, typer.Option("--quiet", help="Leave out the line for each case.")] = False,
 ) -> None:
     """Grade a submission on the hidden cases. Exits 0 on a pass, 1 on a fail and 2 on an error."""
+    from planproof.benchmarks.allocbench.shelf import make_room
     from planproof.benchmarks.allocbench.taskfolder import WORKSPACE, read_task
     from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict
     from planproof.benchmarks.allocbench.verification import local_verifier, remote_verifier, verdict_of
@@ -93,7 +127,8 @@ def verify(
 
     hidden_half = read_task(task)
     destination = out / FILE_NAME
-    _clear(destination)
+    label = label or submission.resolve().name
+    make_room(out, hidden_half.name, hidden_half.digest, label)
     files = read_submission(submission)
     if server:
         verifier = remote_verifier(server, os.environ.get(CONTROL_TOKEN_VARIABLE, ""), sandbox)
@@ -102,20 +137,11 @@ def verify(
     verdict = verdict_of(
         verifier(hidden_half, files), lambda case: None if quiet else typer.echo(_case_line(case), err=True)
     )
-    write_text(destination, dump_verdict(verdict, label or submission.resolve().name))
+    write_text(destination, dump_verdict(verdict, label), private=not verdict.public)
     typer.echo(f"{_summary(verdict)} See {destination}.")
     if any(out.resolve().is_relative_to(seen.resolve()) for seen in (submission, task / WORKSPACE)):
         typer.echo(f"Warning: {destination} reveals the policy, and lies where an agent works. Move it.", err=True)
     raise typer.Exit(0 if verdict.passed else 1)
-
-
-def _clear(verdict_file: Path) -> None:
-    """An error must not leave an earlier verdict, or one that a submission planted, to be taken for this one."""
-    try:
-        verdict_file.parent.mkdir(parents=True, exist_ok=True)
-        verdict_file.unlink(missing_ok=True)
-    except OSError as error:
-        raise BadInput(f"Cannot write {verdict_file}: {error.strerror}.") from None
 
 
 def _case_line(case: "CaseVerdict") -> str:

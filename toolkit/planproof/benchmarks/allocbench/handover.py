@@ -1,6 +1,7 @@
 """Writes a fair task to disk: the agent's `workspace/`, and `private/` with its oracle."""
 
 import pprint
+import shutil
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
@@ -14,20 +15,22 @@ from planproof_allocator_verifier.api import SCRATCH_BYTES, HiddenHalf, Limits, 
 from planproof_core.allocbench.policy import Policy, policy_to_json
 from planproof_core.allocbench.request import request_to_json, rows_to_json
 from planproof_core.errors import BadInput
-from planproof_core.files import drafted, fill_folder
+from planproof_core.files import DRAFT_PREFIX, drafted, fill_folder
 
 _POLICY_LINE = "POLICY: dict[str, Any] = {}\n"
 
 
 def check_destination(folder: Path) -> None:
     """A workspace may hold an agent's work, so nothing is ever written over."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - _half_made(folder)):
         raise BadInput(f"{folder} already exists and is not an empty folder. Choose another, or remove it.")
 
 
 def write_task(fair: FairTask, folder: Path) -> None:
     """Each half appears whole or not at all, and `private/`, which makes the folder a task, appears last."""
     check_destination(folder)
+    for leftover in sorted(_half_made(folder), reverse=True):  # the drafts last, since they mark the rest as ours
+        shutil.rmtree(leftover)
     workspace, private = _halves(fair)
     with drafted(folder / PRIVATE, private=True) as hidden, drafted(folder / WORKSPACE) as handed_out:
         for draft, files in ((handed_out, workspace), (hidden, private)):
@@ -38,6 +41,12 @@ def oracle_source(policy: Policy) -> str:
     """A standalone `solve.py` that follows the policy."""
     stated = pprint.pformat(policy_to_json(policy), sort_dicts=False)
     return _template("oracle.py").replace(_POLICY_LINE, _POLICY_LINE.replace("{}", stated))
+
+
+def _half_made(folder: Path) -> set[Path]:
+    """What a killed `write_task` left. The draft of `private/` outlasts that of `workspace/`, so it is always there."""
+    drafts = set(folder.glob(f"{DRAFT_PREFIX}*"))
+    return drafts | set(folder.glob(WORKSPACE)) if drafts else set()
 
 
 def _halves(fair: FairTask) -> tuple[dict[str, str], dict[str, str]]:

@@ -18,8 +18,8 @@ FILE_NAME = "verdict.json"
 FORMAT = "planproof.verdict/1"
 
 
-def dump_verdict(verdict: Verdict, label: str) -> str:
-    """`label` names the agent that wrote the submission."""
+def dump_verdict(verdict: Verdict, label: str, **trial: Any) -> str:
+    """`label` names the agent that wrote the submission, and `trial` holds any keys that the harness adds."""
     data = {
         "format": FORMAT,
         "benchmark": "allocbench",
@@ -29,6 +29,7 @@ def dump_verdict(verdict: Verdict, label: str) -> str:
         "digest": verdict.digest,
         "visibility": "public" if verdict.public else "secret",
         "agent": label,
+        **trial,
         "sandbox": verdict.sandbox,
         "isolated": verdict.isolated,
         "explained_by": list(verdict.explained_by),

@@ -1,18 +1,10 @@
 """What a batch of tasks is drawn from: a secret, or a seed short enough to guess."""
 
 import hmac
-import os
-import secrets
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from planproof.harness.secrecy import SECRET_DIGITS, is_secret
-from planproof_core.errors import BadInput
-from planproof_core.files import read_bytes, write_text
-
-SECRET_VARIABLE = "PLANPROOF_TASK_SECRET"
-SECRET_FILE = ".secret"
+from planproof.harness.secrecy import batch_seed, is_secret
 
 
 @dataclass(frozen=True)
@@ -44,20 +36,4 @@ class Seed:
 
 
 def seed_for(given: str | None, folder: Path) -> Seed:
-    """The one given, or the environment's secret, or the one that the folder keeps so that a batch can resume."""
-    if given is not None:
-        return Seed(given)
-    if SECRET_VARIABLE in os.environ:
-        return _secret(os.environ[SECRET_VARIABLE], SECRET_VARIABLE)
-    path = folder / SECRET_FILE
-    if not path.exists():
-        # Shards that start together agree on one secret.
-        write_text(path, secrets.token_hex(SECRET_DIGITS) + "\n", private=True, keep_existing=True)
-    return _secret(read_bytes(path).decode(errors="replace"), str(path))
-
-
-def _secret(text: str, source: str) -> Seed:
-    with suppress(BadInput):
-        if (seed := Seed(text.strip())).secret:
-            return seed
-    raise BadInput(f"{source} should hold a 128-bit secret in hex, such as `openssl rand -hex 16` prints.")
+    return Seed(batch_seed(given, folder))
