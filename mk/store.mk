@@ -1,5 +1,8 @@
-BENCHES += bench-load bench-stall
-.PHONY: bench-load bench-stall test-faults
+BENCHES += bench-startup bench-load bench-stall
+.PHONY: bench-startup bench-load bench-stall test-faults
+
+bench-startup: $(READY) ## `planproof chat`, --version and --help against a bare gRPC client, in CPU time
+	$(BIN)/python perf/startup.py
 
 bench-load: $(READY) ## 5,000 live 14x14 games against two bare gRPC hops and one durable commit
 	$(BIN)/python perf/load.py

@@ -18,3 +18,8 @@ TURNS = 10_000  # in a game; stepping the longest runway one week a message take
 
 CLOCK_SECONDS = 3_600
 LONGEST_CLOCK = 30 * 24 * 3_600
+
+
+def storable(text: str) -> str:
+    """The text as valid Unicode, cut just past the limit: enough to refuse it, however long it was."""
+    return text[: MESSAGE_CHARACTERS + 1].encode(errors="replace").decode()

@@ -79,11 +79,6 @@ class GameSummary:
     ended: bool
 
 
-def storable(text: str) -> str:
-    """The text as valid Unicode, cut just past the limit: enough to refuse it, however long it was."""
-    return text[: limits.MESSAGE_CHARACTERS + 1].encode(errors="replace").decode()
-
-
 def check_repeat(first: Message | None, again: Message) -> None:
     """Check that a request id has come back with the text that it first had."""
     if first is None or first.text != again.text:

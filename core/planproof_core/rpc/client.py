@@ -1,6 +1,5 @@
 """Calls to another service, with a deadline, retries and planproof's own errors."""
 
-import json
 import random
 import threading
 import time
@@ -10,7 +9,6 @@ from typing import Any, Self, TypeVar
 import grpc
 
 from planproof_core.errors import Overloaded, PlanproofError, Unavailable
-from planproof_core.rpc.status import from_rpc_error
 from planproof_core.rpc.tls import open_channel
 from planproof_core.rpc.tokens import bearer
 
@@ -21,7 +19,7 @@ KEEPALIVE_MS = 20_000  # finds a server that vanished in the middle of a long ca
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0  # seconds
 _OPTIONS = (
     ("grpc.enable_http_proxy", 0),  # a proxy variable would capture calls to localhost
-    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.service_config", '{"loadBalancingConfig": [{"round_robin": {}}]}'),
     ("grpc.service_config_disable_resolution", 1),
     ("grpc.max_receive_message_length", LARGEST_MESSAGE),
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -53,7 +51,7 @@ class Peer:
             try:
                 return method(request, timeout=seconds, metadata=self._metadata)
             except grpc.RpcError as failure:
-                self._wait_or_raise(from_rpc_error(failure, self.address), pauses)
+                self._wait_or_raise(failure, pauses)
 
     def stream(self, method: Callable[..., Iterator[R]], request: Any, seconds: float = 120.0) -> Iterator[R]:
         """As `call`, but it retries only until the first reply has arrived. Closing the iterator cancels the call."""
@@ -66,7 +64,7 @@ class Peer:
                     yield reply
                 return
             except grpc.RpcError as failure:
-                self._wait_or_raise(from_rpc_error(failure, self.address), pauses)
+                self._wait_or_raise(failure, pauses)
             finally:
                 replies.cancel()
 
@@ -88,7 +86,10 @@ class Peer:
     def _retries(self, error: PlanproofError) -> bool:
         return error.retryable
 
-    def _wait_or_raise(self, error: PlanproofError, pauses: Iterator[float]) -> None:
+    def _wait_or_raise(self, failure: grpc.RpcError, pauses: Iterator[float]) -> None:
+        from planproof_core.rpc.status import from_rpc_error  # slow to import, for a client that makes one call
+
+        error = from_rpc_error(failure, self.address)
         self.outages += isinstance(error, Unavailable)
         pause = next(pauses, None) if self._retries(error) else None
         if pause is None:

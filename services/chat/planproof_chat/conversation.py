@@ -11,7 +11,8 @@ from planproof_core.gauntlet import limits, refusals
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.beliefs import with_belief
 from planproof_core.gauntlet.commands import Believe, Command, Plan
-from planproof_core.gauntlet.log import Message, storable
+from planproof_core.gauntlet.limits import storable
+from planproof_core.gauntlet.log import Message
 from planproof_core.gauntlet.outcome import OPEN, View
 from planproof_core.gauntlet.terms import Roster
 

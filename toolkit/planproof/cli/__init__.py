@@ -1,73 +1,96 @@
-"""The `planproof` command. A command's module is imported only when it is run or listed."""
+"""The `planproof` command. It imports only the command that is run, and `chat`, `--help` and `--version` skip Typer."""
 
 import os
 import sys
-import traceback
 from importlib import import_module
-
-import typer
+from typing import Any
 
 from planproof.version import __version__
-from planproof_core.errors import PlanproofError
+from planproof_core.errors import BadInput, PlanproofError
 
-# name: the module and, in it, a function or a Typer group
+# name: (the module and, in it, a function or a Typer group; its line in `planproof --help`)
 _COMMANDS = {
-    "run": "run:run",
-    "play": "play:play",
-    "chat": "chat:chat",
-    "grade": "grade:grade",
-    "report": "report:report",
-    "optimum": "optimum:optimum",
-    "tasks": "tasks:app",
-    "alloc": "alloc:app",
-    "serve": "serve:serve",
-    "games": "games:app",
-    "check": "check:check",
-    "export": "export:app",
-    "mcp": "mcp:mcp",
+    "run": ("run:run", "Have an agent play tasks, and grade them."),
+    "play": ("play:play", "Play a game yourself."),
+    "chat": ("chat:chat", "Send one message to a game on a server, and print the reply."),
+    "grade": ("grade:grade", "Grade saved trials again from their logs."),
+    "report": ("report:report", "Write a leaderboard and a replay of each trial."),
+    "optimum": ("optimum:optimum", "Prove a game's optimum, and show a schedule that earns it."),
+    "tasks": ("tasks:app", "List, make and check Gauntlet tasks."),
+    "alloc": ("alloc:app", "Make AllocBench tasks, and verify submissions."),
+    "serve": ("serve:serve", "Run the services."),
+    "games": ("games:app", "Open, grade, export, prune and back up the games on a server."),
+    "check": ("check:check", "Check that a deployment keeps the contracts."),
+    "export": ("export:app", "Write files in the formats of other tools."),
+    "mcp": ("mcp:mcp", "Offer one game's chat as an MCP server."),
 }
-_INTERRUPTED = 130
+_HELP = """Usage: planproof COMMAND [ARGS]...
 
+Measure how well AI agents plan, against proved optima.
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"planproof {__version__}")
-        raise typer.Exit
+Commands:
+{commands}
 
-
-def _root(
-    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the version."),
-) -> None:
-    """Measure how well AI agents plan, against proved optima."""
-
-
-def _app(names: list[str]) -> typer.Typer:
-    app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    for name in names:
-        module, attribute = _COMMANDS[name].split(":")
-        command = getattr(import_module(f"planproof.cli.{module}"), attribute)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, no_args_is_help=True)
-        else:
-            # A message may open with a bullet, which is no flag.
-            app.command(name, context_settings={"ignore_unknown_options": name == "chat"})(command)
-    return app
+Options:
+  --version  Show the version.
+  --help     Show this message. After a command, show its own options."""
+_FAILED, _INTERRUPTED = 2, 130  # Python's own status for an error is 1, which `alloc verify` keeps for a fail
 
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log lines repeat what our errors say in a sentence
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # our children exec at once, and its fork handlers can hang
-    named = [name for name in sys.argv[1:2] if name in _COMMANDS]
     try:
-        _app(named or list(_COMMANDS))(prog_name="planproof")
+        _dispatch(sys.argv[1:])
     except PlanproofError as error:
         print(f"planproof: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(_FAILED)
     except OSError as error:
         print(f"planproof: {error.filename or 'A system call failed'}: {error.strerror or error}.", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(_FAILED)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
-    except Exception:
-        traceback.print_exc()
-        sys.exit(2)  # Python's own status is 1, which `alloc verify` keeps for a fail
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        sys.exit(_FAILED)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    match arguments:
+        case [] | ["--help", *_]:
+            print(_HELP.format(commands="\n".join(f"  {name:9}  {line}" for name, (_, line) in _COMMANDS.items())))
+            sys.exit(0 if arguments else _FAILED)
+        case ["--version", *_]:
+            print(f"planproof {__version__}")
+        case ["chat", *words]:
+            _command("chat")(words)
+        case [name, *rest] if name in _COMMANDS:
+            _run_with_typer(name, rest)
+        case [name, *_]:
+            raise BadInput(f"There is no command called {name!r}. The commands are {', '.join(_COMMANDS)}.")
+
+
+def _command(name: str) -> Any:
+    module, attribute = _COMMANDS[name][0].split(":")
+    return getattr(import_module(f"planproof.cli.{module}"), attribute)
+
+
+def _run_with_typer(name: str, arguments: list[str]) -> None:
+    import typer
+
+    def hide_types_of_flags(command: Any) -> None:
+        """Typer's help would show `--flag <bool>`, as if a flag took a value."""
+        for parameter in command.get_params(typer.Context(command)):
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+        for subcommand in getattr(command, "commands", {}).values():
+            hide_types_of_flags(subcommand)
+
+    app = typer.Typer(callback=lambda: None, add_completion=False)
+    if isinstance(found := _command(name), typer.Typer):
+        app.add_typer(found, name=name, no_args_is_help=True)
+    else:
+        app.command(name)(found)
+    root = typer.main.get_command(app)
+    hide_types_of_flags(root)
+    root([name, *arguments], prog_name="planproof")
