@@ -10,6 +10,7 @@ from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.benchmark import PageOptions, Task, Trial, TrialPage
 from planproof.harness.loop import Run
 from planproof.harness.records import AgentRecord, Cell, Conditions, GradedTrial
+from planproof.harness.scoring import Scoring
 from planproof.report.site import build_report
 from planproof_core.files import read_json, write_json
 
@@ -27,6 +28,7 @@ class Doubling:
 
     name, title, noun, listed_as = "doubling", "Doubling", "sum", "sums"
     played_file = graded_file = "sum.json"
+    scoring = Scoring("the percentage of sums that are right")
 
     def __init__(self, template):
         self.settings, self._template = {}, template

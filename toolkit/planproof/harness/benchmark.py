@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial
+from planproof.harness.scoring import Scoring
 
 ContentT = TypeVar("ContentT")
 SeatT = TypeVar("SeatT")
@@ -42,6 +43,7 @@ class TrialPage:
     cells: Mapping[str, Cell] = field(default_factory=dict)  # more columns for the index, by heading
     details: Mapping[str, Any] = field(default_factory=dict)  # more keys for report.json and trials.csv
     columns: Mapping[str, Any] = field(default_factory=dict)  # for trials.csv alone
+    flaws: Sequence[str] = ()  # in the trial's files, which leave its grade standing
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Benchmark(Protocol[ContentT, SeatT]):
     listed_as: str  # the key of its trials in report.json
     played_file: str  # in a trial's folder, shows that it was played, and must not be played again
     graded_file: str  # written last, shows that it was graded
+    scoring: Scoring
 
     @property
     def settings(self) -> Mapping[str, Any]:

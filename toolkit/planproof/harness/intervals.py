@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import comb, ndtri, stdtrit
 
-_UPPER_QUANTILE = 0.975
-_Z = float(ndtri(_UPPER_QUANTILE))
+UPPER_QUANTILE = 0.975
+Z = float(ndtri(UPPER_QUANTILE))
 _ROUNDING = 1e-9  # sums of weights that should meet at a half
 
 Floats = NDArray[np.float64]
@@ -73,9 +73,17 @@ def difference(first: Sequence[Sequence[bool]], second: Sequence[Sequence[bool]]
     weights = np.array([1.0] * len(differences) + [one_trial / 2, one_trial / 2, one_trial])
     count = weights.sum()
     centre = values @ weights / count
-    half = float(stdtrit(count - 1, _UPPER_QUANTILE)) * math.sqrt((values - centre) ** 2 @ weights) / count
+    half = float(stdtrit(count - 1, UPPER_QUANTILE)) * math.sqrt((values - centre) ** 2 @ weights) / count
     mean = float(np.mean(differences))
     return Estimate(mean, max(-1.0, min(mean, float(centre - half))), min(1.0, max(mean, float(centre + half))))
+
+
+def wilson(share: float, trials: float) -> tuple[float, float]:
+    """Wilson's interval for a share of independent trials."""
+    pull = Z**2 / trials
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return centre - half if share > 0 else 0.0, centre + half if share < 1 else 1.0
 
 
 def _shares(tasks: Sequence[Sequence[bool]]) -> Floats:
@@ -94,10 +102,7 @@ def _all_of(k: int, tasks: Sequence[Sequence[bool]]) -> Floats:
 def _wilson(shares: Floats, sizes: Floats) -> tuple[float, float, float]:
     """The mean of the tasks' shares, and Wilson's interval for it."""
     mean = float(shares.mean())
-    pull = _Z**2 / _effective_trials(shares, sizes)
-    centre = (mean + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
-    return mean, centre - half if mean > 0 else 0.0, centre + half if mean < 1 else 1.0
+    return mean, *wilson(mean, _effective_trials(shares, sizes))
 
 
 def _effective_trials(shares: Floats, sizes: Floats) -> float:
@@ -108,6 +113,6 @@ def _effective_trials(shares: Floats, sizes: Floats) -> float:
     tasks, mean = len(shares), float(shares.mean())
     if tasks == 1 or mean in (0, 1):
         return tasks
-    spread = float(shares.var(ddof=1)) * (float(stdtrit(tasks - 1, _UPPER_QUANTILE)) / _Z) ** 2
+    spread = float(shares.var(ddof=1)) * (float(stdtrit(tasks - 1, UPPER_QUANTILE)) / Z) ** 2
     independent = mean * (1 - mean) * float((1 / sizes).mean())
     return tasks * max(1.0, mean * (1 - mean) / max(spread, independent))

@@ -41,7 +41,9 @@ def test_inspect_eval_grades_games_into_ordinary_trials(inspect_cli, provider, s
     assert {result.agent.input_tokens for result in results} == {3 * PROMPT_TOKENS}
     assert [Gauntlet().regrade(folder)[1] for folder in trials(tmp_path)] == [False] * 4
     found = metrics(json.loads(text)["results"])
-    assert found["pass_rate"] == 0.5
+    assert found["pass_rate"] == 0.5 and json.loads(text)["results"]["headline"]["metric"] == "score"
+    assert found["score"] == pytest.approx(25 * sum(max(0, r.npv / r.optimum) for r in results))
+    assert 0 <= found["score_low"] < found["score"] < found["score_high"] <= 100
     assert found["median_score_vs_naive"] == pytest.approx((1 + min(r.score_vs_naive for r in results)) / 2)
     for cash in (founder.cash for founder in read_game("gauntlet-6x6-s6003").instance.founders):
         assert not re.search(rf"(?<![\w.,])({cash}|{cash:,})(?![\w,])", text)

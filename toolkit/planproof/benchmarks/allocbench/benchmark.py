@@ -17,6 +17,7 @@ from planproof.benchmarks.allocbench.verification import Verifier, verdict_of
 from planproof.harness.agents import Interrupted
 from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
 from planproof.harness.records import AgentRecord, Cell, Conditions, GradedTrial, Measures, visibility_of
+from planproof.harness.scoring import Scoring
 from planproof_allocator_verifier.api import CaseVerdict, Failed, File, HiddenHalf, Verdict, submission
 from planproof_core.errors import NotReady
 from planproof_core.files import drafted, write_text
@@ -51,6 +52,7 @@ class AllocBench:
     listed_as = "verdicts"
     played_file = FILE_NAME
     graded_file = FILE_NAME
+    scoring = Scoring("the percentage of hidden cases that the submitted solver gets exactly right")
 
     def __init__(self, *, sandboxed: bool = True) -> None:
         self.verifier: Verifier | None = None

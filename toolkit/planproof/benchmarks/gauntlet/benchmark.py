@@ -10,12 +10,14 @@ from typing import Any
 from planproof.benchmarks.gauntlet import folder as saved
 from planproof.benchmarks.gauntlet.catalog import read_games
 from planproof.benchmarks.gauntlet.grades import checked_result, disproof
+from planproof.benchmarks.gauntlet.references import SCORING, share
 from planproof.benchmarks.gauntlet.result import Result
 from planproof.benchmarks.gauntlet.seats import GameSeat, LocalSeat, ServedSeat
 from planproof.harness.agents import AgentError
 from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
 from planproof.harness.errorfile import ERROR, read_error, save_error
 from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial, Measures
+from planproof.harness.scoring import Scoring
 from planproof_core.clients.operator import Operator
 from planproof_core.errors import BadInput, Unproved
 from planproof_core.gauntlet import RULES_VERSION
@@ -36,6 +38,7 @@ class Gauntlet:
     listed_as = "trials"
     played_file = saved.LOG
     graded_file = saved.RESULT
+    scoring: Scoring = SCORING
 
     def __init__(self, settings: Settings | None = None, proof_seconds: float = PROOF_SECONDS) -> None:
         self.operator: Operator | None = None
@@ -111,7 +114,7 @@ class Gauntlet:
     def _graded(self, folder: Path, result: Result, instance: Instance | None = None) -> GradedTrial:
         conditions = self.conditions(result.visibility, result.agent, asdict(result.settings))
         measures = Measures(
-            score=max(0.0, result.npv / result.optimum) if result.optimum else float(result.npv == 0),
+            score=share(result.npv, result.optimum),
             score_vs_naive=result.score_vs_naive,
             share_of_optimum=result.npv / result.optimum if result.optimum else None,
             size=(len(instance.founders), len(instance.gatekeepers)) if instance else (),
@@ -133,7 +136,7 @@ class Gauntlet:
                 "NPV": Cell.of(result.npv),
                 "Bar": Cell.of(result.bar),
                 "Optimum": Cell.of(result.optimum),
-                "Score": Cell.of(result.score_vs_naive, "{:.2f}"),
+                "Gap closed": Cell.of(result.score_vs_naive, "{:.2f}"),
             },
             details=asdict(result),
         )

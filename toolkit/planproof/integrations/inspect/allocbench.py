@@ -18,8 +18,9 @@ from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE
 from planproof.benchmarks.allocbench.verification import local_verifier
 from planproof.harness.records import AgentRecord, GradedTrial
 from planproof.integrations.inspect import bubblewrap, workspace
+from planproof.integrations.inspect.metrics import HEADLINE, SHARE, mean_score, pass_rate
 from planproof.integrations.inspect.provider import RETRIES, is_full_context
-from planproof.integrations.inspect.samples import SampleTrials, pass_rate
+from planproof.integrations.inspect.samples import SampleTrials
 from planproof_allocator_verifier.api import AUTO, Sandbox, open_sandbox
 from planproof_core.errors import BadInput
 from planproof_core.files import read_bytes
@@ -62,7 +63,7 @@ def allocbench_task(folders: Sequence[str], sandbox_name: str, out: str, label: 
 
         return solve
 
-    @scorer(metrics=[pass_rate(), stderr()])
+    @scorer(metrics=[mean_score(), pass_rate(), stderr()])
     def accepted() -> Scorer:
         async def score(state: TaskState, target: Target) -> Score:
             trials.seat(state).submitted = await workspace.collect(sandbox())
@@ -75,6 +76,7 @@ def allocbench_task(folders: Sequence[str], sandbox_name: str, out: str, label: 
         setup=hand_over(),
         solver=_work_in_a_shell(),
         scorer=accepted(),
+        headline_metric=HEADLINE,
         cleanup=trials.clear,
         sandbox=_shell_beside(verifying),
         config=GenerateConfig(max_retries=RETRIES),
@@ -134,5 +136,10 @@ def _score(graded: GradedTrial) -> Score:
     return Score(
         value=int(graded.passed),
         explanation=f"{passes} of {len(cases)} hidden cases passed.{stages}",
-        metadata={"cases": len(cases), "cases_passed": passes, "sandbox": graded.details["sandbox"]},
+        metadata={
+            "cases": len(cases),
+            "cases_passed": passes,
+            "sandbox": graded.details["sandbox"],
+            SHARE: graded.measures.score,
+        },
     )

@@ -10,8 +10,9 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.local_game import open_game
 from planproof.integrations.inspect.dialogue import Dialogue, model_record, opening
+from planproof.integrations.inspect.metrics import HEADLINE, SHARE, mean_score, median_score_vs_naive, pass_rate
 from planproof.integrations.inspect.provider import RETRIES
-from planproof.integrations.inspect.samples import SampleTrials, median_score_vs_naive, pass_rate
+from planproof.integrations.inspect.samples import SampleTrials
 from planproof_core.gauntlet import RULES_VERSION
 from planproof_core.gauntlet.log import Settings
 
@@ -40,13 +41,14 @@ def gauntlet_task(games: Sequence[str], settings: Settings, out: str, label: str
 
         return solve
 
-    @scorer(metrics=[pass_rate(), stderr(), median_score_vs_naive()])
+    @scorer(metrics=[mean_score(), pass_rate(), stderr(), median_score_vs_naive()])
     def reward() -> Scorer:
         async def score(state: TaskState, target: Target) -> Score:
             graded = await trials.grade(state, lambda: dialogues.pop(state.uuid).conclude())
             explanation = "NPV {npv:,} against a bar of {bar:,} and an optimum of {optimum:,}.".format(**graded.details)
             stop = f" The model was stopped: {graded.agent.stop}." if graded.agent.stop else ""
-            return Score(value=int(graded.passed), explanation=explanation + stop, metadata=dict(graded.details))
+            metadata = {**graded.details, SHARE: graded.measures.score}
+            return Score(value=int(graded.passed), explanation=explanation + stop, metadata=metadata)
 
         return score
 
@@ -54,6 +56,7 @@ def gauntlet_task(games: Sequence[str], settings: Settings, out: str, label: str
         dataset=trials.dataset(lambda game: opening(settings.clock_seconds)),
         solver=play(),
         scorer=reward(),
+        headline_metric=HEADLINE,
         cleanup=trials.clear,
         config=GenerateConfig(max_retries=RETRIES),
         continue_on_fail=True,

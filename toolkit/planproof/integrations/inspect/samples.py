@@ -1,17 +1,14 @@
-"""Inspect's samples as the harness's trials, and the metrics of the two Inspect tasks."""
+"""Inspect's samples as the harness's trials."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
-from math import nan
 from pathlib import Path
-from statistics import fmean, median
 from tempfile import TemporaryDirectory
 from typing import Generic
 
 import anyio
 from inspect_ai.dataset import Sample
-from inspect_ai.scorer import Metric, SampleScore, metric
 from inspect_ai.solver import TaskState
 
 from planproof.harness.agents import AgentError
@@ -96,24 +93,3 @@ class SampleTrials(Generic[ContentT, SeatT]):
         free = next(folder for folder in folders if folder not in taken and not (folder / played).exists())
         self._claimed[task, agent, state.epoch] = free
         return free
-
-
-@metric
-def pass_rate() -> Metric:
-    """The mean over tasks of the share of its epochs that passed."""
-
-    def compute(scores: list[SampleScore]) -> float:
-        return fmean(scored.score.as_float() for scored in scores) if scores else nan
-
-    return compute
-
-
-@metric(scores="unreduced")
-def median_score_vs_naive() -> Metric:
-    """Over every game played. The score has no floor, so one game can swamp its mean."""
-
-    def compute(scores: list[SampleScore]) -> float:
-        values = [float((scored.score.metadata or {})["score_vs_naive"]) for scored in scores]
-        return median(values) if values else nan
-
-    return compute

@@ -1,0 +1,38 @@
+"""What a benchmark says about its score: what it means, what to measure it against, and where points are lost."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from planproof.harness.records import GradedTrial
+
+ByTask = dict[str, float]  # a score from 0 to 1 for each task's digest
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Leave to work out the reference scores that are not kept yet."""
+
+    jobs: int = 1
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """As it stands, that of a benchmark with no reference players and no breakdown. A subclass adds them."""
+
+    meaning: str  # completes "The score is ..."
+    reference_terms: Mapping[str, str] = field(default_factory=dict)  # each reference player, and what it is
+    loss_terms: Mapping[str, str] = field(default_factory=dict)  # each way to fall short, and what it covers
+
+    def references(self, trials: Sequence[GradedTrial], allowance: Allowance | None = None) -> dict[str, ByTask]:
+        """Each reference player's scores on these trials' tasks. With no allowance, only those that cost nothing."""
+        return {}
+
+    def losses(self, trial: GradedTrial) -> dict[str, int]:
+        """The parts of `loss_terms`, which add up to all that the trial lost. None is negative."""
+        return {}
+
+
+def share_of(trial: GradedTrial) -> float:
+    """The trial's score from 0 to 1. A benchmark that gives none is scored by its passes."""
+    return float(trial.passed) if trial.measures.score is None else trial.measures.score
