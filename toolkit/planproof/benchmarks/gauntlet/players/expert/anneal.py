@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from planproof.benchmarks.gauntlet.players.expert.lanes import LANES, aligned, compiled, load, store, total
+from planproof.benchmarks.gauntlet.compiler import compiled
+from planproof.benchmarks.gauntlet.players.expert.lanes import LANES, aligned, load, store, total
 from planproof.benchmarks.gauntlet.players.expert.rollout import TICKS, Futures, Kept, Order, roll, timetable, worth
 
 _SORT_EVERY = 10  # accepted moves

@@ -3,15 +3,12 @@
 numba leaves vectorising to LLVM, which gives up on loops this short because their arrays might overlap. These
 intrinsics emit the vector instructions directly. LLVM splits them to fit any processor, with the same results.
 They can be called only from compiled functions, and they check no bounds.
-
-numba renews its cache only for the file that changed. After editing this one or rollout.py, delete __pycache__.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-import numba
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
@@ -21,17 +18,6 @@ from numpy.typing import DTypeLike, NDArray
 
 LANES = 32
 CACHE_LINE = 64  # bytes
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def compiled(function: Function) -> Function:
-    """Compile on first use. The machine code is kept beside the source or in the user's cache, if writable."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}  # no reference counts
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
-        return cast(Function, numba.njit(**options)(function))
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:

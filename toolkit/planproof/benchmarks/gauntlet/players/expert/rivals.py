@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from planproof.benchmarks.gauntlet.compiler import compiled
 from planproof.benchmarks.gauntlet.players.expert.beliefs import Floats, Worlds
 from planproof.benchmarks.gauntlet.players.expert.lanes import (
     LANES,
     aligned,
-    compiled,
     if_less,
     in_lanes,
     larger,

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from planproof.benchmarks.gauntlet.compiler import compiled
 from planproof.benchmarks.gauntlet.players.expert.lanes import (
     LANES,
-    compiled,
     if_less,
     larger,
     load,
