@@ -52,6 +52,7 @@ def observation_space(size: int) -> Any:
         activity_founder=whole(row, size - 1, -1),
         activity_since=whole(row, limits.RUNWAY_WEEKS),
         mode=whole(row, len(MODES) - 1),
+        next_founder=whole(row, size - 1, -1),
     )
 
 
@@ -120,6 +121,9 @@ class Knowledge:
         self.arrays["activity_founder"][:] = [self.founders.get(place.founder, -1) for place in board.gatekeepers]
         self.arrays["activity_since"][:] = [place.since for place in board.gatekeepers]
         self.arrays["mode"][:] = [MODES.index(place.mode) for place in board.gatekeepers]
+        self.arrays["next_founder"][:] = [
+            self.founders[place.queue[0]] if place.queue else -1 for place in board.gatekeepers
+        ]
 
     def _place(self, places: tuple[FounderPlace, ...]) -> None:
         self.arrays["standing"][:] = [STANDINGS.index(place.standing) for place in places]

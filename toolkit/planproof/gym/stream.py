@@ -1,4 +1,4 @@
-"""What both environments share: an endless stream of games, and their rewards."""
+"""What the text and typed environments share: an endless stream of games played through the chat, and their rewards."""
 
 from copy import copy, deepcopy
 from dataclasses import asdict
@@ -6,7 +6,8 @@ from typing import Any, Self, TypeVar
 
 import gymnasium
 
-from planproof.benchmarks.gauntlet.local_game import LocalGame, npv_so_far, open_game
+from planproof.benchmarks.gauntlet.local_game import LocalGame, log_of, npv_so_far, open_game
+from planproof.gym.arguments import check_options, check_render_mode, check_split
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.gamefile import GameFile
@@ -16,7 +17,7 @@ from planproof_core.gauntlet.outcome import Reply
 
 ObsT = TypeVar("ObsT")
 ActT = TypeVar("ActT")
-SPLITS = ("train", "test")
+_MOST_SKIPPED = 300  # draws in a row
 
 
 class StreamEnv(gymnasium.Env[ObsT, ActT]):
@@ -33,14 +34,19 @@ class StreamEnv(gymnasium.Env[ObsT, ActT]):
         questions_per_week: int | None = None,
         runway_factor: tuple[float, float] = RUNWAY_FACTOR,
         max_turns: int = 2_000,
+        skip_easy: bool = False,
+        render_mode: str | None = None,
     ) -> None:
-        if split not in SPLITS:
-            raise BadInput(f"split should be 'train' or 'test', not {split!r}.")
+        check_split(split)
+        check_render_mode(render_mode)
+        if skip_easy and not graded:
+            raise BadInput("skip_easy needs each game's optimum, which graded=False does not prove.")
         if not 1 <= max_turns <= limits.TURNS - 2:
             raise BadInput(f"max_turns should be from 1 to {limits.TURNS - 2:,}, not {max_turns}.")
         self.size = size
         self._split, self._graded, self._planner, self._max_turns = split, graded, planner, max_turns
         self._noise, self._questions, self._runway_factor = noise, questions_per_week, runway_factor
+        self._skip_easy = skip_easy
         self._stream: int | None = None
         self._episode = 0
         self._game: LocalGame | None = None
@@ -61,14 +67,24 @@ class StreamEnv(gymnasium.Env[ObsT, ActT]):
         twin._game, twin._np_random = deepcopy(self._game), None
         return twin
 
-    def _open(self, seed: int | None) -> None:
+    def _open(self, seed: int | None, options: dict[str, Any] | None) -> None:
+        check_options(options)
         gymnasium.Env.reset(self, seed=seed)
         if seed is not None or self._stream is None:
             self._stream, self._episode = int(self.np_random.integers(2**63)) if seed is None else seed, 0
-        instance = self._draw()
-        self._episode += 1
-        self._game = open_game(GameFile(instance), planner=self._planner, clock_seconds=0, graded=self._graded)
+        self._game = self._next_game()
         self._turns, self._paid, self._over = 0, 0, False
+
+    def _next_game(self) -> LocalGame:
+        """The stream's next game. `skip_easy` passes over those in which a fixed player is optimal, and so passes."""
+        for _ in range(_MOST_SKIPPED):
+            instance = self._draw()
+            self._episode += 1
+            game = open_game(GameFile(instance), planner=self._planner, clock_seconds=0, graded=self._graded)
+            bar = log_of(game).setup.bar
+            if not (self._skip_easy and bar and bar.best_fixed == bar.optimum):
+                return game
+        raise BadInput(f"A fixed player was optimal in {_MOST_SKIPPED} draws in a row. Choose a larger size.")
 
     def _draw(self) -> Instance:
         # Keyed by text and not by numpy's generator, whose streams may change between its releases.

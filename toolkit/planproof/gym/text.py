@@ -20,7 +20,7 @@ class TextEnv(StreamEnv[str, str]):
         self.observation_space = Text(_LONGEST_REPLY, charset=string.printable)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
-        self._open(seed)
+        self._open(seed, options)
         return _in_space(self.game.send("@chat help\n@chat briefing").text), {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:

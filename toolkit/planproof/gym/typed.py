@@ -46,7 +46,7 @@ class TypedEnv(StreamEnv[Observation, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        self._open(seed)
+        self._open(seed, options)
         outcome = self.game.send("@chat briefing\n@chat board").outcome
         assert isinstance(outcome.effects[0], Briefing)
         self._knowledge = Knowledge(outcome.effects[0])

@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import check_env
 import planproof
 from planproof.benchmarks.gauntlet.local_game import log_of
 from planproof.gym import TextEnv, TypedEnv
+from planproof_core.gauntlet.generator import FOUNDER_NAMES
 from planproof_core.gauntlet.outcome import Overtaken
 
 IDS = ["planproof/Gauntlet-v0", "planproof/GauntletTyped-v0"]
@@ -130,7 +131,41 @@ def test_a_vector_of_environments_steps_and_resets_itself():
     assert (envs.step(np.zeros(3, int))[0]["log_money"] != first["log_money"]).all()
 
 
-@pytest.mark.parametrize("settings", [{"split": "dev"}, {"size": 1}, {"max_turns": 0}])
+def test_the_order_given_to_a_busy_gatekeeper_can_be_observed():
+    env = TypedEnv(graded=False)
+    env.reset(seed=0)
+    before = env.step(0)[0]
+    busy_with = before["activity_founder"][0]
+    assert (before["activity"][0], before["next_founder"].tolist()) == (0, [-1] * 6)
+    for f, name in enumerate(FOUNDER_NAMES[:6]):
+        after = env.copy().step(env.actions.index(f"@chat queue lawyer strict {name}"))[0]
+        assert after["next_founder"].tolist() == [-1 if f == busy_with else f] + [-1] * 5
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_no_render_mode_is_accepted_and_reset_options_are_refused(name):
+    env = gymnasium.make(name, graded=False, render_mode=None)
+    env.reset(options={})
+    with pytest.raises(planproof.PlanproofError, match="takes no options"):
+        env.reset(options={"size": 8})
+
+
+def test_skip_easy_passes_over_a_game_that_doing_nothing_wins():
+    def finish(**settings):
+        env = TextEnv(4, **settings)
+        env.reset(seed=57)
+        return env.step("@chat finish")[4]
+
+    assert finish()["passed"]
+    skipped = finish(skip_easy=True)
+    assert not skipped["passed"]
+    assert skipped["best_fixed"] < skipped["optimum"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"split": "dev"}, {"size": 1}, {"max_turns": 0}, {"render_mode": "human"}, {"skip_easy": True, "graded": False}],
+)
 def test_bad_settings_are_refused_when_the_environment_is_made(settings):
     with pytest.raises(planproof.PlanproofError):
         TextEnv(**settings)

@@ -1,0 +1,23 @@
+"""Checks on the arguments that every environment takes."""
+
+from typing import Any
+
+from planproof_core.errors import BadInput
+
+SPLITS = ("train", "test")
+
+
+def check_split(split: str) -> None:
+    if split not in SPLITS:
+        raise BadInput(f"split should be 'train' or 'test', not {split!r}.")
+
+
+def check_render_mode(render_mode: str | None) -> None:
+    """Trainers pass `render_mode=None` to every environment, so the argument exists although nothing is drawn."""
+    if render_mode is not None:
+        raise BadInput(f"This environment draws nothing, so render_mode should be None, not {render_mode!r}.")
+
+
+def check_options(options: dict[str, Any] | None) -> None:
+    if options:
+        raise BadInput(f"reset() takes no options, and was given {options!r}. Give settings to gymnasium.make().")
