@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,6 +18,7 @@ from planproof_core.errors import BadInput, NotReady
 T = TypeVar("T")
 
 DRAFT_PREFIX = ".draft-"  # of the folder in which a file is written before it takes its place
+_LEAST_ROOM = 8 << 20  # bytes
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -64,6 +66,18 @@ def make_folder(path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise BadInput(f"Cannot make the folder {path}: {error.strerror}.") from None
+
+
+def check_room(folder: Path, advice: str = "Free some, or choose another folder.") -> None:
+    """Makes the folder, and raises now if files cannot be written in it, so that no long work is lost later."""
+    make_folder(folder)
+    try:
+        TemporaryFile(dir=folder).close()
+        usage = shutil.disk_usage(folder)
+    except OSError as error:
+        raise BadInput(f"Cannot write in {folder}: {error.strerror}.") from None
+    if usage.total and usage.free < _LEAST_ROOM:  # some network file systems give no size
+        raise BadInput(f"No space is left for {folder}: its disk has under {_LEAST_ROOM >> 20} MiB free. {advice}")
 
 
 @contextmanager

@@ -22,8 +22,12 @@ def connect(server: str | None = None, game_token: str | None = None, *, patienc
         raise BadInput(f"Set {SERVER_VARIABLE} to the chat's address, such as 127.0.0.1:7070.")
     if not game_token:
         raise BadInput(f"Set {GAME_TOKEN_VARIABLE} to the token that `planproof games new` printed.")
+    patience = patience_from_environment(30.0) if patience is None else patience
+    return RemoteChat(Peer(server.strip(), patience=patience), game_token.strip())
+
+
+def patience_from_environment(default: float) -> float:
     try:
-        patience = float(os.environ.get(PATIENCE_VARIABLE, 30)) if patience is None else patience
+        return float(os.environ.get(PATIENCE_VARIABLE, default))
     except ValueError:
         raise BadInput(f"{PATIENCE_VARIABLE} should be a number of seconds.") from None
-    return RemoteChat(Peer(server.strip(), patience=patience), game_token.strip())

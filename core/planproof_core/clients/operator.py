@@ -57,8 +57,13 @@ class Operator:
     def outages(self, opened: OpenedGame) -> int:
         """Look at the chat's health, and count every attempt so far that found the deployment out of reach."""
         chat = self._chat_peer(opened.chat_address)
-        chat.call(HealthStub(chat.channel).Check, HealthCheckRequest())
+        health = chat.call(HealthStub(chat.channel).Check, HealthCheckRequest())
+        chat.outages += health.status != health.SERVING
         return self._peer.outages + chat.outages
+
+    def chat_outages(self, opened: OpenedGame) -> int:
+        """Counts the attempts so far, for any game, that found the chat or its store out of reach. It makes no call."""
+        return self._chat_peer(opened.chat_address).outages
 
     def _chat_peer(self, address: str) -> Peer:
         if not address:

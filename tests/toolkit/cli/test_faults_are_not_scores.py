@@ -88,14 +88,15 @@ def test_an_agent_that_gives_up_during_an_outage_is_not_scored(tmp_path):
     assert "out of reach" in json.loads(next(out.rglob("error.json")).read_text())["error"]
 
 
-def test_a_result_counts_the_plans_that_found_the_planner_down(small_game):
+def test_a_game_in_which_the_planner_was_down_has_no_result(small_game):
     def down(view):
         raise Unavailable("no planner")
 
     sim = LocalSim(Game(prepare(small_game, Settings(planner=True), prove)))
     for message in ("@planner plan", "@chat finish"):
         Conversation(sim, down).send("", message, "")
-    assert LocalGame(sim).result().plans_unanswered == 1
+    with pytest.raises(PlanproofError, match="planner was down"):
+        LocalGame(sim).result()
 
 
 def test_a_resume_does_not_take_another_commands_grade_for_its_own(planproof_cli, tmp_path):

@@ -161,7 +161,9 @@ def test_run_uses_a_deployment_through_its_control_address(planproof_cli, runnin
         ([], "exactly one of"),
         (["--player", "wizard"], "no player called 'wizard'"),
         (["no-such-game", "--player", "nop"], "neither a game file nor a public task"),
-        ([TASK, "--agent", "no-such-program-here"], "could not be started"),
+        (["allocbench-s1", "--player", "fcfs"], "AllocBench has no player called"),
+        (["--player", "nop", "--only", "allocbench"], "no allocbench task"),
+        (["--player", "nop", "--error-exit", "3"], "goes with --agent"),
     ],
 )
 def test_a_mistake_gets_one_line_and_status_2(planproof_cli, tmp_path, arguments, cause):

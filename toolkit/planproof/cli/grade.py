@@ -1,7 +1,6 @@
 """`planproof grade`."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,4 +61,4 @@ def _regrade(gauntlet: "Gauntlet", found: "TrialFolder", reprove: bool) -> "Ende
     trial, changed = gauntlet.regrade(folder, reprove=reprove)
     if changed:
         print(f"{folder}: the saved result was missing or wrong, and was rewritten.", file=sys.stderr)
-    return replace(trial, agent=harbor.agent) if harbor else trial
+    return harbor.ended(trial) if harbor else trial

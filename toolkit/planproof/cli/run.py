@@ -1,8 +1,8 @@
 """`planproof run`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,117 +14,183 @@ from planproof.cli.progress import progress_bar
 from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.proof import PROOF_SECONDS
+from planproof_core.text import printable
 
 if TYPE_CHECKING:
-    from planproof.harness.agents import Agent
+    from planproof.harness.agents import Agent, Halt
     from planproof.harness.benchmark import Trial
+    from planproof.harness.loop import PlannedTrial
     from planproof.harness.records import EndedTrial
-    from planproof_core.clients.operator import Operator
 
 
 def run(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the trials go. Run again to resume.")],
-    games: Annotated[
+    tasks: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[GAME]...", help="Public tasks, game files or folders. Default: the public tasks."),
+        typer.Argument(
+            metavar="[TASK]...",
+            help="Suites, public tasks, game files, AllocBench tasks or folders of them. Default: the public games.",
+        ),
     ] = None,
     player: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="nop, fcfs, random, list-strict|loose[-drop-K], triage, planner, expert or oracle."
+            metavar="NAME",
+            help="oracle or nop. For games also fcfs, random, list-strict|loose[-drop-K], triage, planner or expert.",
         ),
     ] = None,
     agent: Annotated[
         str | None,
-        typer.Option(metavar="CMD", help="A shell command, given PLANPROOF_SERVER and PLANPROOF_GAME_TOKEN."),
+        typer.Option(
+            metavar="CMD",
+            help="A shell command, given PLANPROOF_BENCHMARK. For a game it gets PLANPROOF_SERVER and "
+            "PLANPROOF_GAME_TOKEN, and for AllocBench it starts in a copy of the workspace.",
+        ),
+    ] = None,
+    error_exit: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="CODE", min=1, max=255, help="With --agent: this exit status is an error, not a score. Repeatable."
+        ),
     ] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="A model, as Inspect names it.")] = None,
     token_limit: Annotated[
         int | None, typer.Option(min=1, help="With --model: stop it after this many tokens in one game.")
     ] = None,
     label: Annotated[str, typer.Option(metavar="NAME", help="The agent's name in results and reports.")] = "",
+    only: Annotated[str, typer.Option(metavar="BENCHMARK", help="Play only the gauntlet or allocbench tasks.")] = "",
     planner: options.Planner = False,
-    trials: Annotated[int, typer.Option(min=1, max=100_000, help="Of each game.")] = 1,
+    trials: Annotated[int, typer.Option(min=1, max=100_000, help="Of each task.")] = 1,
     jobs: Annotated[int, typer.Option(min=1, max=1024, help="Trials at once.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="For a built-in player's first trial; each next adds one.")] = 0,
     clock: options.Clock = limits.CLOCK_SECONDS,
     seconds: options.ProofSeconds = PROOF_SECONDS,
+    sandbox: Annotated[
+        str, typer.Option(help="For AllocBench submissions: auto, a sandbox by name, or none for code that you trust.")
+    ] = "auto",
     server: Annotated[
         str, typer.Option(metavar="CONTROL_ADDRESS", help="Use this deployment, and not embedded services.")
     ] = "",
     chat_server: options.ChatServer = "",
 ) -> None:
-    """Have an agent play games, and grade them."""
-    from planproof.benchmarks.gauntlet.benchmark import Gauntlet
-    from planproof.cli.summary import print_summary
-    from planproof.harness.loop import Run
-    from planproof.harness.records import ErroredTrial
-    from planproof_core.files import make_folder
+    """Have an agent play a suite, games or AllocBench tasks, and grade them."""
+    from planproof.cli.venue import Venue
+    from planproof.harness.loop import Run, check_agents
     from planproof_core.gauntlet.log import Settings
 
-    gauntlet = Gauntlet(Settings(planner, clock), seconds)
-    tasks = gauntlet.find_tasks(games or [])
-    fingerprint = sha256(ascii((player, agent, model, token_limit, seed)).encode()).hexdigest()[:12]
-    playing = Run(gauntlet, _agent(player, agent, model, token_limit, label, planner), fingerprint)
-    planned = playing.plan(tasks, trials, out, seed)
-    make_folder(out)
-    ended = {trial.folder: earlier for trial in planned if (earlier := playing.recall(trial))}
+    venue = Venue(tasks or [], only, Settings(planner, clock), seconds, sandbox, server, chat_server)
+    agents = _agents(list(venue.tasks), player, agent, model, label, planner, clock, error_exit or [], token_limit)
+    flags = fingerprint(player, agent, model, token_limit, seed)
+    planned: list[PlannedTrial] = []
+    for name, playing in agents.items():
+        part = Run(venue.benchmarks[name], playing, flags)
+        planned += [(part, trial) for trial in part.plan(venue.tasks[name], trials, out, seed)]
+    ended = {trial.folder: earlier for part, trial in planned if (earlier := part.recall(trial))}
     if ended:
         print(f"Resuming: {len(ended)} of {len(planned)} trials are already played.", file=sys.stderr)
-    if waiting := [trial for trial in planned if trial.folder not in ended]:
-        with (
-            _operator(server, chat_server) as gauntlet.operator,
-            progress_bar() as show,
-            closing(playing.play(waiting, jobs)) as results,
-        ):
-            for done, (trial, result) in enumerate(results, 1):
-                ended[trial.folder] = result
-                show(done, len(waiting), _line(trial, result))
-    print_summary([ended[trial.folder] for trial in planned])
-    print(f"Trials are in {out}.")
-    if errors := [trial for trial in ended.values() if isinstance(trial, ErroredTrial)]:
-        raise Fault(f"{len(errors)} of {len(planned)} trials have no score. {errors[0].error}")
+    halt = None
+    if waiting := [(part, trial) for part, trial in planned if trial.folder not in ended]:
+        with venue.opened({part.benchmark.name for part, _ in waiting}, out):
+            check_agents(waiting)
+            halt = _play(waiting, jobs, ended)
+    _conclude([ended.get(trial.folder) for _, trial in planned], out, halt)
 
 
-def _agent(
-    player: str | None, command: str | None, model: str | None, token_limit: int | None, label: str, planner: bool
-) -> "Agent[Any]":
-    from planproof.benchmarks.gauntlet.built_in import BuiltIn
+def fingerprint(player: str | None, command: str | None, model: str | None, *numbers: int | None, **newer: Any) -> str:
+    """Identifies the flags that chose an agent. Flags `newer` than release 1.0 count only where they are given."""
+    given = sorted((flag, value) for flag, value in newer.items() if value)
+    return sha256(ascii((player, command, model, *numbers, *given)).encode()).hexdigest()[:12]
+
+
+def _agents(
+    benchmarks: Sequence[str],
+    player: str | None,
+    command: str | None,
+    model: str | None,
+    label: str,
+    planner: bool,
+    clock: int,
+    error_exits: Sequence[int],
+    token_limit: int | None,
+) -> "dict[str, Agent[Any]]":
+    """The agent as it plays each of the benchmarks, by the benchmark's name."""
     from planproof.extras import require
     from planproof.harness.command import ShellCommand
 
     if sum(choice is not None for choice in (player, command, model)) != 1:
         raise BadInput("Give exactly one of --player NAME, --agent 'CMD' and --model NAME.")
+    if error_exits and command is None:
+        raise BadInput("--error-exit goes with --agent.")
     if model is not None:
         require("inspect_ai", "inspect")
         from planproof.integrations.inspect.agent import model_agent
 
-        return model_agent(model, label, token_limit)
+        if "allocbench" in benchmarks:
+            raise BadInput("--model plays only games. Add --only gauntlet.")
+        return {"gauntlet": model_agent(model, label, token_limit)}
     if token_limit is not None:
         raise BadInput("--token-limit goes with --model.")
-    return BuiltIn(player, label, planner=planner) if player is not None else ShellCommand(command or "", label)
+    if player is not None:
+        return _players(benchmarks, player, label, planner)
+    # A game's clock is among its conditions. AllocBench has none of its own, so another limit makes another agent.
+    settings = {"allocbench": {"clock_seconds": clock}} if clock != limits.CLOCK_SECONDS else {}
+    return {name: ShellCommand(command or "", name, label, error_exits, settings.get(name)) for name in benchmarks}
 
 
-@contextmanager
-def _operator(server: str, chat_server: str) -> Iterator["Operator"]:
-    from planproof.deployment.process import embedded
-    from planproof_core.clients.operator import PATIENCE, Operator, checked_token
+def _players(benchmarks: Sequence[str], name: str, label: str, planner: bool) -> "dict[str, Agent[Any]]":
+    from planproof.benchmarks.allocbench.seat import PLAYERS, StoredSolver
+    from planproof.benchmarks.gauntlet.built_in import BuiltIn
 
-    with ExitStack() as stack:
-        if server:
-            token = checked_token(server)
+    agents: dict[str, Agent[Any]] = {}
+    if "gauntlet" in benchmarks:
+        agents["gauntlet"] = BuiltIn(name, label, planner=planner)
+    if "allocbench" in benchmarks:
+        if name in PLAYERS:
+            agents["allocbench"] = StoredSolver(name, label)
+        elif agents:
+            print(f"Only {' and '.join(PLAYERS)} play AllocBench, so its tasks are left out.", file=sys.stderr)
         else:
-            addresses, token = stack.enter_context(embedded())
-            server = addresses["control"]
-        yield stack.enter_context(Operator(server, token, chat_server, PATIENCE))
+            raise BadInput(f"AllocBench has no player called {name!r}. Choose {' or '.join(PLAYERS)}.")
+    return agents
+
+
+def _play(waiting: "Sequence[PlannedTrial]", jobs: int, ended: "dict[Path, EndedTrial]") -> "Halt | None":
+    """Adds each trial to `ended`. Returns what halted the run, if anything did."""
+    from planproof.harness.agents import Halt
+    from planproof.harness.loop import play_all
+
+    try:
+        with progress_bar() as show, closing(play_all(waiting, jobs)) as results:
+            show(0, len(waiting))
+            for done, (trial, result) in enumerate(results, 1):
+                ended[trial.folder] = result
+                show(done, len(waiting), _line(trial, result))
+    except Halt as halt:
+        return halt
+    return None
+
+
+def _conclude(trials: "Sequence[EndedTrial | None]", out: Path, halt: "Halt | None") -> None:
+    """Prints the summary, and raises if any trial has no score. None stands for one that was never begun."""
+    from planproof.cli.summary import print_summary
+    from planproof.harness.records import ErroredTrial
+
+    print_summary([trial for trial in trials if trial])
+    print(f"Trials are in {out}.", flush=True)
+    errors = [trial.error for trial in trials if isinstance(trial, ErroredTrial)]
+    unscored = f"{len(errors) + trials.count(None)} of {len(trials)} trials have no score"
+    if halt:
+        raise Fault(f"The run stopped early, and {unscored}: run it again to play them. {halt}")
+    if errors:
+        raise Fault(f"{unscored}. {errors[0]}")
 
 
 def _line(trial: "Trial[Any]", ended: "EndedTrial") -> str:
     from planproof.cli.summary import verdict
-    from planproof.harness.command import AGENT_LOG
+    from planproof.harness.agentlog import AGENT_LOG
     from planproof.harness.records import GradedTrial
 
-    note = ended.agent.stop if isinstance(ended, GradedTrial) else ended.error
+    note = ended.agent.stop if isinstance(ended, GradedTrial) else printable(ended.error.partition("\n")[0])
     if note and (trial.folder / AGENT_LOG).exists():
         silent = isinstance(ended, GradedTrial) and ended.measures.messages == 0
         note += f"{', with no message sent' * silent}; see {trial.folder / AGENT_LOG}"

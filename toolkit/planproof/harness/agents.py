@@ -1,4 +1,4 @@
-"""What the harness asks of an agent, and the two ways in which an agent's play can fail to count."""
+"""What the harness asks of an agent, and the ways in which an agent's play can fail to count."""
 
 from typing import Any, Protocol, TypeVar
 
@@ -19,6 +19,10 @@ class AgentError(PlanproofError):
     def __init__(self, message: str, record: AgentRecord) -> None:
         super().__init__(message)
         self.record = record
+
+
+class Halt(AgentError):
+    """An error that every later trial would meet too, such as a spent budget. The run starts no more of them."""
 
 
 class Agent(Protocol[SeatT]):

@@ -22,6 +22,7 @@ class Task(Generic[ContentT]):
     digest: str
     secret: bool
     content: ContentT
+    suite: str = ""  # the digest of the suite in which it was found
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Trial(Generic[ContentT]):
     number: int  # from 1
     folder: Path
     seed: int = 0  # for an agent's own random choices
+    earlier_errors: tuple[str, ...] = ()  # of the attempts before this one, oldest first
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Benchmark(Protocol[ContentT, SeatT]):
     def conditions(self, visibility: str, agent: AgentRecord, settings: Mapping[str, Any]) -> Conditions: ...
 
     def find_tasks(self, names: Sequence[str]) -> list[Task[ContentT]]:
-        """The tasks that a user's names, files or folders stand for. No names stand for the public tasks."""
+        """The tasks that suites, names, files or folders stand for. No names stand for the public tasks."""
 
     def seat(self, trial: Trial[ContentT], stopping: threading.Event) -> SeatT:
         """Opens the task for one agent. `stopping` is set if the run is interrupted."""
@@ -95,7 +97,7 @@ class Benchmark(Protocol[ContentT, SeatT]):
     def recall(self, folder: Path) -> EndedTrial:
         """How a played trial ended, for a run that resumes. It finishes the grading if that was cut short."""
 
-    def read(self, folder: Path) -> GradedTrial:
+    def read(self, folder: Path) -> EndedTrial:
         """A saved trial, checked as far as its files allow. Raises PlanproofError if it is damaged."""
 
     def pages(self, options: PageOptions, stopping: threading.Event) -> AbstractContextManager[PageDrawer]: ...

@@ -1,90 +1,124 @@
 """A user's shell command as an agent: `planproof run --agent`."""
 
-import contextlib
 import os
 import signal
 import subprocess
 import sys
 import threading
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from planproof.harness.agents import AgentError, Interrupted
-from planproof.harness.benchmark import Task
+from planproof.harness.agentlog import AGENT_LOG, last_words, logged
+from planproof.harness.agents import AgentError, Halt, Interrupted
+from planproof.harness.benchmark import Task, Trial
+from planproof.harness.endings import Evidence, decide
 from planproof.harness.records import AgentRecord
 from planproof_core.errors import BadInput
 from planproof_core.files import make_folder
+from planproof_core.text import printable
 
-AGENT_LOG = "agent.log"
+BENCHMARK_VARIABLE = "PLANPROOF_BENCHMARK"
 _POLL = 1.0  # seconds between looks at the trial while a command runs
-_GRACE = 10.0  # seconds that a command may go on after its trial has ended
-_SHELL_COULD_NOT_RUN = (126, 127)
-
-
-@dataclass(frozen=True)
-class Headway:
-    """How far a command has got, as the benchmark sees it."""
-
-    started: bool
-    ended: bool
-    outages: int  # a count that rises while our servers are out of reach
+# Reads a process group's id, and kills the group once its input closes, as that does however this process ends.
+_GUARD = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
 
 
 class CommandSeat(Protocol):
     """What a benchmark's seat offers so that a shell command can take it."""
 
-    folder: Path
+    trial: Trial[Any]
     stopping: threading.Event
 
-    @property
-    def clock_seconds(self) -> int:
-        """0 for no limit."""
+    def hosting(self) -> AbstractContextManager[tuple[dict[str, str], Path | None]]:
+        """Spans the command's life. Gives the variables that lead it to its task, and any folder to start it in."""
 
-    def environment(self) -> dict[str, str]:
-        """The variables that lead the command to its task."""
+    def overdue(self, seconds: float) -> str:
+        """Why a command that has run for so long must now be stopped, or nothing. Asked once a second."""
 
-    def headway(self) -> Headway: ...
+    def evidence(self) -> Evidence:
+        """What the seat saw of the command, once that has ended."""
 
 
 class ShellCommand:
-    """Runs a command once a trial. It runs where the task's files are, so it never counts as isolated."""
+    """Runs a command once for each trial of a benchmark. It can read the tasks' files, so it is never isolated.
 
-    def __init__(self, command: str, label: str = "") -> None:
+    An exit status in `error_exits` is the command's way to say that its own provider failed.
+    """
+
+    def __init__(
+        self,
+        command: str,
+        benchmark: str,
+        label: str = "",
+        error_exits: Collection[int] = (),
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        if not command.strip():
+            raise BadInput("--agent needs a command.")
+        self.record = AgentRecord(
+            label or command, "command", isolated=False, can_run_code=True, settings=settings or {}
+        )
         self._command = command
-        self.record = AgentRecord(label or command, "command", isolated=False, can_run_code=True)
+        self._benchmark = benchmark
+        self._error_exits = error_exits
+        self._has_started = False  # in any trial so far
 
     def check(self, task: Task[Any]) -> None:
-        if not self._command.strip():
-            raise BadInput("--agent needs a command.")
+        """Only running a command shows whether it works."""
 
     def play(self, seat: CommandSeat) -> AgentRecord:
-        make_folder(seat.folder)
-        before = seat.headway()
-        with (seat.folder / AGENT_LOG).open("wb") as output:
-            process = subprocess.Popen(
-                self._command,
-                shell=True,
-                env=_environment() | seat.environment(),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+        make_folder(seat.trial.folder)
+        log = seat.trial.folder / AGENT_LOG
+        with (
+            seat.hosting() as (variables, folder),
+            logged(log, private=seat.trial.task.secret) as output,
+            _running(self._command, {BENCHMARK_VARIABLE: self._benchmark, **variables}, folder, output) as process,
+        ):
+            status, stop = _watch(process, seat)
+        evidence = replace(seat.evidence(), stop=stop, crashed=bool(status), error_exit=status in self._error_exits)
+        record = replace(self.record, stop=stop)
+        self._has_started |= evidence.started
+        if not (error := decide(evidence).error):
+            return record
+        if evidence.never_started and not self._has_started:
+            hint = "\nIt starts in a copy of the task's workspace, so name its files by absolute paths." * bool(folder)
+            said = "".join(f"\n  {printable(line)}" for line in last_words(log).splitlines())
+            raise Halt(f"{error}\nIt printed{':' if said else ' nothing.'}{said}{hint}", record)
+        raise AgentError(error, record)
+
+
+@contextmanager
+def _running(
+    command: str, variables: dict[str, str], folder: Path | None, output: int
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """The command and its children end with the block, or with this process, even if that is killed."""
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        _GUARD, bufsize=0, shell=True, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as guard:
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=folder,
+            env=_environment() | variables,
+            stdin=quiet,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
         try:
-            stop = _watch(process, seat)
+            assert guard.stdin is not None
+            guard.stdin.write(b"%d\n" % process.pid)
+            yield process
         finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
+            guard.kill()
             process.wait()
-        record, after = replace(self.record, stop=stop), seat.headway()
-        if process.returncode in _SHELL_COULD_NOT_RUN and not after.started:
-            said = (seat.folder / AGENT_LOG).read_text(errors="replace").strip()[-200:]
-            raise BadInput(f"The agent's command could not be started: {said}")
-        if (stop or not after.ended) and after.outages > before.outages:
-            raise AgentError("The server was out of reach for a time, which may be why the agent stopped.", record)
-        return record
 
 
 def _environment() -> dict[str, str]:
@@ -93,20 +127,14 @@ def _environment() -> dict[str, str]:
     return kept | {"PATH": os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])}
 
 
-def _watch(process: "subprocess.Popen[bytes]", seat: CommandSeat) -> str:
-    """Waits until the command exits or has nothing left to play, and says which."""
-    started, ended_at = time.monotonic(), None
+def _watch(process: "subprocess.Popen[bytes]", seat: CommandSeat) -> tuple[int | None, str]:
+    """Waits until the command exits or is overdue. Returns any exit status, and why it stopped unless it ended well."""
+    started = time.monotonic()
     while True:
-        with contextlib.suppress(subprocess.TimeoutExpired):
+        with suppress(subprocess.TimeoutExpired):
             status = process.wait(_POLL)
-            return f"exit status {status}" if status else ""
+            return status, f"exit status {status}" if status else ""
         if seat.stopping.is_set():
             raise Interrupted
-        headway, now = seat.headway(), time.monotonic()
-        if headway.ended:
-            ended_at = ended_at or now
-            if now - ended_at > min(_GRACE, seat.clock_seconds or _GRACE):
-                return "still running after the game's end"
-        # The clock starts at the first message, so an agent that never sends one needs a limit of its own.
-        elif not headway.started and 0 < seat.clock_seconds < now - started:
-            return "sent no message in time"
+        if overdue := seat.overdue(time.monotonic() - started):
+            return None, overdue

@@ -1,15 +1,17 @@
 """error.json, which a trial's folder holds in place of a grade after a fault that was not the agent's."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from planproof.harness.benchmark import AnyBenchmark, Task
+from planproof.harness.benchmark import AnyBenchmark, Trial
 from planproof.harness.records import AgentRecord, ErroredTrial, visibility_of
 from planproof_core.files import read_record, write_json
 
 ERROR, ERROR_FORMAT = "error.json", "planproof.error/1"
 REWARD = "reward.json"
+_FORGOTTEN = "Its cause was not recorded."  # release 1.0 kept the last cause only
 
 
 @dataclass(frozen=True)
@@ -21,29 +23,33 @@ class ErrorFile:
     settings: dict[str, Any]
     agent: AgentRecord
     error: str
-    attempts: int  # runs that have ended in an error, this one included
+    attempts: int  # that have ended in an error, this one included
     disproved: bool = False  # the task's optimum was proved again and found wrong, so the trial earns no grade
     benchmark: str = "gauntlet"  # release 1.0 left it out, and wrote errors for no other
+    suite: str = ""
+    earlier_errors: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(
+        trial: Trial[Any], benchmark: str, settings: Mapping[str, Any], agent: AgentRecord, cause: str
+    ) -> "ErrorFile":
+        task, earlier = trial.task, trial.earlier_errors
+        about = task.name, task.digest, visibility_of(task.secret), dict(settings)
+        return ErrorFile(ERROR_FORMAT, *about, agent, cause, len(earlier) + 1, False, benchmark, task.suite, earlier)
+
+    @property
+    def errors(self) -> tuple[str, ...]:
+        """One for each attempt, oldest first."""
+        return (*[_FORGOTTEN] * (self.attempts - 1 - len(self.earlier_errors)), *self.earlier_errors, self.error)
 
     def trial(self, folder: Path, benchmark: AnyBenchmark) -> ErroredTrial:
         conditions = benchmark.conditions(self.visibility, self.agent, self.settings)
-        return ErroredTrial(folder, self.task, self.digest, self.agent, conditions, self.error, self.attempts)
+        about = self.task, self.digest, self.agent, conditions
+        return ErroredTrial(folder, *about, self.error, self.attempts, self.suite)
+
+    def save(self, folder: Path, *, private: bool) -> None:
+        write_json(folder / ERROR, asdict(self), private=private)
 
 
 def read_error(folder: Path) -> ErrorFile:
     return read_record(folder / ERROR, ErrorFile, ERROR_FORMAT)
-
-
-def save_error(
-    folder: Path, benchmark: AnyBenchmark, task: Task[Any], agent: AgentRecord, cause: str, *, disproved: bool = False
-) -> ErroredTrial:
-    """Records the fault, and takes away any grade."""
-    attempts = 1 + (read_error(folder).attempts if (folder / ERROR).exists() else 0)
-    visibility, settings = visibility_of(task.secret), dict(benchmark.settings)
-    error = ErrorFile(
-        ERROR_FORMAT, task.name, task.digest, visibility, settings, agent, cause, attempts, disproved, benchmark.name
-    )
-    write_json(folder / ERROR, asdict(error))
-    for grade_file in (benchmark.graded_file, REWARD):
-        (folder / grade_file).unlink(missing_ok=True)
-    return error.trial(folder, benchmark)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from planproof.harness.agentlog import AGENT_LOG
 from planproof.harness.benchmark import AnyBenchmark
-from planproof.harness.command import AGENT_LOG
 from planproof.harness.errorfile import ERROR
 from planproof.harness.harbor_jobs import is_harbor_trial
 from planproof.harness.names import FOLDER_NAME

@@ -1,24 +1,30 @@
 """A trial in a Harbor job. Harbor's result.json says who played; the grade is in what our verifier left."""
 
+import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
-from planproof.harness.records import AgentRecord
+from planproof.harness.endings import Evidence, decide
+from planproof.harness.records import AgentRecord, EndedTrial, ErroredTrial
 from planproof_core.errors import BadInput, NotReady
 from planproof_core.files import read_json, read_record
 
 KIND = "harbor"
 _RESULT, _TRIAL_LOG, _VERIFIER = "result.json", "trial.log", "verifier"
 _SCHEMA_VERSION = 1
+_CRASH = "NonZeroAgentExitCodeError"
+# Arguments that may hold a credential are no part of an agent's settings.
+_CREDENTIAL = re.compile(r"(key|token|secret|password|credentials?|auth|authorization|headers|env)$", re.IGNORECASE)
 # An agent that crashes, hangs, refuses or runs out of tokens is scored. Any other exception is not the agent's.
 _AGENTS_FAULTS = frozenset(
     {
         "AgentTimeoutError",
-        "NonZeroAgentExitCodeError",
+        _CRASH,
         "AgentSafetyRefusalError",
         "ContentPolicyViolationError",
         "ContextWindowExceededError",
@@ -36,12 +42,24 @@ class _Model(BaseModel):
 
 class _Agent(BaseModel):
     name: str
+    version: str | None = None
     model_info: _Model | None = None
 
 
 class _Usage(BaseModel):
     n_input_tokens: int | None = None
+    n_cache_tokens: int | None = None
     n_output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class _AgentConfig(BaseModel):
+    kwargs: dict[str, Any] = {}
+    override_timeout_sec: float | None = None
+
+
+class _Config(BaseModel):
+    agent: _AgentConfig = _AgentConfig()
 
 
 class _Rewards(BaseModel):
@@ -62,6 +80,7 @@ class _Result(BaseModel):
     schema_version: int = _SCHEMA_VERSION
     task_name: str
     agent_info: _Agent
+    config: _Config = _Config()
     agent_result: _Usage | None = None
     verifier_result: _Rewards | None = None
     exception_info: _Exception | None = None
@@ -88,6 +107,17 @@ class HarborTrial:
         """The folder that holds the file. `agent/` and `artifacts/` are the agent's to write, and are never read."""
         found = sorted((self.folder / _VERIFIER).rglob(name), key=lambda path: (len(path.parts), path))
         return found[0].parent if found else None
+
+    def ended(self, verified: EndedTrial) -> EndedTrial:
+        """How the trial ended, from what its verifier left and what Harbor saw of its agent."""
+        conditions = verified.conditions and replace(verified.conditions, isolated=self.agent.isolated)
+        if isinstance(verified, ErroredTrial):
+            return replace(verified, folder=self.folder, agent=self.agent, conditions=conditions)
+        stop = self.agent.stop
+        evidence = Evidence(stop=stop, crashed=stop == _CRASH, started=verified.measures.messages != 0)
+        if error := decide(evidence).error:
+            return ErroredTrial(self.folder, verified.task, verified.digest, self.agent, conditions, error)
+        return replace(verified, folder=self.folder, agent=self.agent, conditions=conditions or verified.conditions)
 
     def check_reward(self, passed: bool) -> None:
         if self.reward != passed:
@@ -118,7 +148,7 @@ def read_harbor_trial(folder: Path) -> HarborTrial:
         fault = f"{failure.exception_type}: {failure.exception_message}"
     elif reward is None:
         fault = "Harbor recorded no reward."
-    return HarborTrial(folder, result.task_name, _agent(result), reward, fault)
+    return HarborTrial(folder, result.task_name, _agent(result), reward, decide(Evidence(fault=fault)).error)
 
 
 def retries_in(job: Path) -> int:
@@ -144,4 +174,21 @@ def _agent(result: _Result) -> AgentRecord:
         seconds=seconds,
         input_tokens=usage.n_input_tokens,
         output_tokens=usage.n_output_tokens,
+        cached_tokens=usage.n_cache_tokens,
+        dollars=usage.cost_usd,
+        settings=_settings(result),
     )
+
+
+def _settings(result: _Result) -> dict[str, Any]:
+    agent = result.config.agent
+    given = {"version": result.agent_info.version, "timeout_seconds": agent.override_timeout_sec}
+    return _without_credentials(agent.kwargs) | {name: value for name, value in given.items() if value is not None}
+
+
+def _without_credentials(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_credentials(value) if isinstance(value, dict) else value
+        for name, value in arguments.items()
+        if not _CREDENTIAL.search(name)
+    }

@@ -8,26 +8,48 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic
 
-from planproof.harness.agents import Agent, AgentError, Interrupted
+from planproof.harness.agentlog import AGENT_LOG
+from planproof.harness.agents import Agent, AgentError, Halt, Interrupted
 from planproof.harness.benchmark import Benchmark, ContentT, SeatT, Task, Trial
-from planproof.harness.errorfile import ERROR, save_error
+from planproof.harness.claims import claimed
+from planproof.harness.errorfile import ERROR, ErrorFile, read_error
 from planproof.harness.names import distinct_names, folder_name, slug
 from planproof.harness.records import AgentRecord, EndedTrial, ErroredTrial, GradedTrial, visibility_of
 from planproof_core.errors import BadInput, Conflict, Denied, PlanproofError
+from planproof_core.files import make_folder
+
+CUT_OFF = "The run was stopped while this trial was being played."
 
 
 class Attempt(Generic[ContentT, SeatT]):
-    """One go at one trial. `Run` takes it through its steps, and so does Inspect, which has its own scheduler."""
+    """One go at one trial. `Run` takes it through its steps, and so does Inspect, which has its own scheduler.
+
+    It carries forward the errors and retries of earlier attempts, so that a rerun hides none of them.
+    """
 
     seat: SeatT
 
-    def __init__(self, benchmark: Benchmark[ContentT, SeatT], trial: Trial[ContentT], agent: AgentRecord) -> None:
-        self.stopping = threading.Event()
+    def __init__(
+        self,
+        benchmark: Benchmark[ContentT, SeatT],
+        trial: Trial[ContentT],
+        agent: AgentRecord,
+        stopping: threading.Event | None = None,
+    ) -> None:
+        self.stopping = stopping or threading.Event()
         self._benchmark = benchmark
-        self._trial = trial
         self._agent = agent
+        last = read_error(trial.folder) if (trial.folder / ERROR).exists() else None
+        self._trial = replace(trial, earlier_errors=(last.errors if last else ()) + trial.earlier_errors)
+        self._earlier_retries = last.agent.retries if last else 0
 
     def begin(self) -> SeatT:
+        folder = self._trial.folder
+        if self._trial.task.secret:
+            make_folder(folder)
+            folder.chmod(0o700)
+        if (earlier := len(self._trial.earlier_errors)) and (folder / AGENT_LOG).exists():
+            (folder / AGENT_LOG).replace(folder / f"attempt-{earlier}.log")
         self.seat = self._benchmark.seat(self._trial, self.stopping)
         self._started = time.monotonic()
         return self.seat
@@ -36,7 +58,7 @@ class Attempt(Generic[ContentT, SeatT]):
         if self.stopping.is_set():
             raise Interrupted
         seconds = round(time.monotonic() - self._started, 2)
-        graded = self._benchmark.grade(self.seat, replace(played, seconds=seconds, fingerprint=self._agent.fingerprint))
+        graded = self._benchmark.grade(self.seat, replace(played, seconds=seconds, **self._carried(played)))
         (self._trial.folder / ERROR).unlink(missing_ok=True)
         return graded
 
@@ -44,31 +66,34 @@ class Attempt(Generic[ContentT, SeatT]):
         """Leaves the trial with no score."""
         played = error.record if isinstance(error, AgentError) else self._agent
         cause = str(error) if isinstance(error, PlanproofError) else f"{type(error).__name__}: {error}"
-        agent = replace(played, fingerprint=self._agent.fingerprint)
-        return save_error(self._trial.folder, self._benchmark, self._trial.task, agent, cause)
+        trial, benchmark = self._trial, self._benchmark
+        file = ErrorFile.of(trial, benchmark.name, benchmark.settings, replace(played, **self._carried(played)), cause)
+        file.save(trial.folder, private=trial.task.secret)
+        return file.trial(trial.folder, benchmark)
+
+    def _carried(self, played: AgentRecord) -> dict[str, Any]:
+        return {"fingerprint": self._agent.fingerprint, "retries": played.retries + self._earlier_retries}
 
 
 class Run(Generic[ContentT, SeatT]):
     """One agent's trials of one benchmark. `fingerprint` identifies the flags that chose the agent."""
 
     def __init__(self, benchmark: Benchmark[ContentT, SeatT], agent: Agent[Any], fingerprint: str = "") -> None:
-        self._benchmark = benchmark
-        self._agent = agent
+        self.benchmark = benchmark
+        self.agent = agent
         self._record = replace(agent.record, fingerprint=fingerprint)
 
     def plan(self, tasks: Sequence[Task[ContentT]], count: int, out: Path, seed: int = 0) -> list[Trial[ContentT]]:
-        """`count` trials of each task. Raises if the agent cannot play one of them."""
-        for task in tasks:
-            self._agent.check(task)
+        """`count` trials of each task."""
         return [
-            Trial(task, number, out / folder_name(name, self._record.name, self._benchmark, number), seed + number - 1)
+            Trial(task, number, out / folder_name(name, self._record.name, self.benchmark, number), seed + number - 1)
             for task, name in zip(tasks, distinct_names(tasks, slug), strict=True)
             for number in range(1, count + 1)
         ]
 
     def recall(self, trial: Trial[ContentT]) -> EndedTrial | None:
         """What an earlier run left for this very trial. One that was played to its end is never played again."""
-        benchmark, agent, task = self._benchmark, self._record, trial.task
+        benchmark, agent, task = self.benchmark, self._record, trial.task
         if not any((trial.folder / name).exists() for name in (benchmark.played_file, benchmark.graded_file)):
             return None
         ended = benchmark.recall(trial.folder)
@@ -78,29 +103,64 @@ class Run(Generic[ContentT, SeatT]):
             raise Conflict(
                 f"{trial.folder} holds a trial of another game, agent or clock. Choose another --out or --label."
             )
+        if task.suite and ended.suite != task.suite:
+            raise Conflict(f"{trial.folder} holds a trial that was not played in this suite. Choose another --out.")
         return ended
 
     def play(
         self, trials: Sequence[Trial[ContentT]], jobs: int
     ) -> Generator[tuple[Trial[ContentT], EndedTrial], None, None]:
-        """Yields each trial as it ends. Closing the iterator stops the agents and leaves their trials unfinished."""
-        attempts = [Attempt(self._benchmark, trial, self._record) for trial in trials]
-        pool = ThreadPoolExecutor(jobs)
-        try:
-            running = {pool.submit(self._play, attempt): trial for attempt, trial in zip(attempts, trials, strict=True)}
-            for done in as_completed(running):
-                yield running[done], done.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            for attempt in attempts:
-                attempt.stopping.set()
+        """As `play_all`, for this run alone."""
+        return play_all([(self, trial) for trial in trials], jobs)
 
-    def _play(self, attempt: Attempt[ContentT, SeatT]) -> EndedTrial:
-        try:
-            return attempt.grade(self._agent.play(attempt.begin()))
-        except (Interrupted, BadInput, Denied):
-            raise  # the user's to mend, and the same for every trial
-        except Exception as error:
-            if attempt.stopping.is_set():
-                raise Interrupted from None
-            return attempt.fail(error)
+    def attempt(self, trial: Trial[ContentT], stopping: threading.Event, halts: list[Halt]) -> EndedTrial:
+        """Plays the trial, unless another run is playing it or has played it meanwhile. Any Halt goes in `halts`."""
+        with claimed(trial.folder, stopping) as cut_off:
+            if ended := self.recall(trial):
+                return ended
+            trial = replace(trial, earlier_errors=(CUT_OFF,) * cut_off)
+            attempt = Attempt(self.benchmark, trial, self._record, stopping)
+            try:
+                return attempt.grade(self.agent.play(attempt.begin()))
+            except (Interrupted, BadInput, Denied):
+                raise  # the user's to mend, and the same for every trial
+            except Exception as error:
+                if stopping.is_set():
+                    raise Interrupted from None
+                if isinstance(error, Halt):
+                    halts.append(error)
+                return attempt.fail(error)
+
+
+PlannedTrial = tuple[Run[Any, Any], Trial[Any]]
+
+
+def check_agents(waiting: Sequence[PlannedTrial]) -> None:
+    """Raises if an agent cannot play one of its tasks."""
+    for run, task in {(run, trial.task.digest): (run, trial.task) for run, trial in waiting}.values():
+        run.agent.check(task)
+
+
+def play_all(waiting: Sequence[PlannedTrial], jobs: int) -> Generator[tuple[Trial[Any], EndedTrial], None, None]:
+    """Yields each trial as it ends. Closing the iterator stops the agents and leaves their trials unfinished.
+
+    After a Halt no trial starts. Those under way go on to their end, and then the Halt is raised. Trials that have
+    failed before go last, so that one which always halts the run does not keep the others from being played.
+    """
+    stopping, halts = threading.Event(), list[Halt]()
+
+    def play(run: Run[Any, Any], trial: Trial[Any]) -> EndedTrial | None:
+        return None if halts else run.attempt(trial, stopping, halts)
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        in_order = sorted(waiting, key=lambda planned: (planned[1].folder / ERROR).exists())
+        running = {pool.submit(play, run, trial): trial for run, trial in in_order}
+        for done in as_completed(running):
+            if ended := done.result():
+                yield running[done], ended
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        stopping.set()
+    if halts:
+        raise halts[0]

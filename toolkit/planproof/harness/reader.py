@@ -63,10 +63,10 @@ def _read_harbor(folder: Path, benchmarks: Sequence[AnyBenchmark]) -> EndedTrial
         return ErroredTrial(folder, harbor.task, "", harbor.agent, None, harbor.error)
     for benchmark in benchmarks:
         if inner := harbor.left_by_verifier(benchmark.played_file):
-            graded = benchmark.read(inner)
-            harbor.check_reward(graded.passed)
-            conditions = replace(graded.conditions, isolated=harbor.agent.isolated)
-            return replace(graded, folder=folder, agent=harbor.agent, conditions=conditions)
+            verified = benchmark.read(inner)
+            if isinstance(verified, GradedTrial):
+                harbor.check_reward(verified.passed)
+            return harbor.ended(verified)
     raise BadInput(f"verifier/ holds no {_played_files(benchmarks)}: the task is not ours, or the files are lost.")
 
 

@@ -122,6 +122,7 @@ class ErroredTrial:
     conditions: Conditions | None  # Harbor does not record them for a trial that never reached its verifier
     error: str
     attempts: int = 1
+    suite: str = ""
 
     @property
     def retries(self) -> int:

@@ -9,7 +9,8 @@ import threading
 import pytest
 
 import planproof
-from planproof.benchmarks.gauntlet.benchmark import Gauntlet, task_of
+from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.benchmarks.gauntlet.folder import read_result
 from planproof.benchmarks.gauntlet.result import Result
 from planproof.harness.errorfile import read_error

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from planproof import extras
-from planproof.benchmarks.gauntlet.benchmark import task_of
+from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.cli.run import run
 from planproof.integrations.inspect.agent import model_agent
 from planproof_core.errors import PlanproofError

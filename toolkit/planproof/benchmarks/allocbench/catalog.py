@@ -1,17 +1,37 @@
-"""From what a user calls an AllocBench task (the public task's name, or a folder) to its folder."""
+"""From what a user calls an AllocBench task (the public task's name, or a folder) to the task."""
 
 import atexit
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from planproof.benchmarks.allocbench.taskfolder import is_task
+from planproof.benchmarks.allocbench.taskfolder import is_task, read_task
+from planproof.harness.benchmark import Task
+from planproof.harness.suite import Catalog
+from planproof_allocator_verifier.api import HiddenHalf
 
 PUBLIC_TASK = "allocbench-s1"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """An AllocBench task: its folder, whose `workspace/` the agent gets a copy of, and what the verifier needs."""
+
+    folder: Path
+    hidden_half: HiddenHalf
+
+
+def _read_tasks(names: Sequence[str]) -> list[Task[Assignment]]:
+    assignments = [Assignment(folder, read_task(folder)) for folder in task_folders(names)]
+    return [Task((half := each.hidden_half).name, half.digest, not half.public, each) for each in assignments]
+
+
+ASSIGNMENTS = Catalog("allocbench", _read_tasks, is_task)
 
 
 def task_folders(names: Sequence[str]) -> list[Path]:

@@ -8,24 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from planproof.benchmarks.gauntlet import folder as saved
-from planproof.benchmarks.gauntlet.catalog import read_games
+from planproof.benchmarks.gauntlet.catalog import GAMES
 from planproof.benchmarks.gauntlet.grades import checked_result, disproof
 from planproof.benchmarks.gauntlet.references import SCORING, share
-from planproof.benchmarks.gauntlet.result import Result
+from planproof.benchmarks.gauntlet.result import Provenance, Result, error_in
 from planproof.benchmarks.gauntlet.seats import GameSeat, LocalSeat, ServedSeat
 from planproof.harness.agents import AgentError
 from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
-from planproof.harness.errorfile import ERROR, read_error, save_error
+from planproof.harness.endings import decide
+from planproof.harness.errorfile import ERROR, read_error
 from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial, Measures
 from planproof.harness.scoring import Scoring
 from planproof_core.clients.operator import Operator
 from planproof_core.errors import BadInput, Unproved
 from planproof_core.gauntlet import RULES_VERSION
-from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.instance import Instance
-from planproof_core.gauntlet.log import Settings
+from planproof_core.gauntlet.log import Log, Settings
 from planproof_core.gauntlet.proof import PROOF_SECONDS
+from planproof_core.gauntlet.rules import start_game
 from planproof_grader.api import grade
 
 
@@ -55,7 +56,7 @@ class Gauntlet:
         return Conditions(self.name, visibility, agent.isolated, agent.can_run_code, planner, clock, RULES_VERSION)
 
     def find_tasks(self, names: Sequence[str]) -> list[Task[GameFile]]:
-        return [task_of(game) for game in read_games(names)]
+        return GAMES.find(names)
 
     def seat(self, trial: Trial[GameFile], stopping: threading.Event) -> GameSeat:
         if self.operator is None:
@@ -71,19 +72,24 @@ class Gauntlet:
 
     def grade(self, seat: GameSeat, agent: AgentRecord) -> GradedTrial:
         log = seat.finish()
-        if any(Advice(AdviceStatus.UNAVAILABLE) in turn.outcome.effects for turn in log.turns if turn.outcome):
-            raise AgentError("The planner was down when the agent asked for a plan.", agent)
-        saved.save_log(seat.folder, log, agent)  # first, so that it is kept even if grading finds a fault
-        return self._graded(seat.folder, saved.save_grade(seat.folder, seat.grade(), agent), log.setup.instance)
+        if error := decide(seat.judged(log, agent)).error:
+            raise AgentError(error, agent)  # its log is not kept, so that a rerun plays it again
+        provenance = Provenance(seat.trial.task.suite, seat.trial.earlier_errors)
+        saved.save_log(seat.folder, log, agent, provenance)  # first, so that it is kept even if grading finds a fault
+        result = saved.save_grade(seat.folder, seat.grade(), agent, provenance)
+        return self._graded(seat.folder, result, log.setup.instance)
 
     def recall(self, folder: Path) -> EndedTrial:
         if (folder / saved.RESULT).exists():
             return self._graded(folder, saved.read_result(folder))
         return self.regrade(folder)[0]
 
-    def read(self, folder: Path) -> GradedTrial:
+    def read(self, folder: Path) -> EndedTrial:
         log, agent = saved.read_log(folder)
-        return self._graded(folder, checked_result(folder, log, agent), log.setup.instance)
+        replayed = grade(log)
+        if error := error_in(replayed):
+            return saved.error_of(folder, error).trial(folder, self)
+        return self._graded(folder, checked_result(folder, replayed, agent), log.setup.instance)
 
     def regrade(self, folder: Path, *, reprove: bool = False) -> tuple[EndedTrial, bool]:
         """Writes what a saved log earns: a grade, or an error if its bar is wrong. Also returns whether that is news.
@@ -98,13 +104,16 @@ class Gauntlet:
             before = saved.read_result(folder)  # one from a newer release raises, so that it is not written over
         except BadInput:
             before = None
-        setup = log.setup
+        if not (folder / saved.RESULT).exists() and not (folder / saved.TRANSCRIPT).exists():
+            # Release 1.0 wrote the transcript after the log, and could be killed between the two.
+            saved.save_transcript(folder, Log(log.setup, tuple(start_game(log.setup).replay(log.turns))))
         if cause := disproof(log, self._proof_seconds if reprove else None):
-            task = task_of(GameFile(setup.instance, secret=setup.secret))
-            return save_error(folder, Gauntlet(setup.settings), task, agent, cause, disproved=True), True
-        result = saved.save_grade(folder, grade(log), agent)
+            return saved.save_error(folder, cause, disproved=True).trial(folder, self), True
+        if cause := error_in(replayed := grade(log)):
+            return saved.save_error(folder, cause).trial(folder, self), error is None
+        result = saved.save_grade(folder, replayed, agent, saved.read_provenance(folder))
         is_news = before is None or replace(before, planproof_version=result.planproof_version) != result
-        return self._graded(folder, result, setup.instance), is_news
+        return self._graded(folder, result, log.setup.instance), is_news
 
     def pages(self, options: PageOptions, stopping: threading.Event) -> AbstractContextManager[PageDrawer]:
         from planproof.benchmarks.gauntlet.replay.page import replay_pages  # it loads the solvers
@@ -139,8 +148,6 @@ class Gauntlet:
                 "Gap closed": Cell.of(result.score_vs_naive, "{:.2f}"),
             },
             details=asdict(result),
+            suite=result.suite,
+            earlier_errors=result.earlier_errors,
         )
-
-
-def task_of(game: GameFile) -> Task[GameFile]:
-    return Task(game.instance.name, game.instance.digest, game.secret, game)

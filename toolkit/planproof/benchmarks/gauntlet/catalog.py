@@ -1,16 +1,18 @@
 """From what a user calls a game (a public task's name, a file or a folder) to its game files."""
 
+import logging
 from collections.abc import Sequence
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
+from planproof.benchmarks.gauntlet.certificate import was_edited
+from planproof.harness.benchmark import Task
+from planproof.harness.suite import Catalog
 from planproof_core.errors import BadInput, NotFound
-from planproof_core.files import read_bytes
+from planproof_core.files import read_bytes, read_json
 from planproof_core.gauntlet.gamefile import GameFile, parse_game
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
-
-_parsed = lru_cache(maxsize=64)(parse_game)  # keyed by content, so an edited file is read afresh
 
 
 def read_game(game: str | PathLike[str]) -> GameFile:
@@ -31,6 +33,31 @@ def read_games(games: Sequence[str | PathLike[str]]) -> list[GameFile]:
         for game in map(read_game, _expand(name)):
             found.setdefault((game.instance.name, game.instance.digest), game)
     return list(found.values())
+
+
+def task_of(game: GameFile) -> Task[GameFile]:
+    return Task(game.instance.name, game.instance.digest, game.secret, game)
+
+
+def _is_game(path: Path) -> bool:
+    try:
+        record = read_json(path) if path.suffix == ".json" else None
+    except BadInput:
+        return False
+    return isinstance(record, dict) and str(record.get("format")).startswith("planproof.gauntlet/")
+
+
+GAMES = Catalog("gauntlet", lambda names: [task_of(game) for game in read_games(names)], _is_game)
+
+
+@lru_cache(maxsize=64)  # keyed by content, so an edited file is read afresh
+def _parsed(content: bytes, source: str) -> GameFile:
+    game = parse_game(content, source)
+    if was_edited(game):
+        logging.getLogger(__name__).warning(
+            "Warning: %s was edited after it was certified, so it is uncertified.", source
+        )
+    return game
 
 
 def _expand(game: str | PathLike[str]) -> Sequence[str | PathLike[str]]:

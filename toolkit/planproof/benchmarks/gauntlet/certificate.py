@@ -58,3 +58,11 @@ def certificate_of(game: GameFile) -> Certificate:
     if certificate.digest != game.instance.digest:
         raise BadInput(f"The certificate of {name} is for another game: the file was edited after it was certified.")
     return certificate
+
+
+def was_edited(game: GameFile) -> bool:
+    """Whether a game has a certificate that is for other numbers than its own, or for another optimum."""
+    if not (claims := game.certificate) or claims.get("format") != FORMAT:
+        return False
+    other_optimum = game.proof is not None and game.proof.npv != claims.get("optimum")
+    return claims.get("digest") != game.instance.digest or other_optimum

@@ -3,24 +3,24 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
-from planproof.benchmarks.gauntlet.folder import RESULT, read_result
+from planproof.benchmarks.gauntlet.folder import RESULT, read_provenance, read_result
 from planproof.benchmarks.gauntlet.result import Result
 from planproof.benchmarks.gauntlet.solvers import prove
 from planproof.harness.errorfile import REWARD
 from planproof.harness.records import AgentRecord
 from planproof_core.errors import BadInput, Fault
 from planproof_core.files import read_json
+from planproof_core.gauntlet.grade import Grade
 from planproof_core.gauntlet.log import Log
 from planproof_core.gauntlet.proof import proof_from
 from planproof_core.gauntlet.rules import start_game
-from planproof_grader.api import grade
 
 _REGRADE = "`planproof grade` writes it again from the log."
 
 
-def checked_result(folder: Path, log: Log, agent: AgentRecord) -> Result:
+def checked_result(folder: Path, replayed_grade: Grade, agent: AgentRecord) -> Result:
     """The result that the log earns. Raises if the folder's result.json or reward.json says otherwise."""
-    result = Result.of(grade(log), agent)
+    result = Result.of(replayed_grade, agent, read_provenance(folder))
     if not (folder / RESULT).exists():
         raise BadInput(f"There is no {RESULT}. {_REGRADE}")
     stored = read_result(folder)

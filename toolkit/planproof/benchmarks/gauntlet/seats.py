@@ -2,28 +2,37 @@
 
 import os
 import threading
+import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 from planproof.benchmarks.gauntlet.local_game import log_of, open_game
-from planproof.client import PATIENCE_VARIABLE
+from planproof.client import PATIENCE_VARIABLE, patience_from_environment
 from planproof.harness.agents import Interrupted
 from planproof.harness.benchmark import Trial
-from planproof.harness.command import Headway
+from planproof.harness.endings import Evidence
+from planproof.harness.records import AgentRecord
 from planproof_core.clients.grader import OpenedGame
 from planproof_core.clients.operator import PATIENCE, Operator
+from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.grade import Grade
 from planproof_core.gauntlet.log import Log, Settings
-from planproof_core.gauntlet.outcome import Reply
+from planproof_core.gauntlet.outcome import EndedBy, Reply
 from planproof_core.rpc.tls import AUTHORITY_VARIABLE, NAME_VARIABLE, authority_for
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE
 from planproof_grader.api import grade
+
+_GRACE = 10.0  # seconds that a command may go on after its game has ended
 
 
 class GameSeat(ABC):
     """An agent uses `send`. The rest is for the benchmark."""
 
     def __init__(self, trial: Trial[GameFile], settings: Settings, stopping: threading.Event) -> None:
+        self.trial = trial
         self.game = trial.task.content  # holds the hidden numbers: only the oracle, for its certificate, may look
         self.folder = trial.folder
         self.seed = trial.seed
@@ -34,6 +43,24 @@ class GameSeat(ABC):
         if self.stopping.is_set():
             raise Interrupted
         return self._send(text)
+
+    def evidence(self) -> Evidence:
+        """What the seat has seen of the agent's play so far."""
+        return Evidence()
+
+    def judged(self, log: Log, agent: AgentRecord) -> Evidence:
+        """All the evidence on a game that has ended."""
+        outcomes = [turn.outcome for turn in log.turns if turn.outcome]
+        ended_by = next((outcome.ending.ended_by for outcome in outcomes if outcome.ending), None)
+        return replace(
+            self.evidence(),
+            plans_unanswered=sum(outcome.effects.count(Advice(AdviceStatus.UNAVAILABLE)) for outcome in outcomes),
+            finished=ended_by is EndedBy.AGENT,
+            stop=agent.stop,
+            out_of_time=ended_by is EndedBy.CLOCK,
+            played_seconds=agent.seconds or 0.0,
+            clock_seconds=self.clock_seconds,
+        )
 
     @abstractmethod
     def _send(self, text: str) -> Reply: ...
@@ -79,9 +106,16 @@ class ServedSeat(GameSeat):
         self._operator = operator
         self._opened = opened
         self._chat = operator.chat(opened)
+        self._seen = Evidence()
+        self._looked_at, self._outages = 0.0, 0  # when the server was last asked about a command's game, and its count
+        self._ended_after: float | None = None  # seconds into the command's life
 
     def _send(self, text: str) -> Reply:
-        return self._chat.send(text)
+        outages, sent_at = self._operator.chat_outages(self._opened), time.monotonic()
+        reply = self._chat.send(text)
+        if self._operator.chat_outages(self._opened) > outages:
+            self._lose(time.monotonic() - sent_at)
+        return reply
 
     def finish(self) -> Log:
         self._operator.control.finish(self._opened.game_id)
@@ -90,15 +124,42 @@ class ServedSeat(GameSeat):
     def grade(self) -> Grade:
         return self._operator.grader.grade(self._opened.game_id)
 
-    def environment(self) -> dict[str, str]:
-        address = self._opened.chat_address
+    def evidence(self) -> Evidence:
+        return self._seen
+
+    @contextmanager
+    def hosting(self) -> Iterator[tuple[dict[str, str], None]]:
+        address, patience = self._opened.chat_address, patience_from_environment(PATIENCE)
         trust = (AUTHORITY_VARIABLE, NAME_VARIABLE) if authority_for(address) else ()
-        return {key: os.environ[key] for key in trust if key in os.environ} | {
-            PATIENCE_VARIABLE: os.environ.get(PATIENCE_VARIABLE, str(PATIENCE)),
+        variables = {key: os.environ[key] for key in trust if key in os.environ} | {
+            PATIENCE_VARIABLE: str(patience),
             SERVER_VARIABLE: address,
             GAME_TOKEN_VARIABLE: self._opened.game_token,
         }
+        self._look()
+        self._seen = Evidence(started=False, finished=False, patience=patience)
+        yield variables, None
+        self._look()
 
-    def headway(self) -> Headway:
+    def overdue(self, seconds: float) -> str:
+        if self._look():
+            self._ended_after = self._ended_after or seconds
+            if seconds - self._ended_after > min(_GRACE, self.clock_seconds or _GRACE):
+                return "still running after the game's end"
+        # The clock starts at the first message, so an agent that never sends one needs a limit of its own.
+        elif not self._seen.started and 0 < self.clock_seconds < seconds:
+            return "sent no message in time"
+        return ""
+
+    def _look(self) -> bool:
+        """Asks the server whether a command's game has ended. Any outage costs all the time since the last look."""
         summary = self._operator.control.summary(self._opened.game_id)
-        return Headway(summary.turns > 0, summary.ended, self._operator.outages(self._opened))
+        outages, now = self._operator.outages(self._opened), time.monotonic()
+        if outages > self._outages and not self._seen.finished:
+            self._lose(now - self._looked_at)
+        self._looked_at, self._outages = now, outages
+        self._seen = replace(self._seen, started=summary.turns > 0, finished=summary.ended)
+        return summary.ended
+
+    def _lose(self, seconds: float) -> None:
+        self._seen = replace(self._seen, lost_seconds=self._seen.lost_seconds + seconds)

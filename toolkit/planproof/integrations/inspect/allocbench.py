@@ -13,7 +13,8 @@ from inspect_ai.tool import bash
 from inspect_ai.util import ComposeConfig, SandboxEnvironmentSpec, sandbox
 
 from planproof import version
-from planproof.benchmarks.allocbench.benchmark import AllocBench, Assignment
+from planproof.benchmarks.allocbench.benchmark import AllocBench
+from planproof.benchmarks.allocbench.catalog import Assignment
 from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE
 from planproof.benchmarks.allocbench.verification import local_verifier
 from planproof.harness.records import AgentRecord, GradedTrial

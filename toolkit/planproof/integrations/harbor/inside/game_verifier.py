@@ -22,7 +22,11 @@ DIGEST_VARIABLE = "PLANPROOF_DIGEST"
 
 def save_trial(message: control_pb2.GetLogResponse, folder: Path) -> None:
     log = Log(decode(message.setup, Setup), tuple(decode(turn, Turn) for turn in message.turns))
-    saved.save_trial(folder, log, AGENT)
+    try:
+        saved.save_trial(folder, log, AGENT)
+    finally:
+        for file in folder.glob("*"):
+            file.chmod(0o644)  # Harbor collects them as another user, even those of a secret task
 
 
 def verify(handed_over: Path, digest: str, logs: Path) -> None:

@@ -1,0 +1,62 @@
+"""From what a user names (suites, public tasks, files and folders) to the tasks of both benchmarks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from planproof.benchmarks.allocbench.catalog import ASSIGNMENTS, PUBLIC_TASK, Assignment
+from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE, is_task
+from planproof.benchmarks.gauntlet.catalog import GAMES
+from planproof.harness.benchmark import Task
+from planproof.harness.suite import MANIFEST, Suite, distinct, is_suite, read_suite
+from planproof_core.errors import BadInput, NotReady
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
+
+ALL_PUBLIC = (*PUBLIC_TASKS, PUBLIC_TASK)
+
+
+@dataclass(frozen=True)
+class Selection:
+    games: list[Task[GameFile]]
+    allocations: list[Task[Assignment]]
+    suites: list[Suite]
+    passed_over: list[str]  # the folders whose AllocBench tasks were left out
+
+
+def select(names: Sequence[str], *, mixed_folders: bool = True) -> Selection:
+    """A folder stands for the games and the AllocBench tasks directly in it. A suite is checked whole.
+
+    Without `mixed_folders`, a folder that holds both and is no suite stands for its games alone, as in release 1.0.
+    """
+    suites = [read_suite(Path(name)) for name in names if is_suite(Path(name))]
+    games, allocations, passed_over = [], [], []
+    for suite in suites:
+        if unknown := {entry.benchmark for entry in suite.entries} - {GAMES.benchmark, ASSIGNMENTS.benchmark}:
+            raise NotReady(f"{suite.folder} holds tasks of {min(unknown)}, which needs a newer planproof.")
+        games += GAMES.in_suite(suite)
+        allocations += ASSIGNMENTS.in_suite(suite)
+    for name in names:
+        if not is_suite(Path(name)):
+            has_games, has_allocations = _holdings(name)
+            games += GAMES.find_loose([name]) if has_games else []
+            if has_allocations and has_games and not mixed_folders:
+                passed_over.append(name)
+            elif has_allocations:
+                allocations += ASSIGNMENTS.find_loose([name])
+    return Selection(distinct(games), distinct(allocations), suites, passed_over)
+
+
+def _holdings(name: str) -> tuple[bool, bool]:
+    """Whether to read games from a name, and AllocBench tasks. What is neither is read as games, for their error."""
+    path = Path(name)
+    if name in ALL_PUBLIC:
+        return name != PUBLIC_TASK, name == PUBLIC_TASK
+    if (path / PRIVATE).is_dir() or (path / WORKSPACE).is_dir():
+        return False, True
+    if path.resolve().name in (PRIVATE, WORKSPACE) and is_task(task := path.resolve().parent):
+        raise BadInput(f"{path} is half of an AllocBench task. Name the whole: {task}.")
+    has_games, has_allocations = any(path.glob("[!.]*.json")), any(map(is_task, path.glob("*")))
+    if not (has_games or has_allocations) and any((path / part.benchmark).is_dir() for part in (GAMES, ASSIGNMENTS)):
+        raise BadInput(f"{path} has no {MANIFEST}. If `planproof suite new` was stopped, run it again to finish.")
+    return has_games or not has_allocations, has_allocations

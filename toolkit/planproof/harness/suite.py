@@ -1,0 +1,160 @@
+"""A suite: a folder of tasks, with a suite.json that lists them, so that a score can say which tasks it is of."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Generic
+
+from planproof.harness.benchmark import ContentT, Task
+from planproof.harness.records import EndedTrial
+from planproof_core import jsontext
+from planproof_core.errors import BadInput, Conflict, NotFound, PlanproofError
+from planproof_core.files import read_bytes, read_record, write_json
+
+MANIFEST, FORMAT = "suite.json", "planproof.suite/1"
+_LINK_FORMAT = "planproof.suite-link/1"
+_MEND = "Restore it, or make a new suite with `planproof suite new`."
+
+
+@dataclass(frozen=True)
+class SuiteEntry:
+    benchmark: str
+    name: str
+    digest: str  # the task's own, which covers all that affects play
+    path: str  # of its file or folder, from the suite's
+    checksum: str  # of its files, so it also covers a proof, a certificate and a workspace
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    format: str
+    digest: str
+    tasks: tuple[SuiteEntry, ...]
+
+
+@dataclass(frozen=True)
+class _Link:
+    format: str
+    folder: str
+
+
+@dataclass(frozen=True)
+class Suite:
+    folder: Path
+    digest: str
+    entries: tuple[SuiteEntry, ...]
+
+
+@dataclass(frozen=True)
+class Catalog(Generic[ContentT]):
+    """How one benchmark's tasks are found, in suites and outside them."""
+
+    benchmark: str
+    find_loose: Callable[[Sequence[str]], list[Task[ContentT]]]  # from names that are not suites
+    is_task: Callable[[Path], bool]
+
+    def find(self, names: Sequence[str]) -> list[Task[ContentT]]:
+        """The tasks that the names stand for. Repeats count once, and no names stand for the public tasks."""
+        suites = [name for name in names if is_suite(Path(name))]
+        tasks = [task for name in suites for task in self.in_suite(read_suite(Path(name)))]
+        if not suites or len(suites) < len(names):
+            tasks += self.find_loose([name for name in names if name not in suites])
+        if not tasks:
+            raise NotFound(f"The suite {suites[0]} holds no {self.benchmark} task.")
+        return distinct(tasks)
+
+    def in_suite(self, suite: Suite) -> list[Task[ContentT]]:
+        """This benchmark's part of a suite. Raises if a task is edited, missing or extra."""
+        listed = {suite.folder / entry.path: entry for entry in suite.entries if entry.benchmark == self.benchmark}
+        for path in sorted([*suite.folder.glob("[!.]*"), *suite.folder.glob(f"{self.benchmark}/[!.]*")]):
+            if path not in listed and self.is_task(path):
+                raise BadInput(f"{path} is an extra task, which {MANIFEST} does not list. Move it out of the suite.")
+        tasks = []
+        for path, entry in listed.items():
+            if not path.exists():
+                raise BadInput(f"The suite's task {entry.name} is missing: there is no {path}. {_MEND}")
+            found = self.find_loose([str(path)]) if checksum(path) == entry.checksum else []
+            if [(task.name, task.digest) for task in found] != [(entry.name, entry.digest)]:
+                raise BadInput(f"The suite's task {path} was edited after the suite was made. {_MEND}")
+            tasks.append(replace(found[0], suite=suite.digest))
+        return tasks
+
+    def entry(self, folder: Path, path: Path) -> SuiteEntry:
+        """For the task at `path`, in the suite that is being made in `folder`."""
+        (task,) = self.find_loose([str(path)])
+        return SuiteEntry(self.benchmark, task.name, task.digest, path.relative_to(folder).as_posix(), checksum(path))
+
+
+def distinct(tasks: Iterable[Task[ContentT]]) -> list[Task[ContentT]]:
+    first: dict[tuple[str, str], Task[ContentT]] = {}
+    for task in tasks:
+        first.setdefault((task.name, task.digest), task)
+    return list(first.values())
+
+
+def is_suite(path: Path) -> bool:
+    """A suite is named by its folder, or by its suite.json."""
+    return _manifest_at(path).is_file()
+
+
+def read_suite(path: Path) -> Suite:
+    """What suite.json says. `Catalog.in_suite` checks that against the tasks."""
+    source = _manifest_at(path)
+    manifest = read_record(source, _Manifest, FORMAT)
+    if manifest.digest != _digest(manifest.tasks):
+        raise BadInput(f"{source} was edited: its digest is not that of the tasks that it lists. {_MEND}")
+    return Suite(source.parent, manifest.digest, manifest.tasks)
+
+
+def write_suite(folder: Path, entries: Sequence[SuiteEntry]) -> Suite:
+    """Writes suite.json, which makes the folder a suite. Another is never replaced, since results may rest on it."""
+    manifest = _Manifest(FORMAT, _digest(entries), tuple(entries))
+    if not is_suite(folder):
+        write_json(folder / MANIFEST, asdict(manifest))
+    suite = read_suite(folder)
+    if suite.digest != manifest.digest:
+        raise Conflict(f"{folder} already holds another suite. Choose another --out.")
+    return suite
+
+
+def checksum(path: Path) -> str:
+    """Of a task's file or folder. Hidden files, bytecode and the way in which an editor saves text make no change."""
+    files = {"": path} if path.is_file() else {file.relative_to(path).as_posix(): file for file in path.rglob("*")}
+    hashed = sha256()
+    for name, file in sorted(files.items()):
+        if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in name.split("/")):
+            text = jsontext.decode(read_bytes(file), str(file)).replace("\r\n", "\n").rstrip()
+            hashed.update(f"{name}\0{text}\0".encode())
+    return hashed.hexdigest()
+
+
+def link_suite(out: Path, suite: Suite) -> None:
+    """Notes in a run's folder where its suite is, for `suite_of`."""
+    write_json(_link_in(out, suite.digest), asdict(_Link(_LINK_FORMAT, str(suite.folder.resolve()))))
+
+
+def suite_of(trial: EndedTrial) -> Suite | None:
+    """The suite in which `run` played a trial, if it is still where it was."""
+    with suppress(PlanproofError):
+        link = read_record(_link_in(trial.folder.absolute().parent, trial.suite), _Link, _LINK_FORMAT)
+        if (suite := read_suite(Path(link.folder))).digest == trial.suite:
+            return suite
+    return None
+
+
+def _link_in(out: Path, digest: str) -> Path:
+    return out / f".suite-{digest[:12]}"
+
+
+def _manifest_at(path: Path) -> Path:
+    path = path.expanduser()
+    return path if path.name == MANIFEST and path.is_file() else path / MANIFEST
+
+
+def _digest(entries: Iterable[SuiteEntry]) -> str:
+    """Of which tasks a suite holds, whatever their order and wherever their files are."""
+    tasks = sorted((entry.benchmark, entry.name, entry.digest) for entry in entries)
+    return sha256(json.dumps(tasks).encode()).hexdigest()
