@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 from planproof.version import __version__
 
 if TYPE_CHECKING:
+    from planproof.benchmarks.gauntlet.episode import Episode
     from planproof.benchmarks.gauntlet.local_game import LocalGame, open_game
     from planproof.benchmarks.gauntlet.result import Result
     from planproof.client import connect
     from planproof_core.errors import PlanproofError
     from planproof_core.gauntlet.outcome import Reply
 
-__all__ = ["LocalGame", "PlanproofError", "Reply", "Result", "__version__", "connect", "open_game"]
+__all__ = ["Episode", "LocalGame", "PlanproofError", "Reply", "Result", "__version__", "connect", "open_game"]
 
 _HOMES = {
+    "Episode": "planproof.benchmarks.gauntlet.episode",
     "LocalGame": "planproof.benchmarks.gauntlet.local_game",
     "PlanproofError": "planproof_core.errors",
     "Reply": "planproof_core.gauntlet.outcome",

@@ -5,6 +5,7 @@ from typing import Any
 
 from gymnasium.spaces import Text
 
+from planproof.benchmarks.gauntlet.exchange import message_of
 from planproof.gym.stream import StreamEnv
 from planproof_core.gauntlet import limits
 
@@ -24,7 +25,7 @@ class TextEnv(StreamEnv[str, str]):
         return _in_space(self.game.send("@chat help\n@chat briefing").text), {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
-        reply, reward, info = self._play(action)
+        reply, reward, info = self._play(message_of(action) if isinstance(action, str) else action)
         return _in_space(reply.text), reward, reply.game_over, False, info
 
 

@@ -3,6 +3,7 @@
 import re
 
 from planproof_chat.grammar.addressed_line import read_addressed
+from planproof_chat.grammar.channel import message_in
 from planproof_chat.grammar.continuation import statements
 from planproof_chat.grammar.english import is_small_talk, read_english
 from planproof_chat.grammar.handles import check_handle
@@ -26,7 +27,7 @@ _MIXED = f"A message speaks to {CHAT} or to {PLANNER}, not to both. Send them as
 def parse(text: str, roster: Roster) -> tuple[Command, ...]:
     """The message's commands, at least one, with names spelt as in the roster. Raises `NotUnderstood` otherwise."""
     names = names_of(roster)
-    folded = fold(text)
+    folded = fold(message_in(text))
     commands = _all_standard(folded, names) or _read(lines_of(folded, names), names)
     if names.planner and len({isinstance(command, PLANNER_COMMANDS) for command in commands}) > 1:
         raise NotUnderstood(_MIXED)

@@ -3,13 +3,14 @@ from itertools import cycle, islice, permutations
 import pytest
 
 import planproof
-from planproof.integrations.inspect.patience import IDLE_REPLIES, STALLED_REPLIES, Patience
+from planproof.benchmarks.gauntlet.exchange import IDLE_REPLIES, STALLED_REPLIES, Exchange, instruction
 
 
 def stopped_after(messages):
-    game, patience = planproof.open_game("gauntlet-6x6-s6003", planner=True), Patience()
+    exchange = Exchange(planproof.open_game("gauntlet-6x6-s6003", planner=True).send)
     for count, message in enumerate(islice(messages, 1000), 1):
-        if patience.note(game.send(message).outcome.effects):
+        exchange.answer(message)
+        if exchange.stop:
             return count
     return None
 
@@ -36,3 +37,14 @@ def test_endless_new_orders_in_one_week_are_stopped(names):
 def test_a_change_restores_patience(names, change):
     idling = ["@chat board"] * (IDLE_REPLIES - 1)
     assert stopped_after([*idling, change.format(names[0]), *idling]) is None
+
+
+def test_the_instruction_states_the_clock_only_when_there_is_one():
+    assert "3,600 seconds" in instruction(3600)
+    assert "seconds" not in instruction(0)
+
+
+@pytest.mark.parametrize("reply", ["<think>{}</think>@chat step", "{}<send>@chat step</send>"])
+def test_neither_reasoning_nor_notes_count_towards_a_messages_limit(reply):
+    exchange = Exchange(planproof.open_game("gauntlet-6x6-s6003").send)
+    assert "It is week 1." in exchange.answer(reply.format("Hmm. " * 50_000))
