@@ -29,7 +29,7 @@ a week to sharpen them.
 Your goal is the highest total net present value (NPV). You pass if it reaches a bar that lies above what any simple \
 fixed strategy gets. The bar is shown only when the game has ended.
 
-Everything happens in a chat. {channel}
+Everything happens in a chat. {channel} {tools}
 
 There is one game, and no move can be taken back. Its weeks pass only when you step. Play until the chat says that \
 the game is over. You are stopped after {idle} replies in a row that change nothing, or {stalled} in one week that \
@@ -44,21 +44,27 @@ Start with this message, which shows every rule and your first estimates:
 _CHANNEL = """\
 End each reply with your commands between <send> and </send>, each on a line of its own that starts with @chat. The \
 last such block is sent to the chat as one message, and its answer comes back to you. All else is your own notes, and \
-is ignored. You have no tools, and nobody else reads what you write."""
+is ignored."""
+_NO_TOOLS = "You have no tools, and nobody else reads what you write."
 _CLOCK = " The same happens {seconds:,} seconds of real time after your first message."
 
 
-def instruction(clock_seconds: int) -> str:
-    """The first user message. It is the same for every game, with the planner or without."""
+def instruction(clock_seconds: int, tools: str = _NO_TOOLS) -> str:
+    """The first user message. It is the same for every game, with the planner or without. `tools` is a sentence."""
     clock = _CLOCK.format(seconds=clock_seconds) if clock_seconds else ""
-    return _INSTRUCTION.format(channel=_CHANNEL, idle=IDLE_REPLIES, stalled=STALLED_REPLIES, clock=clock)
+    return _INSTRUCTION.format(channel=_CHANNEL, tools=tools, idle=IDLE_REPLIES, stalled=STALLED_REPLIES, clock=clock)
 
 
 def message_of(text: str) -> str:
     """What is sent for a model's reply: all but its reasoning. Notes before a <send> block are cut to fit."""
     said = spoken(text)
     end = said[-limits.MESSAGE_CHARACTERS :]
-    return end if "</send>" in end.partition("<send>")[2] else said
+    return end if holds_block(end) else said
+
+
+def holds_block(text: str) -> bool:
+    """Whether the text has a whole <send> block."""
+    return "</send>" in text.lower().partition("<send>")[2]
 
 
 class Exchange:
