@@ -13,3 +13,8 @@ __all__ = ["TextEnv", "TypedEnv"]
 
 gymnasium.register("planproof/Gauntlet-v0", "planproof.gym:TextEnv")
 gymnasium.register("planproof/GauntletTyped-v0", "planproof.gym:TypedEnv")
+gymnasium.register(
+    "planproof/GauntletDispatch-v0",
+    "planproof.gym.dispatch:DispatchEnv",
+    vector_entry_point="planproof.gym.dispatch:DispatchVectorEnv",
+)

@@ -10,12 +10,24 @@ from typing import Any, TypeVar, cast
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}  # no reference counts
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use. The machine code is kept beside the source or in the user's cache, if writable."""
+    return _jit(function)
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled`, and copied into each compiled caller.
+
+    A call hands over every array's shape and strides, which can cost more than a small function's work.
+    """
+    return _jit(function, forceinline=True, no_cfunc_wrapper=True)
+
+
+def _jit(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy", "_nrt": False}  # no reference counts
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(**options)(function))

@@ -1,0 +1,138 @@
+"""A batch of dispatch games in arrays, which the single and the vector environment both wrap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from planproof.benchmarks.gauntlet.local_game import open_game
+from planproof.gym.arguments import check_split
+from planproof.gym.dispatch import steps
+from planproof.gym.dispatch.arguments import MOST_QUESTIONS
+from planproof.gym.dispatch.boards import Boards, new_boards
+from planproof.gym.dispatch.chat import Dispatcher
+from planproof.gym.dispatch.layout import BURN, CASH, REVIEW, ROUND, Array, Arrays, by_name
+from planproof.gym.dispatch.truths import new_truths
+from planproof_core.errors import BadInput, NotReady
+from planproof_core.gauntlet.draws import Draws
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.generator import REVIEW_WEEKS, RUNWAY_FACTOR, draw_game
+from planproof_core.gauntlet.instance import Founder, Instance, Review
+
+MOST_REVIEWS = 2**26  # in a batch, which then takes a few GB
+
+
+@dataclass(frozen=True)
+class DispatchSettings:
+    """Which games are drawn. Each setting means what it does in the other environments."""
+
+    size: int = 6
+    split: str = "train"
+    noise: float = 1.0
+    questions_per_week: int | None = None
+    runway_factor: tuple[float, float] = RUNWAY_FACTOR
+
+    @staticmethod
+    def of(size: int, given: dict[str, Any]) -> "DispatchSettings":
+        names = [field.name for field in fields(DispatchSettings)]
+        if unknown := [name for name in given if name not in names]:
+            raise BadInput(f"The dispatch environment has no setting called {unknown[0]!r}. It has {', '.join(names)}.")
+        return DispatchSettings(size, **given)
+
+    def model_game(self) -> Instance:
+        """A game from the sim's own generator, which checks the settings and supplies the names and the terms."""
+        check_split(self.split)
+        for name, number in (("size", self.size), ("questions_per_week", self.questions_per_week or 0)):
+            if not isinstance(number, int | np.integer):
+                raise BadInput(f"{name} should be a whole number, not {number!r}.")
+        questions = None if self.questions_per_week is None else int(self.questions_per_week)
+        if not 0 <= (questions or 0) <= MOST_QUESTIONS:
+            raise BadInput(f"The questions a week must be from 0 to {MOST_QUESTIONS}, not {questions}.")
+        return draw_game(
+            "", "", int(self.size), questions_per_week=questions, noise=self.noise, runway_factor=self.runway_factor
+        )
+
+
+class Batch:
+    """It holds the hidden numbers, in `truths`."""
+
+    boards: Boards
+
+    def __init__(self, games: int, settings: DispatchSettings) -> None:
+        self._model, self._split = settings.model_game(), settings.split
+        size = len(self._model.founders)
+        if not isinstance(games, int | np.integer) or not 1 <= games <= MOST_REVIEWS // size**2:
+            raise BadInput(f"num_envs must be from 1 to {MOST_REVIEWS // size**2:,} at size {size}, not {games!r}.")
+        self.size, questions = size, self._model.questions_per_week
+        last_week = int(size * REVIEW_WEEKS[1] * settings.runway_factor[1])
+        most_actions = last_week * (questions + size) + size  # a week's questions and gatekeepers, and the drops
+        self.boards, self._observed = new_boards(games, size, questions)
+        self.truths = new_truths(games, size, settings.noise, settings.runway_factor)
+        self._play = steps.Play(
+            steps.discounts(self._model.hurdle_rate, last_week),
+            np.zeros((size, REVIEW + size)),
+            np.zeros((games, most_actions), np.int16),
+            np.zeros(games, np.int64),
+        )
+        self._seeds: list[int | None] = [None] * games
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Copying and pickling part the arrays that share memory, so this joins them again."""
+        vars(self).update(state)
+        self.boards = self.boards._replace(**by_name(self._observed))
+
+    def reset(self, seeds: Sequence[int | None], random: np.random.Generator) -> None:
+        """Open the first game of each seed's stream. With None a stream goes on, or `random` chooses its first seed."""
+        keys, draws = self.truths.keys, Draws(f"dispatch/{self._split}/{self.size}")
+        for i, seed in enumerate(seeds):
+            if seed is not None or self._seeds[i] is None:
+                self._seeds[i] = int(random.integers(2**63) if seed is None else seed)
+                keys[i] = int(draws.hex(str(self._seeds[i]))[:16], 16), 0, 0
+        self.boards.turns["open"] = 0
+        self.step(np.zeros(len(keys), np.int64))
+
+    def step(self, actions: Array) -> steps.Results:
+        """`actions` come from `checked_actions`."""
+        self._check_reset()
+        games = len(actions)
+        results = steps.Results(
+            np.zeros(games), np.zeros(games, bool), np.zeros(games, bool), np.zeros(games, np.int64)
+        )
+        steps.step(self.boards, self.truths, self._play, actions, results)
+        return results
+
+    def observations(self) -> Arrays:
+        return {key: array.copy() for key, array in self._observed.items()}
+
+    def is_over(self, i: int) -> bool:
+        return not self.boards.turns["open"][i]
+
+    def instance(self, i: int) -> Instance:
+        """Game i as the sim takes it. The sim draws its own noise for it."""
+        self._check_reset()
+        if not 0 <= i < len(self._seeds):
+            raise BadInput(f"The games are numbered from 0 to {len(self._seeds) - 1}, so there is no game {i}.")
+        model, keys = self._model, self.truths.keys[i]
+        rows = zip(model.founders, self.truths.facts[i].tolist(), self.boards.routes[i].tolist(), strict=True)
+        founders = []
+        for named, facts, route in rows:
+            reviews = tuple(Review(model.gatekeepers[g], facts[REVIEW + g]) for g in route)
+            founders.append(Founder(named.name, facts[ROUND], facts[BURN], facts[CASH], reviews))
+        name = f"dispatch-{self.size}x{self.size}-{self._split}-s{self._seeds[i]}-{keys['episodes'] - 1}"
+        return replace(model, name=name, founders=tuple(founders), noise_seed=f"{keys['game']:016x}")
+
+    def messages(self, i: int) -> list[str]:
+        """The chat messages that play game i's finished episode."""
+        instance = self.instance(i)
+        if not self.is_over(i):
+            raise NotReady("The episode has not ended. Ask for its messages after its last step and before the next.")
+        dispatcher = Dispatcher(open_game(GameFile(instance), clock_seconds=0, graded=False))
+        for action in self._play.actions[i, : self._play.lengths[i]]:
+            dispatcher.act(action)
+        return dispatcher.messages
+
+    def _check_reset(self) -> None:
+        if self._seeds[0] is None:
+            raise ResetNeeded("Call reset() first.")
