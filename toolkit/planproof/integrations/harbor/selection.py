@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from planproof.benchmarks import selection
+from planproof.benchmarks.allocbench.source import AllocSource, read_source
 from planproof.benchmarks.gauntlet.certificate import certificate_of
 from planproof.benchmarks.gauntlet.factory.certification import played
 from planproof.benchmarks.gauntlet.players import oracle
-from planproof.integrations.harbor.allocbench_task import AllocSource, read_source
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import RULES_VERSION
 from planproof_core.gauntlet.gamefile import GameFile

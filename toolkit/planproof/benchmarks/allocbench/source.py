@@ -1,0 +1,36 @@
+"""A task's files as they were made, for copying it into a suite or an export."""
+
+import json
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from planproof.benchmarks.allocbench.taskfolder import WORKSPACE, private_files, read_task
+from planproof_allocator_verifier.api import HiddenHalf
+from planproof_core import jsontext
+from planproof_core.errors import BadInput
+from planproof_core.files import read_bytes
+
+_DOCUMENTS = ("README.md", "CONTRACT.md", "try_archive.py")
+
+
+@dataclass(frozen=True)
+class AllocSource:
+    task: HiddenHalf
+    workspace: dict[str, bytes]
+    private: dict[str, str]  # only what the verifier reads: not the salt, and not the oracle
+
+
+def read_source(folder: Path) -> AllocSource:
+    """The workspace as it was handed out. Work that someone has left there since may give the policy away."""
+    task, workspace = read_task(folder), folder / WORKSPACE
+    if not workspace.is_dir():
+        raise BadInput(f"{folder} has no {WORKSPACE}/, which is what the agent gets.")
+    runs = sorted((workspace / "archive").glob("[!.]*.json"))
+    archive = {f"archive/{path.name}": read_bytes(path) for path in runs}
+    private = private_files(task, [jsontext.loads(text, str(workspace / name)) for name, text in archive.items()], {})
+    if json.loads(private["certificate.json"])["digest"] != task.digest:
+        raise BadInput(f"{workspace}/archive was changed after it was certified, so it may be unfair. Make it again.")
+    blank = (resources.files("planproof.benchmarks.allocbench") / "templates" / "solve.py").read_text(encoding="utf-8")
+    documents = {name: read_bytes(workspace / name) for name in _DOCUMENTS}
+    return AllocSource(task, documents | archive | {"allocator/solve.py": blank.encode()}, private)
