@@ -10,6 +10,7 @@ from planproof_core.errors import BadInput, PlanproofError
 
 # name: (the module and, in it, a function or a Typer group; its line in `planproof --help`)
 _COMMANDS = {
+    "suite": ("suite:app", "Make a suite: a fixed set of tasks of both benchmarks."),
     "run": ("run:run", "Have an agent play tasks, and grade them."),
     "play": ("play:play", "Play a game yourself."),
     "chat": ("chat:chat", "Send one message to a game on a server, and print the reply."),

@@ -8,32 +8,39 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from planproof.cli import options
 from planproof.cli.progress import progress_bar
+from planproof.harness.records import visibility_of
 from planproof_core.errors import BadInput, Conflict
 from planproof_core.gauntlet.generator import RUNWAY_FACTOR
-from planproof_core.gauntlet.proof import PROOF_SECONDS
 
 if TYPE_CHECKING:
     from planproof.benchmarks.gauntlet.factory.certification import Recheck
+    from planproof.benchmarks.selection import Selection
     from planproof_core.gauntlet.gamefile import GameFile
 
 app = typer.Typer(help="List, make and check Gauntlet tasks.", no_args_is_help=True)
 
 Games = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[GAME]...", help="Public tasks, game files or folders. Default: the public tasks."),
+    typer.Argument(metavar="[GAME]...", help="Suites, public tasks, files or folders. Default: the public games."),
 ]
 Jobs = Annotated[int, typer.Option(min=1, max=1024, help="Processes at once.")]
+Seconds = Annotated[
+    float | None,
+    typer.Option(
+        min=0.001,
+        max=1e6,
+        help="The limit on each proof. Default: about two minutes' work, which is the same on any machine.",
+    ),
+]
 Hard = Annotated[bool, typer.Option("--hard", help="Also require that the planner player fails.")]
 
 
 @app.command("list")
 def list_tasks(games: Games = None, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     """Show tasks and what their files claim. No hidden number is shown."""
-    from planproof.benchmarks.gauntlet.catalog import read_games
-
-    rows = [
+    found = _select(games)
+    rows: list[dict[str, object]] = [
         {
             "name": game.instance.name,
             "size": f"{len(game.instance.founders)}x{len(game.instance.gatekeepers)}",
@@ -41,12 +48,22 @@ def list_tasks(games: Games = None, as_json: Annotated[bool, typer.Option("--jso
             "visibility": "secret" if game.secret else "public",
             "status": _status(game),
         }
-        for game in read_games(games or [])
+        for game in (task.content for task in found.games)
+    ]
+    rows += [
+        {
+            "name": task.name,
+            "size": None,
+            "questions": None,
+            "visibility": visibility_of(task.secret),
+            "status": "certified",
+        }
+        for task in found.allocations
     ]
     if as_json:
         print(json.dumps(rows, indent=2))
         return
-    table = [list(rows[0]), *([str(cell) for cell in row.values()] for row in rows)]
+    table = [list(rows[0]), *(["-" if cell is None else str(cell) for cell in row.values()] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for line in table:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
@@ -77,14 +94,14 @@ def new(
         int | None, typer.Option(min=0, help="Make only this task of the batch, from 0: one shard of a job.")
     ] = None,
     jobs: Jobs = 1,
-    seconds: options.ProofSeconds = PROOF_SECONDS,
+    seconds: Seconds = None,
     draws: Annotated[int, typer.Option(min=1, max=100_000, help="Give up after this many for one task.")] = 300,
 ) -> None:
     """Draw games, and keep those that can be passed from the chat alone but not without planning."""
     from planproof.benchmarks.gauntlet.factory.certification import Flaw
     from planproof.benchmarks.gauntlet.factory.draws import Draw, Recipe, is_made, make
     from planproof.benchmarks.gauntlet.factory.seeds import seed_for
-    from planproof_core.files import make_folder
+    from planproof_core.files import check_room
     from planproof_core.gauntlet.generator import draw_game
 
     if hard and uncertified:
@@ -94,7 +111,7 @@ def new(
     for founders in size:  # refuse bad settings before anything is written
         draw_game("", "", founders, questions_per_week=questions, noise=noise, runway_factor=runway)
     source = seed_for(seed, out)
-    make_folder(out)
+    check_room(out)
     recipes = [Recipe(source, n, questions, noise, runway, not uncertified, hard, seconds, draws) for n in size]
     indices = range(count or 1) if index is None else [index]
     tasks = [Draw(recipe, number) for recipe in dict.fromkeys(recipes) for number in indices]
@@ -120,14 +137,17 @@ def certify(
     ] = None,
     hard: Hard = False,
     jobs: Jobs = 1,
-    seconds: options.ProofSeconds = PROOF_SECONDS,
+    seconds: Seconds = None,
 ) -> None:
     """Prove each optimum and check each certificate again. Exits 0 if all hold, 1 if not, and 2 on an error."""
-    from planproof.benchmarks.gauntlet.catalog import read_games
     from planproof.harness.workers import as_done
     from planproof_core.files import make_folder
 
-    files = read_games(games or [])
+    found = _select(games)
+    files = [task.content for task in found.games]
+    if found.allocations:
+        count = len(found.allocations)
+        print(f"AllocBench tasks, which are as they were certified and are not proved again: {count}.", file=sys.stderr)
     if out is not None:
         paths = [_destination(game, out) for game in files]
         if taken := [path for path in paths if path.exists() or paths.count(path) > 1]:
@@ -147,7 +167,14 @@ def certify(
     raise typer.Exit(0 if sound == len(files) else 1)
 
 
-def _examine(game: "GameFile", seconds: float, hard: bool, out: Path | None) -> "Recheck":
+def _select(names: list[str] | None) -> "Selection":
+    from planproof.benchmarks.selection import select
+    from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
+
+    return select(names or PUBLIC_TASKS, mixed_folders=False)
+
+
+def _examine(game: "GameFile", seconds: float | None, hard: bool, out: Path | None) -> "Recheck":
     from planproof.benchmarks.gauntlet.factory import certification
     from planproof_core.files import write_text
     from planproof_core.gauntlet.gamefile import dump_game

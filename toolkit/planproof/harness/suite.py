@@ -1,7 +1,7 @@
 """A suite: a folder of tasks, with a suite.json that lists them, so that a score can say which tasks it is of."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
@@ -69,9 +69,8 @@ class Catalog(Generic[ContentT]):
     def in_suite(self, suite: Suite) -> list[Task[ContentT]]:
         """This benchmark's part of a suite. Raises if a task is edited, missing or extra."""
         listed = {suite.folder / entry.path: entry for entry in suite.entries if entry.benchmark == self.benchmark}
-        for path in sorted([*suite.folder.glob("[!.]*"), *suite.folder.glob(f"{self.benchmark}/[!.]*")]):
-            if path not in listed and self.is_task(path):
-                raise BadInput(f"{path} is an extra task, which {MANIFEST} does not list. Move it out of the suite.")
+        if extra := self.strays(suite.folder, listed):
+            raise BadInput(f"{extra[0]} is an extra task, which {MANIFEST} does not list. Move it out of the suite.")
         tasks = []
         for path, entry in listed.items():
             if not path.exists():
@@ -81,6 +80,11 @@ class Catalog(Generic[ContentT]):
                 raise BadInput(f"The suite's task {path} was edited after the suite was made. {_MEND}")
             tasks.append(replace(found[0], suite=suite.digest))
         return tasks
+
+    def strays(self, folder: Path, listed: Collection[Path]) -> list[Path]:
+        """This benchmark's tasks that lie in a suite's folder, and are not among those listed."""
+        paths = {*folder.glob("[!.]*"), *folder.glob(f"{self.benchmark}/[!.]*")}
+        return sorted(filter(self.is_task, paths.difference(listed)))
 
     def entry(self, folder: Path, path: Path) -> SuiteEntry:
         """For the task at `path`, in the suite that is being made in `folder`."""

@@ -28,9 +28,14 @@ class ScheduleSolver:
         self._lock = threading.Lock()
 
     def solve(
-        self, instance: Instance, seconds: float = PROOF_SECONDS, *, stopped: Callable[[], bool] = never
+        self,
+        instance: Instance,
+        seconds: float = PROOF_SECONDS,
+        *,
+        work: float = math.inf,
+        stopped: Callable[[], bool] = never,
     ) -> Solution:
-        solution = self.solve_from(instance, position_of(Desk(instance)), seconds, stopped=stopped)
+        solution = self.solve_from(instance, position_of(Desk(instance)), seconds, work=work, stopped=stopped)
         replayed = play_out(instance, orders_for(instance.founder_index, solution.schedule)).npv()
         if replayed != solution.npv:
             raise Fault(f"The schedule for {instance.name} was valued at {solution.npv}, but replays to {replayed}.")
@@ -44,16 +49,18 @@ class ScheduleSolver:
         *,
         hint: Sequence[Booking] = (),
         ceiling: int | None = None,
+        work: float = math.inf,
         stopped: Callable[[], bool] = never,
     ) -> Solution:
         """The highest final NPV of the whole game that can still be reached from `position`.
 
         `hint` is any schedule to start from, such as the week before's. `ceiling` is an NPV that the caller knows
         cannot be beaten, such as the week before's bound; a plan that reaches it needs no search.
+        With a limit on `work`, as Budget counts it, and infinite `seconds`, the answer is the same on any machine.
         """
-        if not 0 < seconds < math.inf:
+        if not (seconds > 0 and min(seconds, work) < math.inf):
             raise BadInput(f"The time limit must be a positive number of seconds, not {seconds:g}.")
-        budget = Budget(seconds=seconds, stopped=stopped)
+        budget = Budget(seconds=seconds, work=work, stopped=stopped)
         remainder = Remainder(instance, position)
         shop = remainder.shop
         key = sha256(repr(shop).encode()).digest()  # all that the search is given; it never leaves this process

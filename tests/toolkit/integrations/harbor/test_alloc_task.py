@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from planproof.benchmarks.allocbench.source import read_source
 from planproof.benchmarks.allocbench.taskfolder import read_task
-from planproof.integrations.harbor.allocbench_task import read_source
 from planproof_core.errors import BadInput
 
 

@@ -92,7 +92,7 @@ def test_a_size_that_cannot_be_proved_stops_and_keeps_what_was_made(tasks, tmp_p
     monkeypatch.setattr("planproof.benchmarks.gauntlet.factory.certification.prove", solve)
     status, said = tasks("new --size 4 --size 30 --seed 1 --uncertified --out made")
     assert status == 2
-    assert "3 draws in a row at 30x30 were not proved in 120 seconds" in said
+    assert "3 draws in a row at 30x30 were not proved in the work allowed" in said
     assert list(contents(tmp_path / "made")) == ["gauntlet-4x4-s1.json"]
 
 

@@ -29,7 +29,7 @@ MOST_TRIES = 8
 
 
 class Flaw(Enum):
-    UNPROVED = "the optimum was not proved in time"
+    UNPROVED = "the optimum was not proved within its limit"
     NARROW = f"the best fixed player is within {LEAST_GAP_PERCENT}% of the optimum"
     TRIAGE = "triage passes"
     DROPS = "FCFS passes after dropping the smallest rounds"
@@ -46,14 +46,14 @@ class Recheck:
     remark: str
 
 
-def proved(game: GameFile, seconds: float) -> tuple[GameFile, Bar]:
+def proved(game: GameFile, seconds: float | None) -> tuple[GameFile, Bar]:
     """The game with a fresh proof, whatever its file claims. Raises Unproved."""
     setup = prepare(replace(game, proof=None), Settings(), lambda instance: prove(instance, seconds))
     assert setup.bar is not None
     return replace(game, proof=setup.proof), setup.bar
 
 
-def certify(game: GameFile, seconds: float, *, hard: bool) -> GameFile | Flaw:
+def certify(game: GameFile, seconds: float | None, *, hard: bool) -> GameFile | Flaw:
     """The game with its proof and certificate, or the first condition that it fails. Raises Unproved."""
     game, bar = proved(game, seconds)
     instance, unplanned = game.instance, unplanned_play(game.instance, bar)
@@ -70,7 +70,7 @@ def certify(game: GameFile, seconds: float, *, hard: bool) -> GameFile | Flaw:
     return replace(game, certificate=certificate.as_json())
 
 
-def recheck(game: GameFile, seconds: float, *, hard: bool = False) -> Recheck:
+def recheck(game: GameFile, seconds: float | None, *, hard: bool = False) -> Recheck:
     """Trust nothing in the file but the game itself. Raises Unproved, and NotReady for a newer format."""
     try:
         claimed = certificate_of(game)

@@ -15,7 +15,6 @@ from planproof_core.errors import Conflict, NotReady, Unproved
 from planproof_core.files import write_text
 from planproof_core.gauntlet.gamefile import GameFile, dump_game
 from planproof_core.gauntlet.generator import RUNWAY_FACTOR, draw_game
-from planproof_core.gauntlet.proof import PROOF_SECONDS
 
 MOST_DRAWS = 300  # for one task
 _MOST_UNPROVED = 3  # draws in a row
@@ -30,7 +29,7 @@ class Recipe:
     runway_factor: tuple[float, float] = RUNWAY_FACTOR
     certified: bool = True
     hard: bool = False
-    seconds: float = PROOF_SECONDS
+    seconds: float | None = None  # for each proof. By default its work is limited, and not its time
     most_draws: int = MOST_DRAWS
 
 
@@ -92,9 +91,10 @@ def make(tasks: Sequence[Draw], folder: Path, jobs: int = 1) -> Iterator[tuple[D
         yield draw, tried
         unproved[recipe.size] = unproved[recipe.size] + 1 if outcome is Flaw.UNPROVED else 0
         if unproved[recipe.size] == _MOST_UNPROVED:
+            limit = "the work allowed for" if recipe.seconds is None else f"{recipe.seconds:g} seconds"
             raise Unproved(
-                f"{_MOST_UNPROVED} draws in a row at {recipe.size}x{recipe.size} were not proved in {recipe.seconds:g} "
-                f"seconds each. Raise --seconds, or choose a smaller size or shorter runways. {_kept(folder)}"
+                f"{_MOST_UNPROVED} draws in a row at {recipe.size}x{recipe.size} were not proved in {limit} each. "
+                f"Choose a smaller size, or give `tasks new` shorter runways or more --seconds. {_kept(folder)}"
             )
         if isinstance(outcome, Flaw):
             flaws[draw.name][outcome] += 1
@@ -102,7 +102,7 @@ def make(tasks: Sequence[Draw], folder: Path, jobs: int = 1) -> Iterator[tuple[D
                 reasons = "; ".join(f"{count} because {flaw.value}" for flaw, count in flaws[draw.name].most_common())
                 raise NotReady(
                     f"All {recipe.most_draws} draws for {draw.name} were refused: {reasons}. "
-                    f"Raise --draws, or change the settings. {_kept(folder)}"
+                    f"Change the settings, or give `tasks new` more --draws. {_kept(folder)}"
                 )
             waiting.insert(0, replace(draw, number=draw.number + 1))
 

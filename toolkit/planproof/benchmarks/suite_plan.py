@@ -1,0 +1,122 @@
+"""What `suite new` puts in a suite: fresh tasks from one seed, and copies of tasks that exist."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from planproof.benchmarks.allocbench.batch import BatchTask, batch_task
+from planproof.benchmarks.allocbench.catalog import ASSIGNMENTS, Assignment
+from planproof.benchmarks.allocbench.source import read_source
+from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE
+from planproof.benchmarks.gauntlet.catalog import GAMES
+from planproof.benchmarks.gauntlet.certificate import was_edited
+from planproof.benchmarks.gauntlet.factory import draws
+from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.benchmarks.selection import Selection
+from planproof.harness.benchmark import Task
+from planproof.harness.names import distinct_names, slug
+from planproof.harness.suite import Suite, is_suite, read_suite, write_suite
+from planproof.harness.workers import as_done
+from planproof_core.errors import BadInput, Conflict
+from planproof_core.files import drafted, fill_folder, write_text
+from planproof_core.gauntlet.gamefile import GameFile, dump_game
+
+
+@dataclass
+class SuitePlan:
+    """The tasks of the suite in `folder`, which may be yet to make."""
+
+    folder: Path
+    games: list[draws.Draw] = field(default_factory=list)
+    allocations: list[BatchTask] = field(default_factory=list)
+    gathered_games: dict[Path, Task[GameFile]] = field(default_factory=dict)  # by where each one's copy goes
+    gathered_allocations: dict[Path, Task[Assignment]] = field(default_factory=dict)
+
+    def add_games(self, seed: str, count: int, sizes: Sequence[int]) -> None:
+        """Certified hard games, of each size in turn. A game depends on the seed, its size and its place alone."""
+        recipes = [draws.Recipe(Seed(seed), size, hard=True) for size in sizes]
+        self.games += [draws.Draw(recipes[index % len(recipes)], index) for index in range(count)]
+
+    def add_allocations(self, seed: str, count: int) -> None:
+        self.allocations += [batch_task(seed, index, self.folder / ASSIGNMENTS.benchmark) for index in range(count)]
+
+    def gather(self, found: Selection) -> None:
+        for task, name in zip(found.games, distinct_names(found.games, slug), strict=True):
+            if was_edited(task.content):
+                raise BadInput(f"{task.name} was edited after it was certified, so a suite does not take it.")
+            self.gathered_games[self._games_folder / f"{name}.json"] = task
+        for allocation, name in zip(found.allocations, distinct_names(found.allocations, slug), strict=True):
+            read_source(allocation.content.folder)  # refuses an edited archive before anything is written
+            self.gathered_allocations[self.folder / ASSIGNMENTS.benchmark / name] = allocation
+
+    def __len__(self) -> int:
+        return len(self._game_paths) + len(self._allocation_paths)
+
+    def check_folder(self) -> None:
+        """Raises if the folder holds another suite, whole or half made, or tasks that would be extra in this one."""
+        planned = [*self._game_paths, *self._allocation_paths]
+        if len(set(planned)) < len(planned):
+            raise Conflict("A task that --from names has the name of one that the seed makes. Choose another --seed.")
+        if is_suite(self.folder):
+            suite = read_suite(self.folder)
+            if {self.folder / entry.path for entry in suite.entries} != set(planned):
+                raise Conflict(f"{self.folder} already holds another suite. Choose another --out.")
+        if strays := [*GAMES.strays(self.folder, planned), *ASSIGNMENTS.strays(self.folder, planned)]:
+            raise Conflict(f"{strays[0]} is a task that this suite would not list. Choose another --out.")
+        for copies, catalog in ((self.gathered_games, GAMES), (self.gathered_allocations, ASSIGNMENTS)):
+            for path, task in copies.items():
+                if path.exists() and catalog.entry(self.folder, path).digest != task.digest:
+                    raise Conflict(f"{path} holds another task. Choose another --out.")
+
+    def missing(self) -> "SuitePlan":
+        """The part that no earlier run has made."""
+        return SuitePlan(
+            self.folder,
+            [draw for draw in self.games if not draws.is_made(draw, self._games_folder)],
+            [task for task in self.allocations if not task.is_made()],
+            {path: task for path, task in self.gathered_games.items() if not path.exists()},
+            {path: task for path, task in self.gathered_allocations.items() if not path.exists()},
+        )
+
+    def make(self, jobs: int) -> Iterator[str]:
+        """Yields each task's name once it is on disk."""
+        for path, game in self.gathered_games.items():
+            write_text(path, dump_game(game.content), private=game.secret)
+            yield game.name
+        for path, allocation in self.gathered_allocations.items():
+            _copy(allocation.content.folder, path)
+            yield allocation.name
+        # The slowest go first, so that no process is left alone with one at the end.
+        largest_first = sorted(self.games, key=lambda draw: -draw.recipe.size)
+        for draw, tried in draws.make(largest_first, self._games_folder, jobs):
+            if isinstance(tried.outcome, GameFile):
+                yield draw.name
+        for task, _ in as_done(BatchTask.make, self.allocations[::-1], jobs):
+            yield task.name
+
+    def finish(self) -> Suite:
+        """Lists the tasks in suite.json. One that is there already must list the same."""
+        entries = [GAMES.entry(self.folder, path) for path in self._game_paths]
+        entries += [ASSIGNMENTS.entry(self.folder, path) for path in self._allocation_paths]
+        return write_suite(self.folder, entries)
+
+    @property
+    def _games_folder(self) -> Path:
+        return self.folder / GAMES.benchmark
+
+    @property
+    def _game_paths(self) -> list[Path]:
+        return [*sorted(draw.path(self._games_folder) for draw in self.games), *self.gathered_games]
+
+    @property
+    def _allocation_paths(self) -> list[Path]:
+        return [*(task.folder for task in self.allocations), *self.gathered_allocations]
+
+
+def _copy(task: Path, destination: Path) -> None:
+    """Copies an AllocBench task, less any work that someone has left in its workspace."""
+    with drafted(destination) as draft:
+        fill_folder(draft, {f"{WORKSPACE}/{name}": content for name, content in read_source(task).workspace.items()})
+        shutil.copytree(task / PRIVATE, draft / PRIVATE)
+        (draft / PRIVATE).chmod(0o700)

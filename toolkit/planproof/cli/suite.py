@@ -1,0 +1,93 @@
+"""`planproof suite`: make a fixed set of tasks of both benchmarks."""
+
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from planproof.cli.progress import progress_bar
+from planproof_core.errors import BadInput
+
+app = typer.Typer(help="Make a suite: a fixed set of tasks of both benchmarks.", no_args_is_help=True)
+
+_GAMES, _SIZES, _ALLOCATIONS = 40, (10, 14), 10
+
+
+@app.command()
+def new(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the suite goes. Run again to resume.")],
+    games: Annotated[
+        int | None, typer.Option(metavar="K", min=0, max=100_000, help=f"Gauntlet games in all. Default: {_GAMES}.")
+    ] = None,
+    size: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="Founders, and gatekeepers. Repeat it to share the games out. Default: 10, 14."),
+    ] = None,
+    allocations: Annotated[
+        int | None,
+        typer.Option(metavar="K", min=0, max=100_000, help=f"AllocBench tasks in all. Default: {_ALLOCATIONS}."),
+    ] = None,
+    seed: Annotated[
+        str | None,
+        typer.Option(
+            help="From 32 hex digits, it makes secret tasks; if shorter, public ones. "
+            "Default: PLANPROOF_TASK_SECRET, or else a new secret that is kept in DIR/.secret."
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Processes at once. Default: one for each core.")
+    ] = None,
+    sources: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--from", metavar="PATH...", help="Copy these tasks in. No fresh one is then made unless you give a count."
+        ),
+    ] = None,
+    more_sources: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="PATH")] = None,
+) -> None:
+    """Make certified hard games and AllocBench tasks, or gather tasks that exist, and list them in suite.json."""
+    from planproof.benchmarks.selection import select
+    from planproof.benchmarks.suite_plan import SuitePlan
+    from planproof.harness.secrecy import batch_seed, is_secret
+    from planproof_core.files import check_room
+    from planproof_core.gauntlet.generator import draw_game
+
+    if more_sources and not sources:
+        raise BadInput(f"{more_sources[0]} follows no flag. To gather tasks that exist, name them after --from.")
+    games = (0 if sources else _GAMES) if games is None else games
+    allocations = (0 if sources else _ALLOCATIONS) if allocations is None else allocations
+    if not (games or allocations or sources):
+        raise BadInput("A suite needs at least one task. Raise --games or --allocations.")
+    if size and not games:
+        raise BadInput("--size is for fresh games. Say how many with --games.")
+    for founders in size or ():  # refuse bad settings before anything is written
+        draw_game("", "", founders)
+    if seed is not None:
+        is_secret(seed)
+    plan = SuitePlan(out)
+    plan.gather(select((sources or []) + (more_sources or [])))
+    check_room(out)
+    if games or allocations:
+        seed = batch_seed(seed, out)
+        plan.add_games(seed, games, list(dict.fromkeys(size or _SIZES)))
+        plan.add_allocations(seed, allocations)
+    plan.check_folder()
+    missing = plan.missing()
+    if made := len(plan) - len(missing):
+        print(f"Resuming: {made} of {len(plan)} tasks are already made.", file=sys.stderr)
+    with progress_bar() as show:
+        show(made, len(plan))
+        for done, name in enumerate(missing.make(jobs or _cores()), made + 1):
+            show(done, len(plan), name)
+    suite = plan.finish()
+    select([str(out)])  # an edit to a finished suite is reported here as `run` would report it
+    counts = Counter(entry.benchmark for entry in suite.entries)
+    print(f"Suite {suite.digest[:12]} is in {out}: {', '.join(f'{n} {name}' for name, n in counts.items())}.")
+    print(f"It holds the answers, so keep it away from the agents. Next: planproof run {out} --model NAME --out DIR")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
