@@ -44,6 +44,15 @@ def test_a_game_that_an_mcp_client_leaves_is_played_out_and_saved_beside_earlier
     assert json.loads((tmp_path / "session-2/result.json").read_text())["ended_by"] == "operator"
 
 
+def test_a_client_that_starts_mcp_anew_for_each_call_goes_on_with_one_game(tmp_path):
+    flags = "--data", tmp_path / "data", "--out", tmp_path / "out"
+    through_mcp(["drop ada"], *flags)
+    assert not list(tmp_path.rglob("result.json"))
+    through_mcp(["finish"], *flags)
+    (result,) = (json.loads(path.read_text()) for path in tmp_path.rglob("result.json"))
+    assert (result["messages"], result["ended_by"]) == (2, "agent")
+
+
 def test_mcp_plays_a_servers_game_and_passes_on_its_errors(running):
     token = running.new_game(TASK)
     env = {"PLANPROOF_SERVER": running.chat_address, "PLANPROOF_GAME_TOKEN": token}

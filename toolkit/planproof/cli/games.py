@@ -98,7 +98,9 @@ def export(
     """Save every ended game as a trial, for `grade` and `report`. Games that are saved already are skipped."""
     from planproof.benchmarks.gauntlet.folder import RESULT
     from planproof.harness.records import REMOTE_AGENT
+    from planproof_core.files import check_room
 
+    check_room(out)
     agent = replace(REMOTE_AGENT, name=label, isolated=isolated)
     counts = dict.fromkeys(("saved", "saved before", "still open", "without a grade"), 0)
     with _operator(server) as operator:

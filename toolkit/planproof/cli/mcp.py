@@ -1,9 +1,9 @@
 """`planproof mcp`."""
 
 import os
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from planproof.cli import options
+from planproof.cli.progress import stop_on_signals
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE
@@ -27,6 +28,10 @@ def mcp(
     ] = None,
     planner: options.Planner = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each session's trial under here.")] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the game here, so that every session goes on with the same one."),
+    ] = None,
     label: Annotated[str, typer.Option(metavar="NAME", help="The agent's name in the result.")] = "mcp",
     clock: options.Clock = limits.CLOCK_SECONDS,
 ) -> None:
@@ -36,15 +41,19 @@ def mcp(
     require("mcp", "mcp")
     from planproof.client import connect
     from planproof.integrations.mcp import chat_server
+    from planproof_core.files import check_room
     from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 
     if game is None and {SERVER_VARIABLE, GAME_TOKEN_VARIABLE} & os.environ.keys():
-        if planner or out or clock != limits.CLOCK_SECONDS:
-            raise BadInput("--planner, --clock and --out need a GAME. A server's game is set up by `planproof games`.")
+        if planner or out or data or clock != limits.CLOCK_SECONDS:
+            raise BadInput("--planner, --clock, --data and --out need a GAME. `planproof games` sets up a server's.")
         with connect() as remote:
             chat_server(lambda text: remote.send(text).text).run()
     else:
-        with _local(game or PUBLIC_TASKS[0], planner, clock, out, label) as send:
+        if out:
+            check_room(out)
+        playing = partial(_stored, data) if data else _local
+        with playing(game or PUBLIC_TASKS[0], planner, clock, out, label) as send:
             chat_server(send).run()
 
 
@@ -52,12 +61,9 @@ def mcp(
 def _local(game: str, planner: bool, clock: int, out: Path | None, label: str) -> Iterator[Callable[[str], str]]:
     """The trial is saved when the game ends, or played out and saved when the client leaves it unfinished."""
     from planproof.benchmarks.gauntlet.local_game import open_game
-    from planproof_core.files import make_folder
 
     opened = open_game(game, planner=planner, clock_seconds=clock)
     started = saved = False
-    if out:
-        make_folder(out)
 
     def save() -> None:
         nonlocal saved
@@ -77,8 +83,36 @@ def _local(game: str, planner: bool, clock: int, out: Path | None, label: str) -
         save()
         os._exit(0)  # the SDK's reader thread would keep the process alive until its input closes
 
-    signal.signal(signal.SIGTERM, terminated)
+    stop_on_signals(terminated)
     try:
         yield send
     finally:
+        save()
+
+
+@contextmanager
+def _stored(
+    data: Path, game: str, planner: bool, clock: int, out: Path | None, label: str
+) -> Iterator[Callable[[str], str]]:
+    """The game stays open when the client leaves. Its trial is saved by the first session that finds it ended."""
+    from planproof.benchmarks.gauntlet.catalog import read_game
+    from planproof.benchmarks.gauntlet.folder import RESULT, save_trial
+    from planproof.benchmarks.gauntlet.stored_game import stored_game
+    from planproof.deployment.process import STORE_FILE
+    from planproof.harness.records import AgentRecord
+    from planproof_core.gauntlet.log import Settings
+
+    with stored_game(data / STORE_FILE, read_game(game), Settings(planner, clock), label) as stored:
+
+        def save() -> None:
+            if out and not (out / stored.game_id / RESULT).exists() and (log := stored.log()).ended:
+                save_trial(out / stored.game_id, log, AgentRecord(label, "python", isolated=False, can_run_code=True))
+
+        def send(text: str) -> str:
+            reply = stored.send(text)
+            if reply.game_over:
+                save()
+            return reply.text
+
+        yield send
         save()

@@ -1,7 +1,6 @@
 """`planproof play`."""
 
 import contextlib
-import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated
 import typer
 
 from planproof.cli import options
+from planproof.cli.progress import stop_on_signals
 from planproof_core import jsontext
 from planproof_core.gauntlet import limits
 
@@ -24,14 +24,13 @@ def play(
     from planproof.benchmarks.gauntlet.folder import check_unused, save_trial
     from planproof.benchmarks.gauntlet.local_game import log_of, open_game
     from planproof.harness.records import AgentRecord
-    from planproof_core.files import make_folder
-    from planproof_grader.api import grade
+    from planproof_core.files import check_room
 
     opened = open_game(game, planner=planner, clock_seconds=clock)
     if out:
         check_unused(out)
-        make_folder(out)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+        check_room(out)
+    stop_on_signals()
     over = False
     try:
         for message in _typed() if sys.stdin.isatty() else _piped():
@@ -45,7 +44,7 @@ def play(
             save_trial(out, log_of(opened), AgentRecord("person", "person", isolated=False, can_run_code=True))
     if not over:
         print(opened.send("").text)
-    grade(log_of(opened))  # raises if the benchmark is at fault
+    opened.result()  # raises if the game has no score, which is never the player's fault
 
 
 def _typed() -> Iterator[str]:

@@ -5,15 +5,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
+def stop_on_signals(handler: Callable[..., object] = signal.default_int_handler) -> None:
+    """Has SIGTERM and SIGHUP call the handler, which by default stops the work as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, handler)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, handler)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[..., None]]:
     """Gives `show(done, total, line="")`. While the bar is up, SIGTERM and SIGHUP stop work as Ctrl-C does."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # under nohup it stays ignored
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    stop_on_signals()
     console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
