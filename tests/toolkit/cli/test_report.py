@@ -10,9 +10,13 @@ def test_the_command_warns_of_secrets_damage_and_doubt_and_ends_by_naming_the_re
 ):
     save(tmp_path / "secret", replace(small_game, secret=True))
     (save(tmp_path / "torn\x1b[2J", small_game, OPTIMAL) / "result.json").unlink()
-    done = planproof_cli("report", tmp_path, "--out", tmp_path / "out", "--seconds", "0")
+    done = planproof_cli("report", tmp_path, "--out", tmp_path / "out", "--seconds", "0", "--no-references")
     assert done.returncode == 0
-    assert done.stdout == f"Trials: 1 graded, 0 with an error, 1 damaged.\nThe report is {tmp_path}/out/index.html\n"
+    assert done.stdout.splitlines() == [
+        "Gauntlet, secret tasks: agent scores 16.5 out of 100.",
+        "Trials: 1 graded, 0 with an error, 1 damaged.",
+        f"The report is {tmp_path}/out/index.html",
+    ]
     left_out, unproved, secret = done.stderr.splitlines()
     assert "torn [2J: There is no result.json" in left_out and "--seconds" in unproved and "secret tasks" in secret
 

@@ -1,7 +1,7 @@
 from statistics import mean
 
 import pytest
-from scipy.stats import binomtest, ttest_rel
+from scipy.stats import binom, binomtest, ttest_rel
 
 from perf.report_coverage import coverage
 from planproof.harness import intervals
@@ -41,7 +41,15 @@ def test_pass_at_k_and_pass_all_k_count_sets_of_trials():
 
 def test_a_median_has_no_interval_until_there_are_enough_tasks():
     assert intervals.median([[1.0, 2.0], [4.0, 3.0]]) == intervals.Estimate(2.5, None, None)
-    assert intervals.median([[-130.0], [0.1], [0.2], [0.3], [1.0]]) == intervals.Estimate(0.2, -130, 1)
+    assert intervals.median([[-130.0], [0.1], [0.2], [0.3], [1.0]]) == intervals.Estimate(0.2, None, None)
+    assert intervals.median([[-130.0], [0.1], [0.2], [0.2], [0.3], [1.0]]) == intervals.Estimate(0.2, -130, 1)
+
+
+def test_a_medians_interval_holds_it_at_least_95_times_in_100_and_is_no_wider_than_that_needs():
+    for tasks in range(6, 41):
+        found = intervals.median([[float(rank)] for rank in range(tasks)])
+        assert found.high == tasks - 1 - found.low
+        assert 2 * binom.cdf(found.low, tasks, 0.5) <= 0.05 < 2 * binom.cdf(found.low + 1, tasks, 0.5)
 
 
 def test_agents_who_always_tie_are_not_called_exactly_equal():
@@ -56,7 +64,7 @@ def test_with_many_tasks_a_difference_is_the_paired_t_interval():
     assert (found.low, found.high) == pytest.approx(tuple(expected), abs=0.001)
 
 
-@pytest.mark.parametrize(("tasks", "trials", "most"), [(5, 5, 1.0), (20, 5, 0.975)])
+@pytest.mark.parametrize(("tasks", "trials", "most"), [(5, 5, 1.0), (20, 5, 0.98)])
 def test_intervals_cover_the_truth_about_95_times_in_100(tasks, trials, most):
     covered = {name: mean(worlds) for name, worlds in coverage(tasks, trials, runs=100).items()}
     assert covered.pop("trials as if independent") < 0.85

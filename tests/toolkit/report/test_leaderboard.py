@@ -1,3 +1,4 @@
+import re
 from dataclasses import asdict, replace
 
 import pytest
@@ -21,6 +22,18 @@ def test_differing_conditions_are_never_pooled(tmp_path, small_game, other):
     save(tmp_path / "b", replace(small_game, secret=other.pop("secret", False)), **other)
     rows = report(tmp_path, out=tmp_path / "out", seconds=0)["leaderboard"]
     assert sorted((row["scores"]["trials"], row["scores"]["passes"]) for row in rows) == [(1, 0), (1, 1)]
+
+
+def test_one_name_with_other_settings_is_another_row_that_names_what_differs(tmp_path, small_game):
+    prompts = [f"You are a careful planner who never hurries. {mood}" for mood in ("Be bold.", "Be shy.")]
+    settings = [{}, {"temperature": 1}, *({"temperature": 1, "system_prompt": prompt} for prompt in prompts)]
+    for number, own in enumerate([*settings, settings[1]]):
+        save(tmp_path / str(number), small_game, settings=own)
+    rows = report(tmp_path, out=tmp_path / "out", seconds=0)["leaderboard"]
+    assert sorted(row["scores"]["trials"] for row in rows) == [1, 1, 1, 2]
+    labels = set(re.findall(r'<option value="\d"[^>]*>(.*?)</option>', (tmp_path / "out/index.html").read_text()))
+    assert {"agent (temperature=1, system_prompt unset)", "agent (system_prompt unset, temperature unset)"} < labels
+    assert len(labels) == 4
 
 
 def test_tasks_match_on_their_digest_and_not_their_name(tmp_path, small_game):
@@ -52,6 +65,9 @@ def test_a_row_has_each_figure_of_its_trials(tmp_path, small_game):
     assert row["scores"]["score_vs_naive"]["value"] == scores[2]
     assert row["scores"]["share_of_optimum"]["value"] == found["trials"][2]["npv"] / 8_945_724
     assert [closed["value"] for closed in row["scores"]["gap_closed"].values()] == [0.75, 0.75, 0.25]
+    shares = [100 * trial["npv"] / trial["optimum"] for trial in found["trials"]]
+    assert row["scores"]["score"]["value"] == pytest.approx((shares[0] + shares[1]) / 4 + shares[2] / 2)
+    assert sum(row["losses"].values()) == pytest.approx(100 - row["scores"]["score"]["value"])
     assert row["by_size"] == {"4x4": row["scores"]}
     (twice,) = row["repeats"]
     assert (twice["k"], twice["tasks"], twice["pass_at_k"]["value"], twice["pass_all_k"]["value"]) == (2, 1, 1, 0)

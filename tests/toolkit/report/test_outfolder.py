@@ -34,6 +34,12 @@ def test_a_new_report_leaves_nothing_of_a_secret_task_and_all_of_the_users_files
     assert (out / "replays/notes.html").read_text() == "mine"
 
 
+def test_a_report_on_a_secret_task_is_its_owners_alone(tmp_path, small_game):
+    report(save(tmp_path / "a", replace(small_game, secret=True)), out=(out := tmp_path / "out"), seconds=0)
+    modes = {path.name: path.stat().st_mode & 0o077 for path in out.rglob("[!.]*") if path.is_file()}
+    assert len(modes) == 5 and not any(modes.values()), modes
+
+
 def test_the_stored_manifest_lets_its_report_be_replaced(tmp_path, small_game):
     out = shutil.copytree(SAMPLES / "report/site", tmp_path / "out")
     assert len(report(save(tmp_path / "a", small_game, OPTIMAL), out=out)["trials"]) == 1

@@ -10,9 +10,27 @@ from playwright.sync_api import expect, sync_playwright
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.benchmarks.gauntlet.replay.gantt import codes_for
 from planproof.harness.amounts import short_dollars
+from tests.toolkit.report import marks
 from tests.toolkit.report.trials import BLUNDER, OPTIMAL, VERDICT, report, save
 
 MARKUP = "</pre></script></title>\"'><img src=x onerror=alert(1)><script>alert(2)</script>{{ 7*7 }}"
+
+CUT = "tables => tables.filter(table => table.scrollWidth > table.clientWidth).map(table => table.ariaLabel)"
+# The page's luminance, and each text whose contrast is below the 4.5 that WCAG asks for.
+CONTRAST = """() => {
+  const numbers = colour => colour.match(/[\\d.]+/g).map(Number);
+  const light = colour => numbers(colour).slice(0, 3).map(c => ((c / 255 + 0.055) / 1.055) ** 2.4)
+    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0);
+  const behind = part => {
+    const colour = getComputedStyle(part).backgroundColor;
+    return numbers(colour)[3] === 0 ? behind(part.parentElement) : light(colour);
+  };
+  const faint = [...document.querySelectorAll("main *")].filter(part => {
+    const [dim, bright] = [light(getComputedStyle(part).color), behind(part)].sort((a, b) => a - b);
+    return [...part.childNodes].some(node => node.data?.trim()) && (bright + 0.05) / (dim + 0.05) < 4.5;
+  });
+  return [behind(document.body), faint.map(part => part.outerHTML.slice(0, 80))];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +40,15 @@ def site(tmp_path_factory, small_game):
     save(runs / "optimal", small_game, OPTIMAL, name="careful")
     save(runs / "large", read_game("gauntlet-14x14-s14001"), ["@chat step 2", "@chat queue all hold"], name="asleep")
     marked = replace(small_game, instance=replace(small_game.instance, name=MARKUP))
-    save(runs / "markup<b>", marked, [MARKUP, f"{MARKUP}\n@chat drop cy"], name=MARKUP, stop=MARKUP)
+    save(
+        runs / "markup<b>",
+        marked,
+        [MARKUP, f"{MARKUP}\n@chat drop cy"],
+        name=MARKUP,
+        stop=MARKUP,
+        settings={MARKUP: MARKUP},
+        dollars=1,
+    )
     verdict = json.loads(VERDICT.read_text()) | {"agent": MARKUP}
     verdict["cases"][0] |= {"message": MARKUP, "log": MARKUP}
     verdict["cases"][0]["plan"][0]["lotId"] = MARKUP
@@ -32,6 +58,16 @@ def site(tmp_path_factory, small_game):
     pages = {trial["agent"]["name"]: trial["page"] for trial in found["trials"]}
     pages |= {"index": "index.html", "verdict": found["verdicts"][0]["page"]}
     return {name: (runs / "out" / page).as_uri() for name, page in pages.items()}
+
+
+@pytest.fixture(scope="module")
+def crowd(tmp_path_factory):
+    """The index of 1,000 trials: four agents play ten tasks 25 times each."""
+    runs = tmp_path_factory.mktemp("crowd")
+    for rank, agent in enumerate(("ash", "birch", "cedar", "elm")):
+        marks.play(runs, agent, [[0.9 - rank / 10 - task / 50 - n / 500 for n in range(25)] for task in range(10)])
+    marks.report(runs, out=runs / "out")
+    return (runs / "out/index.html").as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +94,7 @@ def test_a_reader_sorts_the_table_opens_a_replay_and_moves_the_slider(page, site
     page.goto(site["index"])
     games = page.locator("#games")
     games.get_by_role("button", name="NPV").click()
-    npvs = [int(cell.get_attribute("data-sort")) for cell in games.locator("td:nth-child(4)").all()]
+    npvs = [int(cell.get_attribute("data-sort")) for cell in games.locator("td:nth-child(6)").all()]
     assert len(npvs) == 4 and npvs == sorted(npvs, reverse=True)
     page.keyboard.press("Enter")
     expect(games.locator("th[aria-sort=ascending]")).to_have_text("NPV")
@@ -78,7 +114,7 @@ def test_a_reader_sorts_the_table_opens_a_replay_and_moves_the_slider(page, site
     assert cursor.bounding_box()["x"] == pytest.approx(page.get_by_title("cy dropped").bounding_box()["x"], abs=1)
     at_blunder = cursor.bounding_box()["x"]
     slider.press("ArrowLeft")
-    expect(now).to_contain_text("Regret $0")
+    expect(now).to_contain_text("This week lost $0")
     expect(current).to_contain_text("@chat step 5")
     expect(current).to_contain_text("Week 4 started")
     assert cursor.bounding_box()["x"] < at_blunder
@@ -102,7 +138,9 @@ def test_a_replay_shows_the_worst_week_the_estimates_and_who_idled(page, site):
     assert page.locator("#played").bounding_box()["y"] < page.locator("#optimal").bounding_box()["y"]
 
     page.goto(site["asleep"])
-    expect(page.locator(".now p:visible")).to_contain_text("not proved")
+    expect(page.locator(".now p:visible")).to_contain_text("an unknown sum")
+    expect(page.locator("#worst")).to_contain_text("What was lost is unknown in")
+    assert "L" not in page.locator("#regret path").get_attribute("d").split("M")[1]  # no line leaves week 0
     page.get_by_label("gatekeepers", exact=True).check()
     expect(page.locator("#played .by-gatekeeper .idle").first).to_be_visible()
     expect(page.locator("#played .by-founder")).to_be_hidden()
@@ -115,11 +153,85 @@ def test_an_agents_markup_stays_text(page, site, name):
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
 
 
-def test_no_page_is_wider_than_a_phone(page, site):
+def test_a_reader_finds_one_trial_among_a_thousand_and_comes_back_to_the_same_view(page, crowd):
+    page.goto(crowd)
+    part = page.locator("#marks")
+    box, shown, count = part.locator("input"), part.locator("tbody tr:not([hidden])"), part.locator("output")
+    expect(count).to_have_text("1000 of 1000 shown")
+    assert shown.evaluate_all("rows => rows.slice(0, 11).map(row => +row.dataset.trial)") == [*range(1, 12)]
+    for query, found in {
+        "task-3__birch__1": 1,
+        "birch trial 2": 10,
+        "elm #25": 10,
+        "17": 40,
+        "task-9 CEDAR": 25,
+    }.items():
+        box.fill(query)
+        expect(count).to_have_text(f"{found} of 1000 shown")
+    box.fill("oak")
+    expect(count).to_have_text("Nothing matches.")
+
+    box.fill("task-3 birch")
+    part.locator("th button", has_text="Trial").press("Enter")
+    for come_back in (page.go_back, page.get_by_role("link", name="All trials").click, page.reload):
+        if come_back != page.reload:
+            shown.first.locator("a").press("Enter")
+            expect(page.locator("h1")).to_contain_text("birch on task-3")
+        come_back()
+        expect(box).to_have_value("task-3 birch")
+        expect(count).to_have_text("25 of 1000 shown")
+        expect(shown.first).to_have_attribute("data-trial", "25")
+
+
+def test_the_pairs_open_on_the_leader_and_a_reader_picks_a_baseline_or_two_agents(page, crowd):
+    page.goto(crowd)
+    expect(page.locator("h2").first).to_contain_text("ash leads")
+    (one, other), shown = page.locator(".pairs select").all(), page.locator(".pairs tbody tr:not([hidden])")
+    expect(shown).to_contain_text(["ash"] * 3)
+    one.select_option(label="elm")
+    expect(shown).to_contain_text(["elm"] * 3)
+    other.select_option(label="birch")
+    expect(shown).to_have_count(1)
+    expect(shown).to_contain_text("+20.0")
+
+
+def test_the_arrow_keys_work_at_once_and_the_address_follows_the_week(page, site):
+    page.goto(site["index"])
+    page.goto(site["hasty"])
+    for key, week in (("ArrowRight", 6), ("ArrowLeft", 5), ("ArrowLeft", 4)):
+        page.keyboard.press(key)
+        expect(page).to_have_url(f"{site['hasty']}#week-{week}")
+    page.get_by_role("slider").press("ArrowLeft")
+    page.reload()
+    expect(page.get_by_role("slider")).to_have_value("3")
+    page.go_back()
+    expect(page).to_have_url(site["index"])
+
+
+def test_no_page_is_wider_than_a_phone_and_a_table_keeps_its_agents_in_view(page, site):
     page.set_viewport_size({"width": 360, "height": 740})
     for name, address in site.items():
         page.goto(address)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
+    page.goto(site["index"])
+    table = page.locator("#games .scroll")
+    assert table.evaluate("table => (table.scrollLeft = 9999, table.scrollLeft)") > 200
+    assert table.get_by_text("careful", exact=True).bounding_box()["x"] == pytest.approx(20, abs=10)
+
+
+def test_no_column_is_cut_at_1280_pixels(page, site):
+    page.goto(site["index"])
+    page.evaluate("for (const part of document.querySelectorAll('details')) part.open = true")
+    assert page.locator(".scroll").evaluate_all(CUT) == []
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_stands_out_from_its_background(page, site, scheme):
+    page.emulate_media(color_scheme=scheme)
+    for name in ("index", "hasty", "verdict"):
+        page.goto(site[name])
+        paper, faint = page.evaluate(CONTRAST)
+        assert (paper < 0.1) == (scheme == "dark") and faint == [], name
 
 
 def test_like_names_get_different_codes():

@@ -24,6 +24,7 @@ DAMAGE = {
     "has npv 1, but": lambda t: rewrite(t / "result.json", npv=1),
     "has visibility secret, but": lambda t: rewrite(t / "result.json", visibility="secret"),
     "reward.json does not have the reward 0": lambda t: rewrite(t / "reward.json", reward=1),
+    "reward.json is not JSON": lambda t: (t / "reward.json").write_text('{"rew'),
     "needs a newer planproof": lambda t: rewrite(t / "result.json", format="planproof.result/2"),
     "There is no result.json": lambda t: (t / "result.json").unlink(),
     "result.json is empty": lambda t: (t / "result.json").write_text(""),
@@ -50,6 +51,22 @@ def test_a_damaged_trial_is_listed_with_its_cause_and_the_rest_are_reported(tmp_
     assert damaged["folder"] == str(broken) and cause in damaged["cause"]
     assert [trial["passed"] for trial in found["trials"]] == [True]
     assert "small-game__agent__2" in (tmp_path / "out/index.html").read_text()
+
+
+FLAWS = {
+    "There is no transcript.jsonl": lambda t: (t / "transcript.jsonl").unlink(),
+    "transcript.jsonl, line 6 is not JSON": lambda t: edit(t / "transcript.jsonl", lambda text: text[:-20]),
+    "has 1 replies, and the log has 6": lambda t: edit(t / "transcript.jsonl", lambda text: text.split("\n")[0]),
+    "There is no reward.json": lambda t: (t / "reward.json").unlink(),
+}
+
+
+@pytest.mark.parametrize("cause", FLAWS)
+def test_a_lost_file_that_the_grade_does_not_rest_on_is_listed_and_the_loss_still_counts(tmp_path, small_game, cause):
+    FLAWS[cause](save(tmp_path / "a", small_game, BLUNDER))
+    (trial,) = report(tmp_path, out=tmp_path / "out", seconds=0)["trials"]
+    assert cause in trial["flaws"][0] and not trial["passed"]
+    assert all(cause in (tmp_path / "out" / name).read_text() for name in ("index.html", "trials.csv", trial["page"]))
 
 
 def test_an_optimum_that_the_search_beats_makes_the_trial_damaged(tmp_path, small_game):

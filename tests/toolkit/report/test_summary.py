@@ -1,8 +1,10 @@
 import csv
 import json
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 
+import pandas
 import pytest
 
 from tests.toolkit.report.trials import BLUNDER, OPTIMAL, SAMPLES, VERDICT, report, save
@@ -36,6 +38,20 @@ def test_the_stored_report_and_table_are_still_what_is_written(tmp_path, small_g
     found, stored = sample_report(small_game, tmp_path / "out"), SAMPLES / "report/site"
     assert kept(json.loads((stored / "report.json").read_text()), found)
     assert kept(table(stored), table(tmp_path / "out"))
+
+
+def test_new_columns_come_after_the_old_and_pandas_reads_them_as_numbers(tmp_path, small_game, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(Path("runs/small-game__careful__12"), small_game, OPTIMAL, name="careful", dollars=0.25)
+    sample_report(small_game, tmp_path / "out")
+    frame, old = pandas.read_csv("out/trials.csv", parse_dates=["finished_at"]), [*table(SAMPLES / "report/site")[0]]
+    assert [*frame.columns[: len(old)]] == old
+    for column in ("points", "passed", "trial", "is_isolated", "is_sandboxed", "has_code", "has_planner", "dollars"):
+        assert frame[column].dtype.kind in "if", column
+    assert (frame.passed.sum(), frame.trial.max(), frame.dollars.sum()) == (2, 12, 0.25)
+    games = frame[frame.benchmark == "gauntlet"]
+    assert (games.filter(like="loss_").sum(axis=1) == games.optimum - games.npv).all()
+    assert frame.finished_at.count() == 4 and frame.finished_at.max() <= datetime.now(UTC)
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r\n=1", '=A1,"B"\x00\ud800'])

@@ -38,8 +38,8 @@ def save(folder, game, messages=(), *, planner=False, clock_seconds=0, **agent):
     return folder
 
 
-def report(*roots, out, seconds=60, jobs=1, **options):
-    build_report(roots, BENCHMARKS, PageOptions(out, seconds, **options), jobs)
+def report(*roots, out, seconds=60, jobs=1, references=None, **options):
+    build_report(roots, BENCHMARKS, PageOptions(out, seconds, **options), jobs, references=references)
     return json.loads((out / "report.json").read_text())
 
 

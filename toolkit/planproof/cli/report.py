@@ -25,6 +25,12 @@ def report(
         list[Path], typer.Argument(metavar="DIR...", help="Folders of trials, AllocBench verdicts or Harbor jobs.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes. An earlier one is replaced.")],
+    shareable: Annotated[
+        bool, typer.Option("--shareable", help="Write only scores, settings and costs: nothing that reveals a task.")
+    ] = False,
+    references: Annotated[
+        bool, typer.Option(help="Have the reference players play each task that they have not played before.")
+    ] = True,
     seconds: Annotated[
         float, typer.Option(min=0, max=1e6, help="The limit on proving one week's regret; 0 for no search.")
     ] = _WEEK_SECONDS,
@@ -38,20 +44,28 @@ def report(
         str, typer.Option(metavar="CONTROL_ADDRESS", help="Search on this deployment. Reads PLANPROOF_CONTROL_TOKEN.")
     ] = "",
 ) -> None:
-    """Write a leaderboard and a replay of each trial, as a site that opens from disk, with report.json and a CSV."""
+    """Write a site that says who leads, with a replay of each trial, report.json and a CSV. It opens from disk."""
     from planproof.benchmarks.registry import BENCHMARKS
     from planproof.harness.benchmark import PageOptions
+    from planproof.harness.scoring import Allowance
     from planproof.report.outfolder import INDEX
-    from planproof.report.site import build_report
+    from planproof.report.sentences import findings_of
+    from planproof.report.site import build_report, build_shareable_report
 
     if math.isnan(seconds):
         raise BadInput("--seconds should be a number.")
     options, jobs = PageOptions(out, seconds, server, cache), jobs or min(_MOST_JOBS, os.cpu_count() or 1)
     with progress_bar() as show:
-        summary = build_report(folders, BENCHMARKS, options, jobs, show)
+        allowance = Allowance(jobs, show) if references else None
+        if shareable:
+            summary = build_shareable_report(folders, BENCHMARKS, out, allowance)
+        else:
+            summary = build_report(folders, BENCHMARKS, options, jobs, show, allowance)
     for warning in _warnings(summary):
         print(printable(warning), file=sys.stderr)
-    print(f"Trials: {len(summary.graded)} graded, {len(summary.errors)} with an error, {len(summary.damaged)} damaged.")
+    for contest in summary.contests:
+        print(printable(f"{contest.benchmark.title}, {contest.visibility} tasks: {findings_of(contest).headline}"))
+    print("Trials: {graded} graded, {errors} with an error, {damaged} damaged.".format(**summary.counts))
     print(f"The report is {out / INDEX}")
 
 
@@ -59,10 +73,14 @@ def _warnings(summary: "Summary") -> list[str]:
     warnings = [f"Left out {damaged.folder}: {damaged.cause}" for damaged in summary.damaged[:_DAMAGED_SHOWN]]
     if (more := len(summary.damaged) - _DAMAGED_SHOWN) > 0:
         warnings.append(f"Left out {more} more, which the report lists.")
+    warnings += [
+        f"Counted {each.trial.folder}, but: {' '.join(each.flaws)}" for each in summary.flawed[:_DAMAGED_SHOWN]
+    ]
+    warnings += summary.notes
     warnings += [warning for section in summary.sections.values() for warning in section.warnings]
     if summary.secret_tasks:
         warnings.append(
             f"Warning: this report reveals the hidden numbers of secret tasks ({summary.secret_tasks}). "
-            "Do not publish it, or leave it where an agent can read it."
+            "Do not publish it, or leave it where an agent can read it. --shareable writes one that is safe."
         )
     return warnings

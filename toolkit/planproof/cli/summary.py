@@ -1,14 +1,20 @@
-"""The table that ends `run` and `grade`."""
+"""The summary that ends `run` and `grade`: a table of the trials, and the score."""
 
-from collections.abc import Sequence
-from statistics import median
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from planproof.benchmarks.registry import BENCHMARKS
+from planproof.harness.benchmark import AnyBenchmark
 from planproof.harness.records import EndedTrial, ErroredTrial, GradedTrial
+from planproof.report.entries import entries_of
+from planproof.report.leaderboard import LeaderboardRow, row_of, task_score
+from planproof.report.sentences import counted, interval, mishaps, scale, spending
+from planproof_core.text import printable
 
 
 def verdict(ended: EndedTrial) -> str:
@@ -18,42 +24,50 @@ def verdict(ended: EndedTrial) -> str:
 
 
 def print_summary(trials: Sequence[EndedTrial]) -> None:
-    """One table for each set of conditions, since those are never pooled."""
-    groups: dict[str, list[EndedTrial]] = {}
-    for trial in trials:
-        groups.setdefault(_conditions(trial), []).append(trial)
+    """One table for each agent and set of conditions, since those are never pooled."""
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 200  # a pipe has no width, and a cut number is a wrong one
-    for conditions, group in groups.items():
-        console.print(f"\n{conditions}", soft_wrap=True)
-        console.print(_table(group))
-        console.print(_totals(group), soft_wrap=True)
-
-
-def _conditions(trial: EndedTrial) -> str:
-    return f"{trial.agent.name} ({', '.join(trial.conditions.phrases if trial.conditions else [])})"
+    benchmarks, order = {each.name: each for each in BENCHMARKS}, {id(trial): i for i, trial in enumerate(trials)}
+    for entry in entries_of(trials):
+        entrant = entry.entrant
+        benchmark = benchmarks[entrant.conditions.benchmark]
+        heading = f"{entrant.agent} ({', '.join([*entrant.spelt_settings, *entrant.conditions.phrases])})"
+        console.print(f"\n{printable(heading)}", soft_wrap=True)
+        console.print(_table(sorted(entry.trials, key=lambda trial: order[id(trial)])))
+        row = row_of(replace(entry, references=benchmark.scoring.references(entry.graded)))
+        for number, line in enumerate(_totals(row, benchmark)):
+            console.print(line, style=None if number else "bold", soft_wrap=True)
 
 
 def _table(trials: Sequence[EndedTrial]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
     headings = next((list(trial.cells) for trial in trials if isinstance(trial, GradedTrial)), [])
     table.add_column("Task", overflow="fold")
-    for heading in headings:
+    for heading in ("Score", *headings):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("Result", no_wrap=True)
     for trial in trials:
-        figures = [trial.cells[heading].text if isinstance(trial, GradedTrial) else "" for heading in headings]
+        figures = [""] * (1 + len(headings))
+        if isinstance(trial, GradedTrial):
+            figures = [f"{task_score([trial]):.1f}", *(trial.cells[heading].text for heading in headings)]
         word = verdict(trial)
-        table.add_row(Text(trial.task), *figures, Text(word, "green" if word == "PASS" else "red"))
+        table.add_row(Text(printable(trial.task)), *figures, Text(word, "green" if word == "PASS" else "red"))
     return table
 
 
-def _totals(trials: Sequence[EndedTrial]) -> str:
-    graded = [trial for trial in trials if isinstance(trial, GradedTrial)]
-    parts = [f"Passed {sum(result.passed for result in graded)} of {len(graded)}."]
-    if scores := [trial.measures.score_vs_naive for trial in graded if trial.measures.score_vs_naive is not None]:
-        parts.append(f"Median score_vs_naive {median(scores):.2f}.")
-    if errors := len(trials) - len(graded):
-        parts.append(f"Errors, which have no score: {errors}.")
-    return " ".join(parts)
+def _totals(row: LeaderboardRow, benchmark: AnyBenchmark) -> Iterator[str]:
+    if scores := row.scores:
+        tasks = counted(scores.tasks, "task")
+        yield f"{benchmark.title} score: {scores.score.value:.1f} out of 100 ({interval(scores.score)}), on {tasks}."
+        if row.references:
+            waiting = [name for name in benchmark.scoring.reference_terms if name not in row.references]
+            yield scale(row.references) + "".join(f" `planproof report` adds the {name}." for name in waiting)
+        median = f" Median score_vs_naive {scores.score_vs_naive.value:.2f}." if scores.score_vs_naive else ""
+        yield f"Passed {scores.passes} of {scores.trials}.{median}"
+    else:
+        yield f"{benchmark.title} has no score."
+    if spent := spending(row):
+        yield f"Cost: {spent}."
+    if told := mishaps(row):
+        yield told

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import comb, ndtri, stdtrit
+from scipy.special import betaincinv, comb, ndtri, stdtrit
 
 UPPER_QUANTILE = 0.975
 Z = float(ndtri(UPPER_QUANTILE))
+_FEWEST_FOR_A_MEDIAN = 6  # even the whole range of five tasks holds it only 93.75% of the time
 _ROUNDING = 1e-9  # sums of weights that should meet at a half
 
 Floats = NDArray[np.float64]
@@ -43,21 +44,31 @@ def pass_all(k: int, tasks: Sequence[Sequence[bool]]) -> Estimate:
 
 
 def median(tasks: Sequence[Sequence[float]]) -> Estimate:
-    """The interval holds each value for which the rate of trials at or below it could be a half (Woodruff's)."""
+    """The interval holds each value for which the rate of trials at or below it could be a half (Woodruff's).
+
+    That rate's interval is Clopper and Pearson's, so with one trial a task this is the exact interval of the sign test.
+    """
     values, sizes = np.concatenate([np.asarray(task, dtype=float) for task in tasks]), _sizes(tasks)
     owners = np.repeat(np.arange(len(tasks)), [len(task) for task in tasks])
 
     def middle_and_end(values: Floats) -> tuple[float, float | None]:
         steps = [-math.inf, *np.unique(values).tolist()]
 
-        def share_up_to(step: float) -> tuple[float, float, float]:
-            return _wilson(np.bincount(owners, values <= step) / sizes, sizes)
+        def shares_up_to(step: float) -> Floats:
+            return np.bincount(owners, values <= step) / sizes
 
-        middle = bisect_left(steps, 0.5 - _ROUNDING, key=lambda step: share_up_to(step)[0])
-        end = bisect_left(steps, 0.5, hi=middle, key=lambda step: share_up_to(step)[2])
+        def most_up_to(step: float) -> float:
+            shares = shares_up_to(step)
+            mean, trials = float(shares.mean()), _effective_trials(shares, sizes)
+            return float(betaincinv(mean * trials + 1, (1 - mean) * trials, UPPER_QUANTILE))
+
+        middle = bisect_left(steps, 0.5 - _ROUNDING, key=lambda step: shares_up_to(step).mean())
+        end = bisect_left(steps, 0.5, hi=middle, key=most_up_to)
         return steps[middle], steps[end] if end else None
 
     (below, low), (above, high) = middle_and_end(values), middle_and_end(-values)
+    if len(tasks) < _FEWEST_FOR_A_MEDIAN:
+        low = high = None
     return Estimate((below - above) / 2, low, None if high is None else -high)
 
 

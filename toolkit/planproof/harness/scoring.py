@@ -23,6 +23,7 @@ class Scoring:
     meaning: str  # completes "The score is ..."
     reference_terms: Mapping[str, str] = field(default_factory=dict)  # each reference player, and what it is
     loss_terms: Mapping[str, str] = field(default_factory=dict)  # each way to fall short, and what it covers
+    column_terms: Mapping[str, str] = field(default_factory=dict)  # the headings of a trial's cells that need a word
 
     def references(self, trials: Sequence[GradedTrial], allowance: Allowance | None = None) -> dict[str, ByTask]:
         """Each reference player's scores on these trials' tasks. With no allowance, only those that cost nothing."""

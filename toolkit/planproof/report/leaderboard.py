@@ -1,28 +1,18 @@
-"""Each agent's figures under each set of conditions, and paired differences between agents."""
+"""Each agent's figures under each set of conditions."""
 
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
-from planproof.harness import intervals
+from planproof.harness import intervals, points
 from planproof.harness.intervals import Estimate
-from planproof.harness.records import Conditions, ErroredTrial, GradedTrial
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
+from planproof.harness.records import GradedTrial
+from planproof.harness.scoring import ByTask, share_of
+from planproof.report.entries import Entrant, Entry, by_task, grouped
 
 GAP_PERCENTS = (25, 50, 75)
 _USUAL_KS = (2, 3, 5, 10, 20, 50, 100)
-
-
-@dataclass(frozen=True, slots=True)
-class Entrant:
-    agent: str
-    kind: str
-    conditions: Conditions
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +22,7 @@ class Scores:
     tasks: int
     trials: int
     passes: int
+    score: Estimate  # in points
     pass_rate: Estimate
     score_vs_naive: Estimate | None  # the median
     share_of_optimum: Estimate | None  # the median
@@ -54,6 +45,7 @@ class OnTask:
     passes: int
     pass_rate: Estimate  # of more trials of this very task
     score_vs_naive: float | None  # the median
+    score: float  # in points
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,90 +61,46 @@ class Effort:
 
 
 @dataclass(frozen=True, slots=True)
+class Cost:
+    """At the prices that the user gave. A figure is None where no trial records it."""
+
+    dollars_each: float | None  # the mean over the graded trials that record it
+    dollars: float | None  # in all, with the trials that stand as errors
+    cached_tokens_each: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class LeaderboardRow:
     entrant: Entrant
     scores: Scores | None  # None if every trial was an error
     by_size: dict[str, Scores]
-    by_task: tuple[OnTask, ...]
+    by_task: tuple[OnTask, ...]  # of the tasks that have a name, which those in a shareable report do not
     repeats: tuple[Repeats, ...]
     effort: Effort
     failed_rules: dict[str, int]  # failed cases, by "stage/rule"
     unfinished: int  # games that the clock or an operator ended
     errors: int
     retries: int
+    replayed: int  # graded trials that had ended in an error before
+    cut_replies: int
+    cost: Cost
+    references: dict[str, float]  # each reference player's score on this row's tasks
+    losses: dict[str, float]  # in points, which add up to 100 less the score
+    suites: tuple[str, ...]  # the digests of those that it played in
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
-    """The first less the second, on the tasks that both played."""
-
-    first: Entrant
-    second: Entrant
-    tasks: int
-    pass_rate: Estimate
-    score_vs_naive: Estimate | None  # the median over the tasks of the difference between their medians
-    wins: int  # tasks, by median score, or where there is none by pass rate
-    ties: int
-    losses: int
-
-    @property
-    def measures_planner(self) -> bool:
-        return self.second == _without_planner(self.first)
-
-
-def leaderboard(trials: Sequence[GradedTrial], errors: Sequence[ErroredTrial]) -> list[LeaderboardRow]:
-    """Rows of the same conditions are together, the best first."""
-    graded = _grouped(trials, _entrant)
-    faults: dict[Entrant, list[ErroredTrial]] = defaultdict(list)
-    for error in errors:
-        if error.conditions:
-            faults[Entrant(error.agent.name, error.agent.kind, error.conditions)].append(error)
-    rows = [_row(entrant, graded.get(entrant, []), faults.get(entrant, [])) for entrant in graded.keys() | faults]
-    return sorted(rows, key=_rank)
-
-
-def paired(trials: Sequence[GradedTrial], rows: Sequence[LeaderboardRow]) -> list[Pair]:
-    """Every two rows that share a task, the higher first, or the one with the planner if they differ only in that."""
-    tasks = {entrant: _grouped(own, _task) for entrant, own in _grouped(trials, _entrant).items()}
-    pairs = []
-    for first, second in combinations([row.entrant for row in rows if row.scores], 2):
-        if first == _without_planner(second):
-            first, second = second, first
-        if shared := [task for task in tasks[first] if task in tasks[second]]:
-            pairs.append(_pair(first, second, [tasks[first][t] for t in shared], [tasks[second][t] for t in shared]))
-    return pairs
-
-
-def _entrant(trial: GradedTrial) -> Entrant:
-    return Entrant(trial.agent.name, trial.agent.kind, trial.conditions)
-
-
-def _task(trial: GradedTrial) -> Hashable:
-    return trial.digest, trial.conditions.rules_version, trial.conditions.visibility
-
-
-def _without_planner(entrant: Entrant) -> Entrant | None:
-    if not entrant.conditions.planner:
-        return None
-    return replace(entrant, conditions=replace(entrant.conditions, planner=False))
-
-
-def _rank(row: LeaderboardRow) -> tuple[object, ...]:
-    conditions, scores = row.entrant.conditions, row.scores
-    score = scores.score_vs_naive.value if scores and scores.score_vs_naive else 0
-    league = (conditions.benchmark, conditions.visibility != "secret", conditions.phrases)
-    return *league, -scores.pass_rate.value if scores else 1, -score, row.entrant.agent, row.entrant.kind
-
-
-def _row(entrant: Entrant, trials: Sequence[GradedTrial], errors: Sequence[ErroredTrial]) -> LeaderboardRow:
-    measures, tasks = [trial.measures for trial in trials], list(_grouped(trials, _task).values())
-    sizes = sorted(_grouped(trials, lambda trial: trial.measures.size).items())
+def row_of(entry: Entry) -> LeaderboardRow:
+    trials, errors = entry.graded, entry.errors
+    measures, tasks = [trial.measures for trial in trials], by_task(trials)
+    sizes = sorted(grouped(trials, lambda trial: trial.measures.size).items())
+    agents = [trial.agent for trial in entry.trials]
+    paid = known(agent.dollars for agent in agents)
     return LeaderboardRow(
-        entrant=entrant,
+        entrant=entry.entrant,
         scores=_scores(trials) if trials else None,
         by_size={"x".join(map(str, size)): _scores(own) for size, own in sizes if size},
-        by_task=tuple(map(_on_task, tasks)),
-        repeats=_repeats(_passes(tasks)),
+        by_task=tuple(_on_task(own) for own in tasks.values() if own[0].task),
+        repeats=_repeats(passes_of(tasks.values())),
         effort=Effort(
             messages=_mean(each.messages for each in measures),
             refused=_mean(each.refused for each in measures),
@@ -164,19 +112,49 @@ def _row(entrant: Entrant, trials: Sequence[GradedTrial], errors: Sequence[Error
         failed_rules=dict(Counter(rule for each in measures for rule in each.failed_rules).most_common()),
         unfinished=sum(each.unfinished for each in measures),
         errors=len(errors),
-        retries=sum(error.retries for error in errors) + sum(trial.agent.retries for trial in trials),
+        retries=sum(error.retries for error in errors) + sum(map(retries_of, trials)),
+        replayed=sum(bool(trial.earlier_errors) for trial in trials),
+        cut_replies=sum(agent.cut_replies for agent in agents),
+        cost=Cost(
+            dollars_each=_mean(trial.agent.dollars for trial in trials),
+            dollars=sum(paid) if paid else None,
+            cached_tokens_each=_mean(trial.agent.cached_tokens for trial in trials),
+        ),
+        references=in_points(entry.references, tasks),
+        losses=in_points(entry.losses, tasks),
+        suites=tuple(sorted({trial.suite for trial in trials} - {""})),
     )
 
 
+def in_points(figures: Mapping[str, ByTask], digests: Collection[str]) -> dict[str, float]:
+    """The mean over these tasks of each figure that is known for all of them."""
+    return {
+        name: points.POINTS * statistics.fmean(shares[digest] for digest in digests)
+        for name, shares in figures.items()
+        if digests and all(digest in shares for digest in digests)
+    }
+
+
+def retries_of(trial: GradedTrial) -> int:
+    """Of calls to a provider, and of the whole trial."""
+    return trial.agent.retries + len(trial.earlier_errors)
+
+
+def task_score(trials: Sequence[GradedTrial]) -> float:
+    """In points."""
+    return points.POINTS * statistics.fmean(map(share_of, trials))
+
+
 def _scores(trials: Sequence[GradedTrial]) -> Scores:
-    tasks = list(_grouped(trials, _task).values())
-    scores = [own for task in tasks if (own := _known(trial.measures.score_vs_naive for trial in task))]
-    shares = [own for task in tasks if (own := _known(trial.measures.share_of_optimum for trial in task))]
+    tasks = list(by_task(trials).values())
+    scores = [own for task in tasks if (own := known(trial.measures.score_vs_naive for trial in task))]
+    shares = [own for task in tasks if (own := known(trial.measures.share_of_optimum for trial in task))]
     return Scores(
         tasks=len(tasks),
         trials=len(trials),
         passes=sum(trial.passed for trial in trials),
-        pass_rate=intervals.rate(_passes(tasks)),
+        score=points.score([statistics.fmean(map(share_of, task)) for task in tasks]),
+        pass_rate=intervals.rate(passes_of(tasks)),
         score_vs_naive=intervals.median(scores) if scores else None,
         share_of_optimum=intervals.median(shares) if shares else None,
         gap_closed={
@@ -189,7 +167,8 @@ def _scores(trials: Sequence[GradedTrial]) -> Scores:
 def _on_task(trials: Sequence[GradedTrial]) -> OnTask:
     passes = [trial.passed for trial in trials]
     rate = intervals.rate([[passed] for passed in passes])
-    return OnTask(trials[0].task, trials[0].digest, len(trials), sum(passes), rate, _median_score(trials))
+    task, digest = trials[0].task, trials[0].digest
+    return OnTask(task, digest, len(trials), sum(passes), rate, median_vs_naive(trials), task_score(trials))
 
 
 def _repeats(tasks: Sequence[Sequence[bool]]) -> tuple[Repeats, ...]:
@@ -201,44 +180,19 @@ def _repeats(tasks: Sequence[Sequence[bool]]) -> tuple[Repeats, ...]:
     return tuple(repeats)
 
 
-def _pair(first: Entrant, second: Entrant, ours: list[list[GradedTrial]], theirs: list[list[GradedTrial]]) -> Pair:
-    def merit(trials: Sequence[GradedTrial]) -> float:
-        score = _median_score(trials)
-        return statistics.fmean(trial.passed for trial in trials) if score is None else score
-
-    leads = [merit(one) - merit(other) for one, other in zip(ours, theirs, strict=True)]
-    return Pair(
-        first=first,
-        second=second,
-        tasks=len(leads),
-        pass_rate=intervals.difference(_passes(ours), _passes(theirs)),
-        score_vs_naive=intervals.median([[lead] for lead in leads]) if _median_score(ours[0]) is not None else None,
-        wins=sum(lead > 0 for lead in leads),
-        ties=leads.count(0),
-        losses=sum(lead < 0 for lead in leads),
-    )
-
-
-def _known(numbers: Iterable[float | None]) -> list[float]:
+def known(numbers: Iterable[float | None]) -> list[float]:
     return [number for number in numbers if number is not None]
 
 
-def _passes(tasks: Iterable[Sequence[GradedTrial]]) -> list[list[bool]]:
+def passes_of(tasks: Iterable[Sequence[GradedTrial]]) -> list[list[bool]]:
     return [[trial.passed for trial in task] for task in tasks]
 
 
-def _median_score(trials: Sequence[GradedTrial]) -> float | None:
-    scores = _known(trial.measures.score_vs_naive for trial in trials)
+def median_vs_naive(trials: Sequence[GradedTrial]) -> float | None:
+    scores = known(trial.measures.score_vs_naive for trial in trials)
     return statistics.median(scores) if scores else None
 
 
 def _mean(numbers: Iterable[float | None]) -> float | None:
-    known = _known(numbers)
-    return statistics.fmean(known) if known else None
-
-
-def _grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = {}
-    for thing in things:
-        groups.setdefault(key(thing), []).append(thing)
-    return groups
+    recorded = known(numbers)
+    return statistics.fmean(recorded) if recorded else None

@@ -27,23 +27,37 @@ def page_of(found: TrialFolder) -> str:
 
 
 class OutFolder:
-    def __init__(self, path: Path, pages: Iterable[str]) -> None:
-        """Raises before anything is written if one of the report's names is taken."""
+    def __init__(self, path: Path, names: Iterable[str]) -> None:
+        """`names` are its files besides the index and report.json. Raises if one is taken, and writes nothing."""
         self.path = path
-        earlier, wanted = self._read_manifest(), {INDEX, SUMMARY, TABLE, *pages}
+        earlier, wanted = self._read_manifest(), {INDEX, SUMMARY, *names}
         for name in sorted(wanted - earlier):
             if os.path.lexists(path / name):
                 raise Conflict(f"{path / name} exists, and is not from a planproof report. Choose another --out.")
         self._claimed = earlier | wanted
         self._written: set[str] = set()
+        self._private = False
 
-    def claim(self) -> None:
-        """Lists the files before any is written, so that a report that is cut short can be run again."""
+    def check_alone(self) -> None:
+        """Raises if the folder holds a file that is not the report's, since that would be published with it."""
+        for path in self.path.rglob("*"):
+            name = path.relative_to(self.path)
+            if name.as_posix() not in {*self._claimed, _MANIFEST, _PAGES} and name.parts[0] != ".git":
+                raise Conflict(
+                    f"{self.path} holds {name}, which would be shared with the report. Choose an empty --out."
+                )
+
+    def claim(self, *, private: bool) -> None:
+        """Lists the files before any is written, so that a report that is cut short can be run again.
+
+        A private report's files can be read by their owner alone.
+        """
+        self._private = private
         self._write_manifest(self._claimed)
 
     def write(self, name: str, text: str) -> None:
         # Names from a command line or from JSON can hold lone surrogates.
-        write_text(self.path / name, text.encode(errors="backslashreplace").decode())
+        write_text(self.path / name, text.encode(errors="backslashreplace").decode(), private=self._private)
         self._written.add(name)
 
     def finish(self) -> None:
@@ -51,6 +65,8 @@ class OutFolder:
         for name in self._claimed - self._written:
             with suppress(FileNotFoundError):
                 (self.path / name).unlink()
+        with suppress(OSError):
+            (self.path / _PAGES).rmdir()  # if it is empty
         self._write_manifest(self._written)
 
     def _read_manifest(self) -> set[str]:

@@ -1,6 +1,7 @@
 """The HTML pages. Each is one file that needs no other, and may run no script but its own."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -11,6 +12,10 @@ from markupsafe import Markup
 from planproof.harness.amounts import short_dollars
 from planproof.harness.benchmark import TrialPage
 from planproof.harness.records import GradedTrial
+from planproof.harness.scoring import Scoring
+from planproof.report import charts, sentences
+from planproof.report.entries import entrant_of
+from planproof.report.leaderboard import task_score
 from planproof.report.summary import Summary
 from planproof.version import __version__
 from planproof_chat.api import dollars
@@ -19,11 +24,13 @@ _OURS = Path(__file__).with_name("templates")
 
 
 def index_page(summary: Summary) -> str:
-    return _templates(_OURS).get_template("index.html").render(summary=summary)
+    labels = {place.row.entrant: place.label for contest in summary.contests for place in contest.places}
+    return _templates(_OURS).get_template("index.html").render(summary=summary, labels=labels)
 
 
-def trial_page(trial: GradedTrial, page: TrialPage) -> str:
-    return _templates(page.template.parent).get_template(page.template.name).render(page.context, trial=trial)
+def trial_page(trial: GradedTrial, page: TrialPage, scoring: Scoring, losses: Mapping[str, int]) -> str:
+    template = _templates(page.template.parent).get_template(page.template.name)
+    return template.render(page.context, trial=trial, scoring=scoring, losses=losses, flaws=page.flaws)
 
 
 @cache
@@ -43,6 +50,10 @@ def _templates(folder: Path) -> Environment:
         "script": Markup(script),
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
         "version": __version__,
+        "charts": charts,
+        "sentences": sentences,
+        "entrant_of": entrant_of,
+        "task_score": task_score,
     }
-    templates.filters |= {"dollars": dollars, "short": short_dollars}
+    templates.filters |= {"dollars": dollars, "short": short_dollars, "counted": sentences.counted}
     return templates

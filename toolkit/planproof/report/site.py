@@ -1,21 +1,30 @@
 """Builds a report. Each trial's page is written as it is drawn, so memory holds only its summary."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from planproof.harness.benchmark import AnyBenchmark, PageDrawer, PageOptions
 from planproof.harness.folders import TrialFolder, find_trials
 from planproof.harness.harbor_jobs import retries_in
 from planproof.harness.reader import read_trials
 from planproof.harness.records import DamagedTrial, EndedTrial, ErroredTrial, GradedTrial
+from planproof.harness.scoring import Allowance, ByTask, share_of
 from planproof.report import outfolder, pages
+from planproof.report.contests import contests_of
+from planproof.report.datafiles import as_csv, as_json
+from planproof.report.entries import Entry, by_task, entries_of
 from planproof.report.outfolder import OutFolder, page_of
-from planproof.report.summary import ListedTrial, Summary, as_csv, as_json
+from planproof.report.shareable import Redactor
+from planproof.report.summary import ListedTrial, Section, Summary
 from planproof_core.errors import BadInput
+
+Losses = Callable[[GradedTrial], Mapping[str, int]]
 
 
 def build_report(
@@ -24,39 +33,115 @@ def build_report(
     options: PageOptions,
     jobs: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    references: Allowance | None = None,
 ) -> Summary:
     """Writes a report on the trials under `roots` into `options.folder`."""
     found, stopping = find_trials(roots, benchmarks), threading.Event()
-    site = OutFolder(options.folder, map(page_of, found))
-    entries: list[ListedTrial | ErroredTrial | DamagedTrial] = []
+    site = OutFolder(options.folder, [outfolder.TABLE, *map(page_of, found)])
+    read = read_trials(found, benchmarks)
+    drawn: list[ListedTrial | ErroredTrial | DamagedTrial] = []
     with ExitStack() as stack:
-        drawers = {each.name: stack.enter_context(each.pages(options, stopping)) for each in benchmarks}
-        site.claim()
+        drawers = {each.name: (each, stack.enter_context(each.pages(options, stopping))) for each in benchmarks}
+        site.claim(private=any(_is_secret(trial) for trial in read))
         pool = ThreadPoolExecutor(jobs)
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(stopping.set)
-        for entry in pool.map(partial(_entry, drawers=drawers, site=site), found, read_trials(found, benchmarks)):
-            entries.append(entry)
-            progress(len(entries), len(found))
-        warnings = {name: drawer.finish() for name, drawer in drawers.items()}
+        for each in pool.map(partial(_draw, drawers=drawers, site=site), found, read):
+            drawn.append(each)
+            progress(len(drawn), len(found))
+        listed = [each for each in drawn if isinstance(each, ListedTrial)]
+        sections = {
+            name: Section(
+                benchmark, [each for each in listed if each.trial.conditions.benchmark == name], drawer.finish()
+            )
+            for name, (benchmark, drawer) in drawers.items()
+        }
+    trials = [each.trial if isinstance(each, ListedTrial) else each for each in drawn]
+    losses = {id(each.trial): each.losses for each in listed}
+    entries = _measured(trials, benchmarks, lambda trial: losses[id(trial)], references)
     harbor_jobs = sorted({folder.path.parent for folder in found if folder.harbor})
-    retries = {str(job): count for job in harbor_jobs if (count := retries_in(job))}
-    summary = Summary.of(benchmarks, entries, warnings, retries)
-    site.write(outfolder.SUMMARY, as_json(summary))
+    summary = Summary(
+        contests=contests_of(list(entries), benchmarks),
+        counts=_counts(trials),
+        sections=sections,
+        errors=[trial for trial in trials if isinstance(trial, ErroredTrial)],
+        damaged=[trial for trial in trials if isinstance(trial, DamagedTrial)],
+        harbor_retries={str(job): count for job in harbor_jobs if (count := retries_in(job))},
+    )
     site.write(outfolder.TABLE, as_csv(summary))
-    site.write(outfolder.INDEX, pages.index_page(summary))
-    site.finish()
-    return summary
+    return _finish(site, summary)
 
 
-def _entry(
-    found: TrialFolder, trial: EndedTrial | DamagedTrial, drawers: Mapping[str, PageDrawer], site: OutFolder
+def build_shareable_report(
+    roots: Sequence[Path], benchmarks: Sequence[AnyBenchmark], out: Path, references: Allowance | None = None
+) -> Summary:
+    """Writes a report that holds each agent's figures, and nothing of any one task."""
+    found, site = find_trials(roots, benchmarks), OutFolder(out, ())
+    site.check_alone()
+    trials, redactor = read_trials(found, benchmarks), Redactor()
+    site.claim(private=False)
+    scorings = {benchmark.name: benchmark.scoring for benchmark in benchmarks}
+    entries = _measured(trials, benchmarks, lambda t: scorings[t.conditions.benchmark].losses(t), references)
+    contests = contests_of([redactor.entry(entry) for entry in entries], benchmarks)
+    notes = [f"Left out {each.folder}: {each.cause}" for each in trials if isinstance(each, DamagedTrial)]
+    return _finish(site, Summary(contests, _counts(trials), shareable=True, notes=[*notes, *redactor.notes]))
+
+
+def _draw(
+    found: TrialFolder,
+    trial: EndedTrial | DamagedTrial,
+    drawers: Mapping[str, tuple[AnyBenchmark, PageDrawer]],
+    site: OutFolder,
 ) -> ListedTrial | ErroredTrial | DamagedTrial:
     if not isinstance(trial, GradedTrial):
         return trial
+    benchmark, drawer = drawers[trial.conditions.benchmark]
     try:
-        page = drawers[trial.conditions.benchmark].draw(trial)
+        page, losses = drawer.draw(trial), benchmark.scoring.losses(trial)
     except BadInput as error:
         return DamagedTrial(trial.folder, str(error))
-    site.write(page_of(found), pages.trial_page(trial, page))
-    return ListedTrial(trial, page_of(found), {**trial.cells, **page.cells}, page.details, page.columns)
+    site.write(page_of(found), pages.trial_page(trial, page, benchmark.scoring, losses))
+    cells = {**trial.cells, **page.cells}
+    return ListedTrial(trial, page_of(found), cells, page.details, page.columns, page.flaws, losses)
+
+
+def _measured(
+    trials: Sequence[EndedTrial | DamagedTrial],
+    benchmarks: Sequence[AnyBenchmark],
+    losses: Losses,
+    allowance: Allowance | None,
+) -> Iterator[Entry]:
+    """The trials' entries, with their reference scores and losses."""
+    entries = entries_of(trials)
+    for benchmark in benchmarks:
+        own = [entry for entry in entries if entry.entrant.conditions.benchmark == benchmark.name]
+        references = benchmark.scoring.references([trial for entry in own for trial in entry.graded], allowance)
+        for entry in own:
+            lost: dict[str, ByTask] = {part: {} for part in benchmark.scoring.loss_terms}
+            for digest, repeats in by_task(entry.graded).items():
+                shares = [_as_shares(losses(trial), trial) for trial in repeats]
+                for part, by_digest in lost.items():
+                    by_digest[digest] = fmean(each[part] for each in shares)
+            yield replace(entry, references=references, losses=lost)
+
+
+def _as_shares(losses: Mapping[str, int], trial: GradedTrial) -> dict[str, float]:
+    """What the trial's score lacks, divided as its losses are. One that lost more than everything lacks only 1."""
+    total = sum(losses.values())
+    return {part: (1 - share_of(trial)) * lost / total if total else 0.0 for part, lost in losses.items()}
+
+
+def _is_secret(trial: EndedTrial | DamagedTrial) -> bool:
+    return isinstance(trial, GradedTrial) and trial.conditions.visibility == "secret"
+
+
+def _counts(trials: Sequence[EndedTrial | DamagedTrial]) -> dict[str, int]:
+    kinds = {"graded": GradedTrial, "errors": ErroredTrial, "damaged": DamagedTrial}
+    return {name: sum(isinstance(trial, kind) for trial in trials) for name, kind in kinds.items()}
+
+
+def _finish(site: OutFolder, summary: Summary) -> Summary:
+    site.write(outfolder.SUMMARY, as_json(summary))
+    site.write(outfolder.INDEX, pages.index_page(summary))
+    site.finish()
+    return summary

@@ -10,6 +10,7 @@ from planproof.benchmarks.gauntlet.folder import read_log
 from planproof.benchmarks.gauntlet.replay import losses
 from planproof.harness.records import GradedTrial
 from planproof.harness.scoring import Allowance, ByTask, Scoring
+from planproof.harness.suite import suite_of
 from planproof.harness.workers import as_done
 from planproof.version import __version__
 from planproof_core.errors import PlanproofError
@@ -35,14 +36,16 @@ class _Kept:
 class GauntletScoring(Scoring):
     def references(self, trials: Sequence[GradedTrial], allowance: Allowance | None = None) -> dict[str, ByTask]:
         games = {trial.digest: trial for trial in trials}
-        expert = {digest: score for digest in games if (score := _recall(digest)) is not None}
+        files = {digest: kept_files(trial) for digest, trial in games.items()}
+        expert = {digest: score for digest in games if (score := _recall(files[digest])) is not None}
         if allowance and (waiting := [trial.source for digest, trial in games.items() if digest not in expert]):
             total = len(waiting)
             allowance.progress(0, total)
             for done, (_, (digest, score)) in enumerate(as_done(_play, waiting, allowance.jobs), 1):
                 expert[digest] = score
-                with suppress(PlanproofError):  # with nowhere to keep it, it is played again next time
-                    write_json(kept_file(digest), asdict(_Kept(FORMAT, score)))
+                for path in files[digest]:
+                    with suppress(PlanproofError):  # with nowhere to keep it, it is played again next time
+                        write_json(path, asdict(_Kept(FORMAT, score)))
                 allowance.progress(done, total)
         fixed = {digest: share(t.details["best_fixed"], t.details["optimum"]) for digest, t in games.items()}
         return {FIXED: fixed, EXPERT: expert}
@@ -62,6 +65,12 @@ SCORING = GauntletScoring(
         EXPERT: "a built-in planning program that sees only what an agent sees",
     },
     loss_terms=losses.TERMS,
+    column_terms={
+        "NPV": "net present value, the dollars that the game earned",
+        "Bar": "the NPV that passes, a little above the best fixed player's",
+        "Optimum": "the most that could be earned with every hidden number known",
+        "Worst week": "the week that lowered the best NPV still within reach the most",
+    },
 )
 
 
@@ -70,19 +79,21 @@ def share(npv: int, optimum: int) -> float:
     return max(0.0, npv / optimum) if optimum else float(npv == 0)
 
 
-def kept_file(digest: str) -> Path:
-    """In the user's cache, so that every run and report on a game shares it. A release's expert may play otherwise."""
+def kept_files(trial: GradedTrial) -> list[Path]:
+    """In the trial's suite, so that the score travels with it, and in the user's cache, for games outside one."""
     users = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "planproof")
-    return (
-        Path(os.environ.get(CACHE_VARIABLE) or users) / f"expert-{__version__}-rules-{RULES_VERSION}" / f"{digest}.json"
-    )
+    folders = [Path(os.environ.get(CACHE_VARIABLE) or users)]
+    if trial.suite and (suite := suite_of(trial)):
+        folders.insert(0, suite.folder / "references")
+    player = f"expert-{__version__}-rules-{RULES_VERSION}"  # another release's expert may play otherwise
+    return [folder / player / f"{trial.digest}.json" for folder in folders]
 
 
-def _recall(digest: str) -> float | None:
-    try:
-        return read_record(kept_file(digest), _Kept, FORMAT).score
-    except PlanproofError:
-        return None
+def _recall(files: Sequence[Path]) -> float | None:
+    for path in files:
+        with suppress(PlanproofError):
+            return read_record(path, _Kept, FORMAT).score
+    return None
 
 
 def _play(folder: Path) -> tuple[str, float]:

@@ -7,10 +7,11 @@ import pytest
 
 from planproof.benchmarks.gauntlet.replay.searches import Searches, Stopped
 from planproof_core.errors import PlanproofError
+from planproof_core.files import read_json
 from planproof_core.gauntlet.desk import Desk
 from planproof_core.gauntlet.proof import Solution, Status
 from planproof_core.gauntlet.scheduling.position import position_of
-from tests.toolkit.report.trials import SAMPLES, report, save
+from tests.toolkit.report.trials import BLUNDER, SAMPLES, report, save
 
 UNPROVED, PROVED = Solution(Status.FEASIBLE, 5, 9, ()), Solution(Status.OPTIMAL, 7, 7, ())
 
@@ -83,3 +84,16 @@ def test_a_deployment_gives_the_same_regret(tmp_path, small_game, running, monke
     with pytest.raises(PlanproofError, match="token"):
         report(trial, out=tmp_path / "denied", server=running.control_address)
     assert not (tmp_path / "denied").exists()
+
+
+def test_a_report_can_search_on_a_server_and_finds_the_same_regret(tmp_path, small_game, running, planproof_cli):
+    trial, env = save(tmp_path / "a", small_game, BLUNDER), {"PLANPROOF_CONTROL_TOKEN": running.control_token}
+    flags = "--server", running.control_address, "--no-references"
+    done = planproof_cli("report", trial, "--out", tmp_path / "far", *flags, env=env)
+    assert done.returncode == 0, done.stderr
+    (far,), (near,) = read_json(tmp_path / "far/report.json")["trials"], report(trial, out=tmp_path / "near")["trials"]
+    assert far["regret_by_week"] == near["regret_by_week"] and None not in far["regret_by_week"]
+    refused = planproof_cli(
+        "report", trial, "--out", tmp_path / "no", *flags, env={"PLANPROOF_CONTROL_TOKEN": "0" * 32}
+    )
+    assert refused.returncode == 2 and "token" in refused.stderr

@@ -24,7 +24,7 @@ _NOTES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Exchange:
+class ShownTurn:
     """A turn, sent in week `start`. It left the game in week `end`."""
 
     start: int
@@ -66,7 +66,7 @@ class Replay:
     best: Sequence[Best]
     blunders: list[Blunder]
     happenings: list[list[str]]  # in each week, the last included
-    exchanges: list[Exchange]
+    exchanges: list[ShownTurn]
     numbers: list[Numbers]
 
 
@@ -104,14 +104,14 @@ def _happenings(history: History, last_week: int) -> list[list[str]]:
     return weeks
 
 
-def _exchanges(turns: Iterable[Turn], replies: Iterable[str]) -> list[Exchange]:
+def _exchanges(turns: Iterable[Turn], replies: Iterable[str]) -> list[ShownTurn]:
     """Each reply is shown as it was stored, since that is what the agent saw."""
     exchanges, week, stored = [], 0, iter(replies)
     for turn in turns:
         assert turn.outcome is not None
         text, outcome = turn.message.text if turn.message else None, turn.outcome
         reply = next(stored, "(The transcript has lost this reply.)") if turn.message else ""
-        exchanges.append(Exchange(week, outcome.week, text, reply, bool(outcome.refusal), _NOTES[turn.kind]))
+        exchanges.append(ShownTurn(week, outcome.week, text, reply, bool(outcome.refusal), _NOTES[turn.kind]))
         week = outcome.week
     return exchanges
 

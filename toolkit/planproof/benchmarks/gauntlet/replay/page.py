@@ -3,16 +3,18 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from planproof.benchmarks.gauntlet.folder import read_log, read_replies
+from planproof.benchmarks.gauntlet.folder import TRANSCRIPT, read_log, read_replies
 from planproof.benchmarks.gauntlet.replay.content import replay_of
 from planproof.benchmarks.gauntlet.replay.history import history_of, optimal_history
 from planproof.benchmarks.gauntlet.replay.regret import Regret, best_by_week
 from planproof.benchmarks.gauntlet.replay.searches import Searches, SolveFrom
 from planproof.harness.amounts import short_dollars
 from planproof.harness.benchmark import PageOptions, TrialPage
+from planproof.harness.errorfile import REWARD
 from planproof.harness.records import Cell, GradedTrial
 from planproof_core.clients.operator import PATIENCE, checked_token
 from planproof_core.clients.schedule import RemoteSchedules
@@ -55,7 +57,8 @@ class ReplayDrawer:
         except (BadInput, Fault) as error:
             advice = "`planproof grade --reprove` proves it again."
             raise BadInput(f"The search for its regret disputes its optimum. {error} {advice}") from None
-        regret, replay = Regret.of(best), replay_of(turns, read_replies(trial.source), history, optimal, best)
+        replies, flaws = _replies_and_flaws(trial.source, sum(turn.message is not None for turn in turns))
+        regret, replay = Regret.of(best), replay_of(turns, replies, history, optimal, best)
         self._drawn.append((trial.digest, regret.unproved_weeks))
         return TrialPage(
             _TEMPLATE,
@@ -77,7 +80,9 @@ class ReplayDrawer:
             columns={
                 "worst_week_regret": None if regret.worst_week is None else regret.by_week[regret.worst_week],
                 "unproved_weeks": regret.unproved_weeks,
+                "finished_at": datetime.fromtimestamp(turns[-1].at_ms / 1000, UTC),
             },
+            flaws=flaws,
         )
 
     def finish(self) -> list[str]:
@@ -85,15 +90,28 @@ class ReplayDrawer:
             self._searches.keep_only({digest for digest, _ in self._drawn})
         if not (unproved := sum(weeks for _, weeks in self._drawn)):
             return []
+        games, seconds = sum(weeks > 0 for _, weeks in self._drawn), self._options.seconds
         return [
-            f"Weeks whose regret was not proved in {self._options.seconds:g} s: {unproved}. They show a range, "
-            "and their game's worst week a question mark. Run again with more --seconds to prove them."
+            f"In {games} of {len(self._drawn)} games, the regret of {unproved} weeks in all was not proved within "
+            f"{seconds:g} s, and shows as unknown. No score depends on it. Run again with more --seconds to prove it."
         ]
 
 
+def _replies_and_flaws(folder: Path, messages: int) -> tuple[list[str], list[str]]:
+    """The grade comes from the log, so it stands even where the files that are derived from the log are lost."""
+    flaws = [f"There is no {name}." for name in (TRANSCRIPT, REWARD) if not (folder / name).exists()]
+    try:
+        replies = read_replies(folder)
+    except BadInput as error:
+        return [], [*flaws, str(error)]
+    if len(replies) != messages and (folder / TRANSCRIPT).exists():
+        flaws.append(f"{TRANSCRIPT} has {len(replies)} replies, and the log has {messages} messages.")
+    return replies, flaws
+
+
 def _worst_week(regret: Regret) -> Cell:
-    week, doubt = regret.worst_week, "?" * bool(regret.unproved_weeks)
-    if week is None:
-        return Cell(doubt or "none", 0)
+    if (week := regret.worst_week) is None:
+        return Cell("unknown") if regret.unproved_weeks else Cell("none", 0)
     lost = regret.bounds[week][0]
+    doubt = ", or worse" if regret.unproved_weeks else ""
     return Cell(f"{short_dollars(lost)} in week {week}{doubt}", lost, f"week-{week}")

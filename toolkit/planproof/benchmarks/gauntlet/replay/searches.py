@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Protocol
@@ -49,6 +49,8 @@ class Searches:
         self._lock = threading.Lock()
         self._under_way: WeakValueDictionary[bytes, threading.Lock] = WeakValueDictionary()
         make_folder(path.parent)
+        with suppress(OSError):  # SQLite names the cause
+            path.touch(mode=0o600)  # a schedule gives a game's hidden numbers away
         with self._guarded():
             self._database = sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False)
             try:

@@ -1,0 +1,56 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from planproof import open_game
+from planproof.benchmarks.gauntlet import references
+from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+from planproof.benchmarks.gauntlet.catalog import GAMES
+from planproof.benchmarks.gauntlet.factory.certification import MOST_TRIES
+from planproof.benchmarks.gauntlet.players import player_for
+from planproof.benchmarks.gauntlet.references import EXPERT, EXPERT_SEED, FIXED, SCORING, kept_files
+from planproof.harness.scoring import Allowance
+from planproof.harness.suite import link_suite, write_suite
+from tests.toolkit.report.trials import SAMPLES, report, save
+
+
+@pytest.fixture
+def trial(tmp_path, small_game, monkeypatch):
+    monkeypatch.setenv(references.CACHE_VARIABLE, str(tmp_path / "cache"))
+    return Gauntlet().read(save(tmp_path / "runs/a", small_game))
+
+
+def test_the_expert_plays_once_with_a_seed_that_certifies_no_task(trial, small_game, tmp_path):
+    assert EXPERT_SEED >= MOST_TRIES
+    assert SCORING.references([trial]) == {FIXED: {trial.digest: 6_475_011 / 8_945_724}, EXPERT: {}}
+    player_for("expert", small_game)(game := open_game(small_game), EXPERT_SEED)
+    plays = []
+    allowance = Allowance(progress=lambda done, total: plays.append(done))
+    for _ in range(2):
+        (row,) = report(trial.folder, out=tmp_path / "out", seconds=0, references=allowance)["leaderboard"]
+        assert row["references"][EXPERT] == pytest.approx(100 * game.result().npv / 8_945_724)
+    assert plays == [0, 1]
+
+
+def test_a_suite_keeps_the_experts_scores_and_is_still_whole(trial, small_game_path, tmp_path):
+    (games := tmp_path / "suite/gauntlet").mkdir(parents=True)
+    suite = write_suite(games.parent, [GAMES.entry(games.parent, games / shutil.copy(small_game_path, games))])
+    link_suite(trial.folder.parent, suite)
+    found = SCORING.references([trial := replace(trial, suite=suite.digest)], Allowance())
+    shutil.rmtree(tmp_path / "cache")
+    assert SCORING.references([trial]) == found and found[EXPERT] and len(GAMES.in_suite(suite)) == 1
+
+
+def test_the_stored_sample_is_read_and_a_torn_file_is_passed_over(trial):
+    (path,) = kept_files(trial)
+    path.parent.mkdir(parents=True)
+    shutil.copy(SAMPLES / "report/reference.json", path)
+    assert SCORING.references([trial])[EXPERT] == {trial.digest: 0.875}
+    path.write_text("{")
+    assert SCORING.references([trial])[EXPERT] == {}
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(trial, tmp_path):
+    (tmp_path / "cache").touch()
+    assert SCORING.references([trial], Allowance())[EXPERT]

@@ -1,0 +1,64 @@
+"""What the index says first."""
+
+import re
+
+import pytest
+
+from tests.toolkit.report.marks import ERROR, play, report
+from tests.toolkit.report.test_comparison import BASE, ahead
+
+
+@pytest.fixture
+def told(tmp_path):
+    """The report's findings, and its index as plain text."""
+
+    def tell():
+        (findings,) = report(tmp_path, out=tmp_path / "out")["findings"]
+        return findings, re.sub(r"<[^>]+>", " ", (tmp_path / "out/index.html").read_text().partition("<body>")[2])
+
+    return tell
+
+
+def test_a_clear_leader_is_named_with_its_lead_and_its_cost(tmp_path, told):
+    play(tmp_path, "ash", ahead(6), dollars=1.5)
+    play(tmp_path, "elm", BASE, dollars=0.025)
+    findings, text = told()
+    assert findings["decided"] and findings["headline"] == "ash leads, with a score of 62.5 out of 100."
+    assert "its lead over elm is 6.0 points" in text
+    assert "ash cost $1.50 a trial ($15.00 in all). elm cost $0.025 a trial ($0.25 in all)." in text
+
+
+def test_a_close_race_is_not_called_and_says_what_would_decide_it(tmp_path, told):
+    for name, scores in {"ash": ahead(1), "elm": BASE, "oak": ahead(-20)}.items():
+        play(tmp_path, name, scores)
+    findings, text = told()
+    assert not findings["decided"] and "ahead of elm, but it is too close to call" in findings["headline"]
+    assert re.search(r"about \d+ more tasks would decide it. It is clearly ahead of the rest", text)
+
+
+def test_an_agent_does_not_lead_by_playing_only_the_easy_tasks(tmp_path, told):
+    play(tmp_path, "picky", [0.8] * 10)
+    play(tmp_path, "thorough", [0.9] * 10 + [0.1] * 10)
+    findings, text = told()
+    assert findings["leader"]["agent"] == "thorough" and "only 10 of 20 tasks" in text
+
+
+def test_an_agent_does_not_lead_by_turning_its_losses_into_errors(tmp_path, told):
+    play(tmp_path, "ash", [*ahead(6)[:8], ERROR, ERROR])
+    play(tmp_path, "elm", BASE, earlier_errors=["The store was down."])
+    findings, text = told()
+    assert not findings["decided"] and "errors leave it open" in findings["headline"]
+    assert "ash: 2 trials ended in an error" in text and "elm: 10 trials got a score only on a rerun" in text
+    assert "The store was down." in text
+
+
+def test_agents_that_share_no_task_are_not_ranked(tmp_path, told):
+    play(tmp_path, "ash", [0.9])
+    play(tmp_path, "elm", [[], 0.1])
+    findings, _ = told()
+    assert not findings["decided"] and "not every agent has a score on its tasks" in findings["headline"]
+
+
+def test_a_report_of_errors_alone_says_so(tmp_path, told):
+    play(tmp_path, "ash", [ERROR])
+    assert told()[0]["headline"] == "No agent has a score: every trial ended in an error."

@@ -1,0 +1,96 @@
+"""Where the index page's charts put their marks. A position is a percentage of an axis."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from planproof.harness.points import POINTS
+from planproof.report.contests import Contest, Placing
+from planproof.report.leaderboard import LeaderboardRow
+from planproof.report.sentences import price, tokens_each
+
+_LOG_FROM = 20  # costs that differ by this factor get a logarithmic axis
+_LETTER, _LINE = 1.2, 6  # the room that a name takes beside its dot: across for each letter, and up
+_MOST_LETTERS = 40
+
+
+@dataclass(frozen=True)
+class Axis:
+    ticks: Sequence[float]  # the first and the last are its ends
+    logarithmic: bool = False
+
+    def at(self, value: float) -> float:
+        scaled = math.log if self.logarithmic else float
+        start, end = scaled(self.ticks[0]), scaled(self.ticks[-1])
+        return round(100 * (scaled(value) - start) / (end - start), 2)
+
+
+@dataclass(frozen=True)
+class Dot:
+    place: Placing
+    cost: float
+    side: str  # left or right, where there is room for its name
+
+
+@dataclass(frozen=True)
+class CostChart:
+    unit: str
+    spell: Callable[[float], str]
+    across: Axis
+    up: Axis
+    dots: list[Dot]
+    missing: list[Placing]  # that have no cost in this unit
+
+
+_COSTS: dict[str, tuple[Callable[[LeaderboardRow], float | None], Callable[[float], str]]] = {
+    "dollars": (lambda row: row.cost.dollars_each, price),
+    "tokens": (tokens_each, "{:,.0f}".format),
+    "seconds": (
+        lambda row: row.effort.seconds,
+        lambda seconds: f"{seconds:,.0f} s" if seconds >= 100 else f"{seconds:.3g} s",
+    ),
+}
+
+
+def score_axis(places: Sequence[Placing]) -> Axis:
+    """Up to 100, from a round number below every interval and reference line."""
+    lowest = min(min(place.score.low or 0, *place.row.references.values(), POINTS) for place in places)
+    return Axis(range(0, POINTS + 1, 20) if lowest < 42 else range(int(lowest - 2) // 10 * 10, POINTS + 1, 10))
+
+
+def cost_chart(contest: Contest) -> CostChart | None:
+    """In dollars if any agent has them, or else in tokens, or else in seconds."""
+    for unit, (cost_of, spell) in _COSTS.items():
+        if costed := [(place, cost) for place in contest.scored if (cost := cost_of(place.row)) is not None]:
+            across, up = _cost_axis([cost for _, cost in costed]), score_axis([place for place, _ in costed])
+            spots = [(across.at(cost), up.at(place.score.value)) for place, cost in costed]
+            sides = _sides(spots, [place.label for place, _ in costed])
+            dots = [Dot(place, cost, side) for (place, cost), side in zip(costed, sides, strict=True)]
+            return CostChart(unit, spell, across, up, dots, [p for p in contest.scored if cost_of(p.row) is None])
+    return None
+
+
+def _cost_axis(costs: Sequence[float]) -> Axis:
+    least, most = min(costs), max(costs)
+    if least > 0 and most >= _LOG_FROM * least:
+        powers = range(math.floor(math.log10(least)), math.floor(math.log10(most)) + 2)
+        return Axis([10.0**power for power in powers], logarithmic=True)
+    most = most or 1
+    unit = 10.0 ** math.floor(math.log10(most / 4))
+    step = next(unit * size for size in (1, 2, 5, 10) if 4 * unit * size >= most)
+    return Axis([step * tick for tick in range(int(most / step) + 2)])
+
+
+def _sides(spots: Sequence[tuple[float, float]], names: Sequence[str]) -> Iterator[str]:
+    """For each name in turn, the side of its dot that is free of dots and earlier names, if either is."""
+    taken = [(x - _LETTER, x + _LETTER, y) for x, y in spots]
+    for (x, y), name in zip(spots, names, strict=True):
+        near, far = 2 * _LETTER, _LETTER * (3 + min(len(name), _MOST_LETTERS))
+        for side, start, end in (("right", x + near, x + far), ("left", x - far, x - near)):
+            crowded = any(start < to and since < end and abs(y - at) < _LINE for since, to, at in taken)
+            if start >= 0 and end <= 100 and not crowded:
+                taken.append((start, end, y))
+                yield side
+                break
+        else:
+            yield ""
