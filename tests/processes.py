@@ -2,8 +2,10 @@
 
 import os
 import re
+import select
 import subprocess
 import sys
+from contextlib import suppress
 
 from planproof.testing import Services
 
@@ -34,3 +36,9 @@ class ServerProcess:
 
     def __exit__(self, *_):
         self.kill()
+
+
+def wait_until_gone(pid):
+    """For a process that is not our child. One that has died and is yet to be reaped counts as gone."""
+    with suppress(ProcessLookupError), open(os.pidfd_open(pid), "rb") as process:
+        assert select.select([process], [], [], 60)[0], f"Process {pid} still runs."

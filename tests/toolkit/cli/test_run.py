@@ -4,14 +4,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
 
 from planproof.benchmarks.gauntlet.local_game import open_game
 from planproof.benchmarks.gauntlet.players import player_for
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
+from tests.processes import wait_until_gone
 
 TASK = "gauntlet-6x6-s6003"
 
@@ -107,32 +106,21 @@ def test_an_agent_that_crashes_is_scored_on_its_standing_orders_and_never_sees_t
     assert graded_the_same_again(planproof_cli, out)
 
 
-def test_an_agent_that_hangs_runs_out_of_time_and_is_stopped(planproof_cli, tmp_path):
-    agent = python_agent(tmp_path, "game.send('step'); print(os.getpid(), flush=True); time.sleep(999)")
-    out = tmp_path / "out"
-    assert planproof_cli("run", TASK, "--agent", agent, "--clock", 6, "--out", out).returncode == 0
-    assert results(out)[0]["ended_by"] == "clock"
-    assert gone(int(next(out.rglob("agent.log")).read_text()))
-    assert graded_the_same_again(planproof_cli, out)
-
-
-def gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-def test_an_interrupted_run_stops_its_agent_and_grades_nothing_half_played(tmp_path):
-    mark = tmp_path / "pid"
-    command = ["run", TASK, "--agent", f"echo $$ > {mark}; exec sleep 999", "--out", tmp_path / "out"]
-    with subprocess.Popen([sys.executable, "-m", "planproof", *command], stderr=subprocess.PIPE) as run:
-        while not (mark.exists() and mark.read_text()) and run.poll() is None:
-            time.sleep(0.05)
-        os.kill(run.pid, signal.SIGTERM)
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGTERM, 130), (signal.SIGHUP, 130), (signal.SIGKILL, -9)])
+def test_an_agent_ends_with_its_run_and_nothing_half_played_is_graded(tmp_path, stop, status):
+    os.mkfifo(mark := tmp_path / "pid")
+    command = ["run", TASK, "--agent", f"sleep 999 & echo $! > {mark}; wait", "--out", tmp_path / "out"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "planproof", *command],
+        stderr=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # the tests may run under nohup
+    ) as run:
+        child = int(mark.read_text())
+        run.send_signal(stop)
         assert b"Traceback" not in run.communicate()[1]
-    assert run.returncode == 130
-    assert gone(int(mark.read_text()))
+    assert run.returncode == status
+    wait_until_gone(child)
     assert not list(tmp_path.rglob("*.json"))
 
 

@@ -25,6 +25,9 @@ BENCHMARK_VARIABLE = "PLANPROOF_BENCHMARK"
 _POLL = 1.0  # seconds between looks at the trial while a command runs
 # Reads a process group's id, and kills the group once its input closes, as that does however this process ends.
 _GUARD = 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'
+# Tells the guard its group, whose pipe it was given as its input, and only then becomes the user's command.
+_GUARDED = 'echo $$ >&0; exec "$0" -c "$1" </dev/null'
+_SHELL = "/bin/sh"
 
 
 class CommandSeat(Protocol):
@@ -98,21 +101,18 @@ def _running(
     """The command and its children end with the block, or with this process, even if that is killed."""
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
-        _GUARD, bufsize=0, shell=True, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+        _GUARD, shell=True, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
     ) as guard:
         process = subprocess.Popen(
-            command,
-            shell=True,
+            [_SHELL, "-c", _GUARDED, _SHELL, command],
             cwd=folder,
             env=_environment() | variables,
-            stdin=quiet,
+            stdin=guard.stdin,
             stdout=output,
             stderr=output,
             start_new_session=True,
         )
         try:
-            assert guard.stdin is not None
-            guard.stdin.write(b"%d\n" % process.pid)
             yield process
         finally:
             with suppress(ProcessLookupError, PermissionError):

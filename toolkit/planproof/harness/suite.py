@@ -1,6 +1,7 @@
 """A suite: a folder of tasks, with a suite.json that lists them, so that a score can say which tasks it is of."""
 
 import json
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -38,7 +39,7 @@ class _Manifest:
 @dataclass(frozen=True)
 class _Link:
     format: str
-    folder: str
+    folder: str  # the suite's, from the run's, so that the two can be moved together
 
 
 @dataclass(frozen=True)
@@ -137,14 +138,16 @@ def checksum(path: Path) -> str:
 
 def link_suite(out: Path, suite: Suite) -> None:
     """Notes in a run's folder where its suite is, for `suite_of`."""
-    write_json(_link_in(out, suite.digest), asdict(_Link(_LINK_FORMAT, str(suite.folder.resolve()))))
+    link = _Link(_LINK_FORMAT, os.path.relpath(suite.folder.resolve(), out.resolve()))
+    write_json(_link_in(out, suite.digest), asdict(link))
 
 
 def suite_of(trial: EndedTrial) -> Suite | None:
     """The suite in which `run` played a trial, if it is still where it was."""
+    out = trial.folder.resolve().parent
     with suppress(PlanproofError):
-        link = read_record(_link_in(trial.folder.absolute().parent, trial.suite), _Link, _LINK_FORMAT)
-        if (suite := read_suite(Path(link.folder))).digest == trial.suite:
+        link = read_record(_link_in(out, trial.suite), _Link, _LINK_FORMAT)
+        if (suite := read_suite((out / link.folder).resolve())).digest == trial.suite:
             return suite
     return None
 

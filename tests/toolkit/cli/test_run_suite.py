@@ -1,0 +1,99 @@
+"""`planproof run` on both benchmarks."""
+
+import json
+import shutil
+import tarfile
+import tempfile
+from types import SimpleNamespace
+
+import pytest
+
+from planproof.benchmarks.registry import BENCHMARKS
+from planproof.cli.run import fingerprint
+from planproof.harness.folders import find_trials
+from planproof.harness.reader import read_trials
+from planproof_core.errors import NotReady
+from tests.suites import ALLOCATION, ORACLE, in_process, small_suite
+
+
+@pytest.fixture
+def suite(tmp_path):
+    return small_suite(tmp_path / "suite")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, suite, tmp_path):
+    return lambda *flags: in_process(monkeypatch, capsys)("run", suite.folder, "--out", tmp_path / "out", *flags)
+
+
+def trials(tmp_path):
+    found = read_trials(find_trials([tmp_path / "out"], BENCHMARKS), BENCHMARKS)
+    return {trial.conditions.benchmark: trial for trial in found}
+
+
+@pytest.mark.parametrize(("player", "remote"), [("oracle", False), ("nop", False), ("oracle", True), ("nop", True)])
+def test_the_oracle_passes_everything_and_nop_nothing(run, suite, running, monkeypatch, tmp_path, player, remote):
+    monkeypatch.setenv("PLANPROOF_CONTROL_TOKEN", running.control_token)
+    status, said = run("--player", player, *["--server", running.control_address] * remote)
+    assert status == 0, said
+    assert {
+        name: (trial.passed, trial.suite, trial.conditions.isolated) for name, trial in trials(tmp_path).items()
+    } == dict.fromkeys(("gauntlet", "allocbench"), (player == "oracle", suite.digest, True))
+    assert "2 of 2 trials are already played" in run("--player", player)[1]
+
+
+def test_a_command_works_in_a_copy_of_the_workspace_and_its_submission_is_kept(run, suite, tmp_path):
+    agent = f'test "$PLANPROOF_BENCHMARK" = gauntlet || {{ rm README.md; cp {suite.folder / ORACLE} allocator; }}'
+    assert run("--agent", agent, "--label", "mine", "--clock", 900)[0] == 0
+    solved = trials(tmp_path)["allocbench"]
+    assert (solved.passed, solved.conditions.isolated, solved.agent.settings) == (True, False, {"clock_seconds": 900})
+    with tarfile.open(solved.folder / "submission.tar.gz") as kept:
+        assert kept.extractfile("allocator/solve.py").read() == (suite.folder / ORACLE).read_bytes()
+    assert json.loads((solved.folder / "verdict.json").read_text())["agent"] == "mine"
+    assert (suite.folder / ALLOCATION / "workspace/README.md").exists()
+    assert "another game, agent" in run("--agent", ":", "--label", "mine", "--only", "allocbench")[1]
+
+
+def test_a_command_that_wrecks_its_workspace_fails(run, tmp_path):
+    assert run("--agent", 'rm -r "$PWD"; exit 1', "--only", "allocbench")[0] == 0
+    assert set(trials(tmp_path)["allocbench"].measures.failed_rules) == {"run/missing"}
+
+
+@pytest.mark.parametrize("benchmark", ["gauntlet", "allocbench"])
+def test_a_mistyped_command_stops_the_run_with_its_stderr_and_is_played_again_once_mended(run, tmp_path, benchmark):
+    flags = "--agent", f"sh {tmp_path}/agent.sh", "--only", benchmark, "--sandbox", "none"
+    status, said = run(*flags, "--trials", 3)
+    assert (status, "3 of 3 trials have no score" in said, "No such file" in said) == (2, True, True)
+    assert [path.parent.name[-1] for path in (tmp_path / "out").glob("*/*.json")] == ["1"]
+    (tmp_path / "agent.sh").write_text("rm -rf allocator\n" * (benchmark == "allocbench"))
+    assert run(*flags)[0] == 0
+    (error,) = (graded := trials(tmp_path)[benchmark]).earlier_errors
+    assert "failed before it began" in error
+    assert "No such file" in (graded.folder / "attempt-1.log").read_text()
+
+
+def test_a_player_of_games_leaves_the_other_tasks_out(run, tmp_path):
+    status, said = run("--player", "fcfs")
+    assert (status, "its tasks are left out" in said, list(trials(tmp_path))) == (0, True, ["gauntlet"])
+
+
+def test_a_sandbox_that_cannot_start_stops_the_run_before_any_trial(run, monkeypatch, tmp_path):
+    def no_sandbox(*_):
+        raise NotReady("bubblewrap is not installed.")
+
+    monkeypatch.setattr("planproof.cli.venue.open_sandbox", no_sandbox)
+    assert run("--agent", "true") == (2, "planproof: bubblewrap is not installed.\n")
+    assert not list(tmp_path.glob("out/*__1"))
+
+
+@pytest.mark.parametrize("full", ["out", "tmp"])
+def test_a_full_disk_stops_the_run_before_any_trial(run, monkeypatch, tmp_path, full):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(total=1, free=(path.name != full) << 30))
+    status, said = run("--agent", "true")
+    assert (status, f"No space is left for {tmp_path / full}" in said, "TMPDIR" in said) == (2, True, full == "tmp")
+
+
+def test_the_fingerprint_of_a_command_of_release_1_has_not_changed():
+    assert fingerprint("fcfs", None, None, None, 0, tools="") == "95b3c3f7329a"
+    assert fingerprint("fcfs", None, None, None, 0, tools="code") != "95b3c3f7329a"

@@ -1,0 +1,111 @@
+"""What a rerun keeps, and what two runs that share a folder do."""
+
+import json
+import stat
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+from planproof.benchmarks.gauntlet.catalog import task_of
+from planproof.harness import claims
+from planproof.harness.agents import AgentError, Halt, Interrupted
+from planproof.harness.errorfile import read_error
+from planproof.harness.loop import CUT_OFF, Run
+from planproof.harness.records import AgentRecord, ErroredTrial
+from planproof_core.errors import Conflict
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
+from tests.suites import SAMPLES
+
+GAME = public_task(PUBLIC_TASKS[0])
+RECORD = AgentRecord("scripted", "player", isolated=True, can_run_code=False)
+
+
+class Scripted:
+    """Each play takes the next step, which is an exception to raise or a function to call, and then finishes."""
+
+    record = RECORD
+
+    def __init__(self, *steps):
+        self.steps, self.plays = list(steps), 0
+
+    def play(self, seat):
+        self.plays += 1
+        step = self.steps.pop(0) if self.steps else int
+        if isinstance(step, Exception):
+            raise step
+        step()
+        seat.send("@chat finish")
+        return RECORD
+
+
+def play(agent, out, count=1, task=None):
+    run = Run(Gauntlet(), agent)
+    waiting = [trial for trial in run.plan([task or task_of(GAME)], count, out) if not run.recall(trial)]
+    return [ended for _, ended in run.play(waiting, 1)]
+
+
+def test_errors_and_retries_stay_on_record_after_a_rerun_and_a_regrade(tmp_path):
+    agent = Scripted(AgentError("One.", replace(RECORD, retries=3)), Interrupted(), ValueError("Two."))
+    play(agent, tmp_path)
+    with pytest.raises(Interrupted):
+        play(agent, tmp_path)
+    (errored,) = play(agent, tmp_path)
+    assert errored.attempts == 3
+    (graded,) = play(agent, tmp_path)
+    (graded.folder / "result.json").unlink()
+    for trial in (graded, Gauntlet().regrade(graded.folder)[0], Gauntlet().read(graded.folder)):
+        assert (trial.earlier_errors, trial.agent.retries) == (("One.", CUT_OFF, "ValueError: Two."), 3)
+    assert not {".playing", "error.json"} & {path.name for path in graded.folder.iterdir()}
+
+
+def test_the_errors_that_release_1_counted_stay_counted():
+    error = replace(read_error(SAMPLES / "trial-error"), attempts=3)
+    assert (len(error.errors), error.errors[-1]) == (3, error.error)
+
+
+def test_a_halt_starts_no_more_trials_and_a_rerun_plays_the_others_first(tmp_path):
+    halting = Scripted(Halt("Spent.", RECORD))
+    with pytest.raises(Halt, match="Spent"):
+        play(halting, tmp_path, 3)
+    assert (halting.plays, len(list(tmp_path.iterdir()))) == (1, 1)
+    assert [len(ended.earlier_errors) for ended in play(Scripted(), tmp_path, 3)] == [0, 0, 1]
+
+
+def test_a_second_run_waits_for_a_trial_that_is_being_played_and_takes_its_grade(tmp_path, monkeypatch):
+    playing, refused, real = threading.Event(), threading.Event(), claims._try_to_claim
+    monkeypatch.setattr(claims, "_POLL", 0.01)
+    monkeypatch.setattr(claims, "_try_to_claim", lambda path: real(path) or refused.set())
+    first, second = Scripted(lambda: (playing.set(), refused.wait())), Scripted()
+    with ThreadPoolExecutor() as pool:
+        early = pool.submit(play, first, tmp_path)
+        playing.wait()
+        (late,) = play(second, tmp_path)
+    assert (first.plays, second.plays, late.earlier_errors) == (1, 0, ())
+    assert late.details == early.result()[0].details
+
+
+@pytest.mark.parametrize("steps", [[], [ValueError()]])
+def test_a_secret_trial_is_its_owners_alone(tmp_path, steps):
+    (ended,) = play(Scripted(*steps), tmp_path, task=task_of(replace(GAME, secret=True)))
+    assert isinstance(ended, ErroredTrial) == bool(steps)
+    assert stat.S_IMODE(ended.folder.stat().st_mode) == 0o700
+    assert {stat.S_IMODE(path.stat().st_mode) for path in ended.folder.iterdir()} == {0o600}
+
+
+def test_a_trial_from_outside_a_suite_is_not_taken_for_one_of_it(tmp_path):
+    play(Scripted(), tmp_path)
+    with pytest.raises(Conflict, match="not played in this suite"):
+        play(Scripted(), tmp_path, task=replace(task_of(GAME), suite="abc"))
+
+
+def test_a_trial_that_was_killed_after_its_log_is_made_whole_and_not_played_again(tmp_path):
+    (graded,) = play(Scripted(), tmp_path)
+    whole = {path: path.read_text() for path in graded.folder.iterdir()}
+    for name in ("transcript.jsonl", "reward.json", "result.json"):
+        (graded.folder / name).unlink()
+    assert play(Scripted(), tmp_path) == []
+    assert whole == {path: path.read_text() for path in graded.folder.iterdir()}
+    assert json.loads(whole[graded.folder / "transcript.jsonl"])["message"] == "@chat finish"
