@@ -17,7 +17,9 @@ R = TypeVar("R")
 LARGEST_MESSAGE = 64 * 2**20  # bytes
 KEEPALIVE_MS = 20_000  # finds a server that vanished in the middle of a long call
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0  # seconds
+LEAN_OPTIONS = (("grpc.enable_channelz", 0), ("grpc.census", 0))  # bookkeeping that nothing here reads
 _OPTIONS = (
+    *LEAN_OPTIONS,
     ("grpc.enable_http_proxy", 0),  # a proxy variable would capture calls to localhost
     ("grpc.service_config", '{"loadBalancingConfig": [{"round_robin": {}}]}'),
     ("grpc.service_config_disable_resolution", 1),

@@ -2,4 +2,10 @@
 
 CACHED_GAMES = 6_000
 CONNECTIONS = 8  # to PostgreSQL
+MOST_CALLS = 256  # that one service works on or keeps waiting
+
+# One game's budgets.
 GAME_RATE = 1_000.0  # messages a second
+GAME_CPU = 0.1  # of a core, in the chat and again in the sim
+GAME_MEGABYTES = 64.0  # of stored turns
+GAME_CALLS = 16  # open at once

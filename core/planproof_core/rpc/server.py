@@ -2,24 +2,40 @@
 
 import ipaddress
 import socket
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from planproof_core.errors import BadInput
-from planproof_core.rpc.client import KEEPALIVE_MS, LARGEST_MESSAGE
+from planproof_core.rpc import health
+from planproof_core.rpc.client import KEEPALIVE_MS, LARGEST_MESSAGE, LEAN_OPTIONS
+from planproof_core.rpc.defaults import MOST_CALLS
 from planproof_core.rpc.handlers import Answerer, Service
+from planproof_core.rpc.lobby import Lobby
 from planproof_core.rpc.tls import Identity, own_plain_addresses
 
-__all__ = ["LOOPBACK", "MOST_CALLS", "Server", "Service", "is_loopback"]
+__all__ = ["LOOPBACK", "Server", "Service", "is_loopback"]
 
 LOOPBACK = "127.0.0.1"
-MOST_CALLS = 256
 _LARGEST_OPEN_REQUEST = 4 * 2**20  # bytes, on a port where no call needs the control token
-_HEALTH_THREADS, _REFUSAL_THREADS = 16, 1  # an open reflection stream holds one of health's
+_REFLECTION = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"]
+_MOST_THREADS = 10**6  # made as needed: the lobby and each service's places bound how many are ever kept waiting
+_OPTIONS = (
+    *LEAN_OPTIONS,
+    ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+    ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MS // 2),
+    ("grpc.server_handshake_timeout_ms", 10_000),  # ends a connection that never speaks
+)
+_OPEN_PORT_OPTIONS = (
+    ("grpc.max_receive_message_length", _LARGEST_OPEN_REQUEST),
+    ("grpc.http2.bdp_probe", 0),  # keeps the window small, and so what a call can make us buffer before it is read
+    ("grpc.max_concurrent_streams", 1024),
+    ("grpc.max_connection_age_grace_ms", 180_000),  # longer than any turn; then replies that nobody took are dropped
+)
 
 
 class Server:
@@ -40,17 +56,15 @@ class Server:
         connection_age: float = 0.0,
     ) -> None:
         self._control_hash = control_hash
-        self._health = health.HealthServicer()
         self._answerers: list[Answerer] = []
-        self._refusers = ThreadPoolExecutor(_REFUSAL_THREADS, "refusal")
-        options = [
-            ("grpc.so_reuseport", 0),  # or a second server would silently share the port
-            ("grpc.max_receive_message_length", LARGEST_MESSAGE if control else _LARGEST_OPEN_REQUEST),
-            ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MS // 2),
-        ]
+        self._lobby = Lobby()
+        self._draining, self._stopped = threading.Event(), threading.Event()
+        limits = [("grpc.max_receive_message_length", LARGEST_MESSAGE)] if control else _OPEN_PORT_OPTIONS
+        options = [*_OPTIONS, *limits]
         if connection_age:
             options.append(("grpc.max_connection_age_ms", max(1, round(1000 * connection_age))))
-        self._server = grpc.server(ThreadPoolExecutor(_HEALTH_THREADS, "health"), options=options)
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "call")
+        self._server = grpc.server(self._threads, options=options)
         bracketed = f"[{host}]" if ":" in host else host
         _check_port(host, port)
         try:
@@ -65,27 +79,45 @@ class Server:
         self.address = f"{reachable}:{self.port}"
         self._plain = identity is None
 
-    def start(self, services: Sequence[Service], most_calls: int = MOST_CALLS) -> None:
-        """Each service holds `most_calls`, being worked on or waiting for a thread, and refuses more."""
-        self._answerers = [Answerer(service, self._control_hash, most_calls, self._refusers) for service in services]
-        self._server.add_generic_rpc_handlers(self._answerers)
+    def start(
+        self, services: Sequence[Service], most_calls: int = MOST_CALLS, works: Callable[[], bool] | None = None
+    ) -> None:
+        """Each service holds `most_calls`, being worked on or waiting, and refuses more.
+
+        Health reports `works`, or by default whether these services can serve.
+        """
         names = [service.descriptor.full_name for service in services]
-        for name in names:
-            self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
+        checks = health.Health(names, works or self.is_serving, self._draining)
+        described = [*names, health.CONTRACT.full_name, _REFLECTION.full_name]
+        standard = (
+            # Apart, since watchers stay and would use up the places of checks.
+            Service(health.CONTRACT, SimpleNamespace(Check=checks.Check), control=False, threads=MOST_CALLS),
+            Service(health.CONTRACT, SimpleNamespace(Watch=checks.Watch), control=False, most_calls=32),
+            Service(_REFLECTION, reflection.ReflectionServicer(described), control=False),
+        )
+        self._answerers = [Answerer(service, self._control_hash, most_calls, self._lobby) for service in services]
+        for answerer in (*self._answerers, *(Answerer(service, "", MOST_CALLS, self._lobby) for service in standard)):
+            handler = grpc.method_handlers_generic_handler(answerer.service.descriptor.full_name, answerer.handlers)
+            self._server.add_generic_rpc_handlers([handler])
         self._server.start()
+        threading.Thread(target=self._watch_lobby, name="lobby", daemon=True).start()
         if self._plain:
             own_plain_addresses.add(self.address)
 
+    def is_serving(self) -> bool:
+        return all(answerer.is_serving() for answerer in self._answerers)
+
     def stop(self, grace: float = 10.0) -> None:
         """Refuse new calls, and give those under way `grace` seconds to end."""
-        self._health.enter_graceful_shutdown()
+        self._draining.set()
         self._server.stop(grace).wait()
+        self._stopped.set()
         own_plain_addresses.discard(self.address)
-        self._refusers.shutdown(wait=False)
-        for answerer in self._answerers:
-            answerer.close()
+        self._threads.shutdown(wait=False)
+
+    def _watch_lobby(self) -> None:
+        while not self._stopped.wait(1.0):
+            self._lobby.end_overdue()
 
 
 def is_loopback(host: str) -> bool:

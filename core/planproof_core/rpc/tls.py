@@ -4,6 +4,7 @@ import os
 import ssl
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import grpc
 
@@ -25,14 +26,31 @@ class Identity:
     key: Path
 
     def credentials(self) -> grpc.ServerCredentials:
+        """The files are read again for each new connection, so a renewed certificate needs no restart."""
+        served = self._checked_pair()
+
+        def renewed() -> Any:
+            """None keeps the certificate that is in use."""
+            nonlocal served
+            try:
+                if (_read(self.key), _read(self.certificate)) == served:
+                    return None
+                served = self._checked_pair()
+            except BadInput:  # a renewal that has written one file and not yet the other
+                return None
+            return grpc.ssl_server_certificate_configuration([served])
+
+        return grpc.dynamic_ssl_server_credentials(grpc.ssl_server_certificate_configuration([served]), renewed)
+
+    def _checked_pair(self) -> tuple[bytes, bytes]:
         certificate, key = _read(self.certificate), _read(self.key)
         try:  # gRPC would only say that it cannot listen
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.certificate, self.key, password="")
-        except ssl.SSLError:
+        except OSError:
             raise BadInput(
                 f"{self.certificate} and {self.key} should be a PEM certificate and its own key, with no passphrase."
             ) from None
-        return grpc.ssl_server_credentials([(key, certificate)])
+        return key, certificate
 
 
 def authority_for(address: str) -> str:

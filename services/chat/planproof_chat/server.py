@@ -1,5 +1,6 @@
 """The chat's gRPC service."""
 
+from dataclasses import replace
 from secrets import token_hex
 
 from planproof_chat.conversation import Conversation
@@ -8,24 +9,29 @@ from planproof_core.clients.planner import RemotePlanner
 from planproof_core.clients.play import RemotePlay
 from planproof_core.errors import Denied, Unavailable
 from planproof_core.gauntlet.outcome import Outcome
+from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.codec import decode
+from planproof_core.rpc.health import is_serving
 from planproof_core.rpc.server import Service
 from planproof_core.stubs.chat.v1 import chat_pb2
 from planproof_core.stubs.game.v1 import outcome_pb2
 
 _CACHED_ROSTERS = 20_000
 _LONGEST_TOKEN = 1_000
+_SIMS_ASKED = 2  # calls go to each replica in turn, and one that is unwell does not stop play
 
 
-def chat_service(sim: Peer, planner: Peer) -> Service:
-    """The chat in front of a sim and a planner that it calls over gRPC."""
-    return conversation_service(Conversation(RemotePlay(sim), RemotePlanner(planner).plan, _CACHED_ROSTERS))
+def chat_service(sim: Peer, planner: Peer, budgets: Budgets) -> Service:
+    """The chat in front of a sim and a planner that it calls over gRPC. It is healthy while some sim is."""
+    service = conversation_service(Conversation(RemotePlay(sim), RemotePlanner(planner).plan, _CACHED_ROSTERS))
+    return replace(service, budgets=budgets, works=lambda: any(is_serving(sim) for _ in range(_SIMS_ASKED)))
 
 
 def conversation_service(conversation: Conversation[outcome_pb2.Outcome], only_game: str = "") -> Service:
     """With `only_game`, a game token, every message goes to that game, whatever token it carries."""
-    return Service(chat_pb2.DESCRIPTOR.services_by_name["ChatService"], _Chat(conversation, only_game), control=False)
+    contract = chat_pb2.DESCRIPTOR.services_by_name["ChatService"]
+    return Service(contract, _Chat(conversation, only_game), control=False, faces_agents=True)
 
 
 class _Chat:

@@ -5,17 +5,18 @@ from pathlib import Path
 from planproof_core.rpc import defaults
 from planproof_sim.backup import back_up_postgres, back_up_sqlite, restore_postgres, restore_sqlite
 from planproof_sim.games import Games
-from planproof_sim.pace import Pace
 from planproof_sim.sqlite import SqliteStore
 from planproof_sim.store import Store
 
-__all__ = ["Games", "Pace", "back_up_postgres", "back_up_sqlite", "open_store", "restore_postgres", "restore_sqlite"]
+__all__ = ["Games", "back_up_postgres", "back_up_sqlite", "open_store", "restore_postgres", "restore_sqlite"]
 
 
-def open_store(file: Path, database: str = "", connections: int = defaults.CONNECTIONS, wait: float = 0.0) -> Store:
+def open_store(
+    file: Path, database: str = "", connections: int = defaults.CONNECTIONS, wait: float = 0.0, reserve_bytes: int = 0
+) -> Store:
     """The PostgreSQL store at the URL `database`, or without one the SQLite store in `file`."""
     if not database:
-        return SqliteStore(file)
+        return SqliteStore(file, reserve_bytes)
     from planproof_sim.postgres import PostgresStore  # its driver is an optional extra
 
     return PostgresStore(database, connections, wait)

@@ -1,25 +1,30 @@
 """What can be done with stored games: by an agent, with a game token, and by an operator, with a game id."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from planproof_core.clock import wall_clock
-from planproof_core.errors import BadInput, Conflict, Denied, NotFound, Stale
+from planproof_core.errors import BadInput, Conflict, Denied, NotFound, Stale, Unavailable
+from planproof_core.gauntlet.commands import Finish
 from planproof_core.gauntlet.gamefile import checked
 from planproof_core.gauntlet.log import GameSummary, Message, Setup, Turn, TurnKind, check_repeat
-from planproof_core.gauntlet.outcome import View
+from planproof_core.gauntlet.outcome import Outcome, View
 from planproof_core.gauntlet.rules import start_game
 from planproof_core.gauntlet.terms import Roster
 from planproof_core.rpc.codec import decode, encode
-from planproof_core.rpc.defaults import CACHED_GAMES
+from planproof_core.rpc.defaults import CACHED_GAMES, GAME_MEGABYTES
 from planproof_core.rpc.logs import log
 from planproof_core.rpc.tokens import SHORTEST_TOKEN, game_id_of
 from planproof_core.stubs.game.v1 import outcome_pb2, truth_pb2
 from planproof_sim import metrics
 from planproof_sim.ledger import Head, Ledger
-from planproof_sim.pace import Pace
+from planproof_sim.outages import Outages
 from planproof_sim.store import GameRow, Store
+
+T = TypeVar("T")
 
 _RACES = 20  # how often a turn is played again after another has got in first
 _BUSY = "Other messages keep changing this game, so nothing was done. Send it again."
@@ -33,37 +38,31 @@ class Games:
         store: Store,
         now_ms: Callable[[], int] = wall_clock,
         cached_games: int = CACHED_GAMES,
-        pace: Pace | None = None,
+        game_megabytes: float = GAME_MEGABYTES,
     ) -> None:
         self._store = store
         self._now_ms = now_ms
         self._ledger = Ledger(store, cached_games)
-        self._pace = pace
+        self._game_megabytes = game_megabytes or math.inf
+        self._outages = Outages(now_ms)
+
+    def works(self) -> bool:
+        """Whether a turn can be stored now."""
+        try:
+            self._store.probe()
+        except Unavailable:
+            return False
+        return not self._outages.ongoing()
 
     def roster(self, game_token: str) -> Roster:
-        return _admit(self._ledger.recent, game_token).game.roster()
+        return self._play(game_token, lambda game_id: self._ledger.recent(game_id).game.roster())
 
     def view(self, game_token: str) -> tuple[View, int]:
-        game = _admit(self._ledger.current, game_token).game
+        game = self._play(game_token, self._ledger.current).game
         return game.view(), game.turns
 
     def take(self, game_token: str, message: Message, expected_turns: int | None = None) -> outcome_pb2.Outcome:
-        head = _admit(self._ledger.to_extend, game_token)
-        if self._pace is not None:
-            self._pace.admit(head.game_id)
-        for _ in range(_RACES):
-            game = head.game.copy()
-            turn = game.take(message, self._now_ms()) if expected_turns in (None, game.turns) else None
-            if isinstance(turn, Turn) and (stored := self._ledger.append(head, game, turn)):
-                return stored.outcome
-            if first := self._first_time(head.game_id, message):
-                return first
-            tried, head = head, _admit(self._ledger.current, game_token)
-            if head.link == tried.link and not isinstance(turn, Turn):
-                if turn is None:
-                    break
-                return encode(turn, outcome_pb2.Outcome)
-        raise Stale(_BUSY)
+        return self._play(game_token, lambda game_id: self._take(game_id, message, expected_turns))
 
     def create(self, setup: Setup, game_token: str) -> str:
         if len(game_token) < SHORTEST_TOKEN:
@@ -90,11 +89,14 @@ class Games:
         if self._is_late(summary):
             self.finish(game_id)
             return self.summary(game_id)
-        return summary
+        return replace(summary, failed_turns=self._outages.failed_turns(game_id))
 
     def summaries(self) -> Iterator[GameSummary]:
         for summary in self._store.summaries():
-            yield self.summary(summary.game_id) if self._is_late(summary) else summary
+            failed_turns = self._outages.failed_turns(summary.game_id)
+            yield (
+                self.summary(summary.game_id) if self._is_late(summary) else replace(summary, failed_turns=failed_turns)
+            )
 
     def finish(self, game_id: str) -> None:
         for _ in range(_RACES):
@@ -104,6 +106,7 @@ class Games:
             game = head.game.copy()
             turn = game.apply(TurnKind.EXPIRY if game.is_late(now) else TurnKind.FINISH, None, now)
             if self._ledger.append(head, game, turn):
+                self._outages.note_success()
                 return
         raise Stale(_BUSY)
 
@@ -130,6 +133,46 @@ class Games:
                 log(logging.INFO, "game pruned", game=summary.game_id)
             yield replace(summary, ended=ended)
 
+    def _play(self, game_token: str, action: Callable[[str], T]) -> T:
+        """Run an agent's action on the id of its game."""
+        game_id = game_id_of(game_token)
+        try:
+            return action(game_id)
+        except NotFound:
+            raise Denied("This game token opens no game on this server.") from None
+        except Unavailable:
+            self._outages.note_failure(game_id)
+            raise
+
+    def _take(self, game_id: str, message: Message, expected_turns: int | None) -> outcome_pb2.Outcome:
+        head = self._ledger.to_extend(game_id)
+        for _ in range(_RACES):
+            game, turn = head.game.copy(), None
+            if expected_turns in (None, game.turns):
+                turn = self._refusal_for_size(head, message) or game.take(message, self._now_ms())
+            if isinstance(turn, Turn) and (stored := self._ledger.append(head, game, turn)):
+                self._outages.note_success()
+                return stored.outcome
+            if first := self._first_time(game_id, message):
+                self._store.confirm()
+                return first
+            tried, head = head, self._ledger.current(game_id)
+            if head.link == tried.link and not isinstance(turn, Turn):
+                if turn is None:
+                    break
+                return encode(turn, outcome_pb2.Outcome)
+        raise Stale(_BUSY)
+
+    def _refusal_for_size(self, head: Head, message: Message) -> Outcome | None:
+        """A game that has stored all that it may takes only the turn that ends it."""
+        game = head.game
+        if head.stored_bytes < 1e6 * self._game_megabytes or game.ending or game.is_late(self._now_ms()):
+            return None
+        if message.commands == (Finish(),) and not message.refusal:
+            return None
+        refusal = f"A game may store {self._game_megabytes:g} MB of messages and replies. Only `@chat finish` is left."
+        return Outcome(game.desk.week, game.questions_left, (), refusal, None)
+
     def _is_late(self, summary: GameSummary) -> bool:
         return not summary.ended and summary.deadline_ms is not None and self._now_ms() >= summary.deadline_ms
 
@@ -141,10 +184,3 @@ class Games:
         turn = truth_pb2.Turn.FromString(body)
         check_repeat(decode(turn.message, Message), message)
         return turn.outcome
-
-
-def _admit(find: Callable[[str], Head], game_token: str) -> Head:
-    try:
-        return find(game_id_of(game_token))
-    except NotFound:
-        raise Denied("This game token opens no game on this server.") from None

@@ -29,6 +29,7 @@ class Head:
     game_id: str
     game: Game
     link: bytes = b""
+    stored_bytes: int = 0  # of its turns
 
 
 class Ledger:
@@ -73,7 +74,7 @@ class Ledger:
         if game.ending:
             metrics.ENDED.labels(game.ending.ended_by.value).inc()
             log(logging.INFO, "game ended", game=head.game_id, by=game.ending.ended_by.value, turns=game.turns)
-        self._keep(Head(head.game_id, game, link))
+        self._keep(Head(head.game_id, game, link, head.stored_bytes + len(body)))
         return encoded
 
     def forget(self, game_id: str) -> None:
@@ -89,12 +90,12 @@ class Ledger:
         return self._advance(Head(game_id, start_game(_setup(setup))), self._store.turns(game_id))
 
     def _advance(self, head: Head, rows: Iterable[TurnRow]) -> Head:
-        game, link = head.game.copy(), head.link
+        game, link, stored_bytes = head.game.copy(), head.link, head.stored_bytes
         for row in rows:
             game.replay([_move(row)])
-            link = row.link
+            link, stored_bytes = row.link, stored_bytes + len(row.body)
         metrics.REPLAYED.inc(game.turns - head.game.turns)
-        head = Head(head.game_id, game, link)
+        head = Head(head.game_id, game, link, stored_bytes)
         self._keep(head)
         return head
 

@@ -1,7 +1,7 @@
 """The store in PostgreSQL, which any number of replicas can share."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -19,12 +19,17 @@ except ImportError:
 
 _MIGRATION_LOCK = 0x504C5046  # "PLPF"
 _POOL_SECONDS = 2.0  # that a call waits for a connection
+_ANSWER_SECONDS = 6.0  # for a statement and its commit: just over the database's own limit for the statement
 _DEFAULTS = {"application_name": "planproof", "client_encoding": "UTF8", "connect_timeout": "5"}
-# A database that vanishes without closing its sockets is given up within the ten seconds that a turn has.
-_LIVENESS = {"tcp_user_timeout": "5000", "keepalives_idle": "3", "keepalives_interval": "1"}
+# A standby is passed over, and a host that vanishes without closing its sockets is given up within seconds.
+_PRIMARY = {"target_session_attrs": "read-write"}
+_LIVENESS = {"connect_timeout": "2", "tcp_user_timeout": "3000", "keepalives_idle": "1", "keepalives_interval": "1"}
+# With `off` a commit is not yet on disk, and with `local` not yet on a synchronous standby.
 _SESSION = """
     SELECT set_config('statement_timeout', '5s', false),
-        CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END"""
+        CASE WHEN current_setting('synchronous_commit') IN ('off', 'local')
+            THEN set_config('synchronous_commit', 'on', false) END"""
+_PROBE = "UPDATE planproof_store SET version = version"
 
 # The store's version is how many of these it has had. Add to the end, and never edit one.
 # Replicas of the release before go on running during an upgrade, so a migration may only add.
@@ -48,7 +53,7 @@ TABLES = ("planproof_store", "games", "turns")
 class Database:
     """Where a PostgreSQL database is. Nothing that this says or raises holds the password."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, defaults: Mapping[str, str] | None = None) -> None:
         try:
             given = conninfo_to_dict(url.strip()) if url.strip().startswith(("postgresql://", "postgres://")) else None
         except (psycopg.Error, UnicodeError):
@@ -58,7 +63,7 @@ class Database:
                 "The database URL should read postgresql://USER:PASSWORD@HOST:PORT/NAME, "
                 "with any @, / or % in the password percent-encoded."
             )
-        self.settings: dict[str, Any] = _DEFAULTS | given
+        self.settings: dict[str, Any] = {**_DEFAULTS, **(defaults or {}), **given}
 
     def _connect(self, wait_seconds: float) -> psycopg.Connection[Any]:
         give_up = time.monotonic() + wait_seconds
@@ -86,15 +91,31 @@ class Database:
         return line.replace(password, "***") if password else line
 
 
+class _ImpatientConnection(psycopg.Connection[Any]):
+    """Gives up on a database that keeps its socket open and says nothing, which no setting of libpq's does.
+
+    That is a frozen server, a proxy in front of a lost one, or a commit that waits for a standby that is gone.
+    """
+
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        try:
+            return super().wait(gen, interval, timeout or _ANSWER_SECONDS)
+        except psycopg.Error:
+            if self.info.transaction_status is psycopg.pq.TransactionStatus.ACTIVE:
+                self.close()
+            raise
+
+
 class PostgresStore(SqlStore):
     """`wait_seconds` is how long the database may take to come up."""
 
     def __init__(self, url: str, connections: int = CONNECTIONS, wait_seconds: float = 0.0) -> None:
-        self._database = Database(url)
+        self._database = Database(url, _PRIMARY | _LIVENESS)
         with self._database.connected(wait_seconds) as connection:
             _migrate(connection)
         self._pool = ConnectionPool(
-            kwargs={"autocommit": True, "cursor_factory": psycopg.RawCursor, **_LIVENESS, **self._database.settings},
+            connection_class=_ImpatientConnection,
+            kwargs={"autocommit": True, "cursor_factory": psycopg.RawCursor, **self._database.settings},
             min_size=1,
             max_size=connections,
             timeout=_POOL_SECONDS,
@@ -103,6 +124,13 @@ class PostgresStore(SqlStore):
             configure=_configure,
             open=True,
         )
+
+    def probe(self) -> None:
+        self._write(_PROBE, ())
+
+    def confirm(self) -> None:
+        """A commit waits for the standby to have the log up to itself, and so everything before it."""
+        self.probe()
 
     def close(self) -> None:
         self._pool.close()
@@ -124,14 +152,18 @@ class PostgresStore(SqlStore):
             raise Unavailable(f"The store cannot be read ({self._cause(error)}).") from None
 
     def _execute(self, statement: str, values: Sequence[object]) -> psycopg.Cursor[Any]:
-        connection = self._pool.getconn()
+        connection, demoted = self._pool.getconn(), False
         try:
             return connection.execute(_dialect(statement), values, binary=True)
+        except psycopg.errors.ReadOnlySqlTransaction:
+            demoted = True
+            raise
         finally:
-            broken = connection.broken
+            if (
+                demoted or connection.closed
+            ):  # after a restart or a failover all are useless, and each would cost a call
+                self._pool.drain()
             self._pool.putconn(connection)
-            if broken:  # after a restart they all are, and each would cost a call
-                self._pool.check()
 
     def _cause(self, error: psycopg.Error) -> str:
         return "no connection to the database" if isinstance(error, PoolTimeout) else self._database.cause(error)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.log import Message, Setup
+from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.codec import decode, encode
 from planproof_core.rpc.server import Service
 from planproof_core.stubs.game.v1 import outcome_pb2, truth_pb2
@@ -14,12 +15,14 @@ from planproof_sim.games import Games
 _BATCH_BYTES = 2**20  # of turns in one reply, well under the 4 MB that clients accept by default
 
 
-def play_service(games: Games) -> Service:
-    return Service(play_pb2.DESCRIPTOR.services_by_name["PlayService"], _Play(games), control=False)
+def play_service(games: Games, budgets: Budgets) -> Service:
+    contract = play_pb2.DESCRIPTOR.services_by_name["PlayService"]
+    return Service(contract, _Play(games), control=False, budgets=budgets, works=games.works)
 
 
 def control_service(games: Games) -> Service:
-    return Service(control_pb2.DESCRIPTOR.services_by_name["ControlService"], _Control(games), control=True)
+    contract = control_pb2.DESCRIPTOR.services_by_name["ControlService"]
+    return Service(contract, _Control(games), control=True, works=games.works)
 
 
 class _Play:

@@ -15,7 +15,7 @@ _APPEND = """
     WHERE CASE ?2 WHEN 0 THEN EXISTS (SELECT 1 FROM games WHERE id = ?1)
         ELSE EXISTS (SELECT 1 FROM turns WHERE game = ?1 AND sequence = ?2 - 1 AND link = ?8) END
     ON CONFLICT DO NOTHING"""
-_DELETE = "DELETE FROM games WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE game = ?1 AND sequence >= ?2)"
+DELETE = "DELETE FROM games WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE game = ?1 AND sequence >= ?2)"
 _TURNS = f"""
     SELECT sequence, request_id, at_ms, ends, link, body FROM turns
     WHERE game = ?1 AND sequence >= ?2 ORDER BY sequence LIMIT {PAGE}"""
@@ -80,7 +80,7 @@ class SqlStore(ABC):
             after = (summary.created_ms, summary.game_id)
 
     def delete(self, game_id: str, turns: int) -> bool:
-        return self._write(_DELETE, (game_id, turns))
+        return self._write(DELETE, (game_id, turns))
 
 
 def _summary(row: Any) -> GameSummary:

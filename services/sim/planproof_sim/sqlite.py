@@ -3,12 +3,16 @@
 import sqlite3
 import threading
 import time
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from planproof_core.errors import BadInput, NotReady, Unavailable
-from planproof_sim.sql import SqlStore
+from planproof_sim.reserve import Reserve
+from planproof_sim.sql import DELETE, SqlStore
 
 _APPLICATION_ID = 0x504C5046  # "PLPF"
 _BUSY_SECONDS = 5.0  # that another process may hold the file
@@ -28,9 +32,19 @@ _MIGRATIONS = (
 )
 
 
+@dataclass(slots=True)
+class _Write:
+    statement: str
+    values: Sequence[object]
+    result: bool | sqlite3.Error | None = None  # None until its commit has ended
+
+
 class SqliteStore(SqlStore):
-    def __init__(self, path: Path) -> None:
+    """Writes that arrive during a commit share the next one. `reserve_bytes` of the disk are kept for pruning."""
+
+    def __init__(self, path: Path, reserve_bytes: int = 0) -> None:
         self._lock = threading.Lock()
+        self._waiting: deque[_Write] = deque()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():
@@ -40,9 +54,27 @@ class SqliteStore(SqlStore):
             self._use_write_ahead_log()
             self._db.execute("PRAGMA synchronous = FULL")
             self._db.execute("PRAGMA foreign_keys = ON")
+            self._db.execute("PRAGMA secure_delete = FAST")  # or deleting a game would write as much as it holds
             self._migrate(path)
+            self._reserve = Reserve(path.with_name(f"{path.name}-reserve"), reserve_bytes)
         except (OSError, sqlite3.Error) as error:
             raise BadInput(f"Cannot open the store {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+    def delete(self, game_id: str, turns: int) -> bool:
+        try:
+            return super().delete(game_id, turns)
+        except Unavailable:  # a deletion is a write too, so on a full disk it needs room first
+            with self._lock, self._reserve.released():
+                self._empty_log()
+                self._commit([write := _Write(DELETE, (game_id, turns))])
+                self._empty_log()
+            return _result(write)
+
+    def probe(self) -> None:
+        self._write(f"PRAGMA application_id = {_APPLICATION_ID}", ())
+
+    def confirm(self) -> None:
+        """SQLite shows a row only once it is durable."""
 
     def close(self) -> None:
         with self._lock:
@@ -70,11 +102,30 @@ class SqliteStore(SqlStore):
                 self._db.execute(f"PRAGMA user_version = {version + 1}")
 
     def _write(self, statement: str, values: Sequence[object]) -> bool:
+        self._waiting.append(write := _Write(statement, values))
+        with self._lock:
+            if write.result is None:
+                self._commit([self._waiting.popleft() for _ in range(len(self._waiting))])
+        return _result(write)
+
+    def _commit(self, writes: list[_Write]) -> None:
+        """All or none. No write gets its result before the commit is durable."""
         try:
-            with self._lock:
-                return self._db.execute(statement, values).rowcount == 1
+            with self._db:
+                if len(writes) > 1:
+                    self._db.execute("BEGIN IMMEDIATE")
+                changed = [self._db.execute(write.statement, write.values).rowcount for write in writes]
         except sqlite3.Error as error:
-            raise Unavailable(f"The store cannot be written ({error}).") from None
+            for write in writes:
+                write.result = error
+        else:
+            for write, rows in zip(writes, changed, strict=True):
+                write.result = rows == 1
+
+    def _empty_log(self) -> None:
+        """Move the write-ahead log into the file, if there is room, and give its space back to the disk."""
+        with suppress(sqlite3.Error):
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _read(self, query: str, values: Sequence[object]) -> list[Any]:
         try:
@@ -84,9 +135,15 @@ class SqliteStore(SqlStore):
             raise Unavailable(f"The store cannot be read ({error}).") from None
 
 
+def _result(write: _Write) -> bool:
+    if not isinstance(write.result, bool):
+        raise Unavailable(f"The store cannot be written ({write.result or 'its commit was cut short'}).")
+    return write.result
+
+
 def version_of(db: sqlite3.Connection, path: Path) -> int:
     """0 for a file with no store. Raises for one that this release must leave alone."""
-    query = """SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema)
+    query = """SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_master)
         FROM pragma_application_id, pragma_user_version"""
     ((owner, version, has_tables),) = db.execute(query).fetchall()
     if owner != _APPLICATION_ID and has_tables:

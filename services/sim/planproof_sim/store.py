@@ -53,4 +53,10 @@ class Store(Protocol):
     def delete(self, game_id: str, turns: int) -> bool:
         """False, with nothing deleted, if the game is gone or has more than `turns` turns."""
 
+    def probe(self) -> None:
+        """Make a write that changes nothing, to learn whether writes work."""
+
+    def confirm(self) -> None:
+        """Return once all that has been read is durable. A row can be read before a standby has it."""
+
     def close(self) -> None: ...

@@ -32,9 +32,9 @@ class Gate:
 
 
 @contextmanager
-def behind(gate, *place, threads=32, most_calls=256, **options):
+def behind(gate, *place, threads=32, most_calls=256, budgets=None, works=None, **options):
     server = Server(*place, **options)
-    server.start([Service(CONTRACT, gate, control=False, threads=threads)], most_calls)
+    server.start([Service(CONTRACT, gate, control=False, threads=threads, budgets=budgets, works=works)], most_calls)
     try:
         yield server
     finally:
@@ -54,10 +54,13 @@ def begin(peer, text="wait", **options):
     return stub(peer).future(chat_pb2.SendRequest(text=text), **options)
 
 
-def is_healthy(address, service=""):
+def is_healthy(address, service="", seconds=60):
+    """A connection that is made just as a drain begins gets no answer, so give few `seconds` then."""
     with Peer(address) as peer:
         try:
-            reply = health_pb2_grpc.HealthStub(peer.channel).Check(health_pb2.HealthCheckRequest(service=service), 60)
+            reply = health_pb2_grpc.HealthStub(peer.channel).Check(
+                health_pb2.HealthCheckRequest(service=service), seconds
+            )
         except grpc.RpcError:
             return False
     return reply.status == health_pb2.HealthCheckResponse.SERVING

@@ -43,7 +43,7 @@ def test_a_drain_ends_calls_under_way_and_takes_no_more():
         call = begin(peer)
         gate.arrived.acquire()
         stopped = thread.submit(server.stop, 120)
-        while is_healthy(server.address):
+        while is_healthy(server.address, seconds=1):
             pass
         assert not stopped.done()
         gate.opened.set()

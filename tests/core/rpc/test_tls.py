@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from contextlib import ExitStack
 from dataclasses import replace
@@ -70,6 +71,18 @@ def test_each_mismatch_is_refused_with_its_remedy(identity, elsewhere, monkeypat
             once(secure.address)
         monkeypatch.setenv("PLANPROOF_TLS_NAME", "chat.test")
         assert once(secure.address) == "gate"
+
+
+def test_a_renewed_certificate_is_served_once_both_its_files_are_there(identity, tmp_path, monkeypatch):
+    served = self_signed(tmp_path, "IP:127.0.0.1")
+    old_authority = shutil.copy(served.certificate, tmp_path / "old.pem")
+    with behind(Gate(), identity=served) as server:
+        shutil.copy(identity.certificate, served.certificate)
+        monkeypatch.setenv("PLANPROOF_TLS_CA", str(old_authority))
+        assert once(server.address) == "gate"
+        shutil.copy(identity.key, served.key)
+        monkeypatch.setenv("PLANPROOF_TLS_CA", str(identity.certificate))
+        assert once(server.address) == "gate"
 
 
 def test_this_processs_own_plain_servers_are_reached_without_tls(identity, monkeypatch):

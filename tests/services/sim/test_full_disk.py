@@ -1,8 +1,8 @@
-"""Writes that really fail, because the system limits the size of the writer's files."""
+"""Writes that really fail, because the disk is full or the system limits the size of the writer's files."""
 
 import os
 import subprocess
-from threading import Timer
+import sys
 
 import psutil
 import pytest
@@ -13,6 +13,7 @@ from planproof_core.clients.control import RemoteControl
 from planproof_core.errors import Unavailable
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import new_token
+from tests.core.rpc.gate import is_healthy
 from tests.services.sim.places import PostgresPlace
 from tests.services.sim.replicas import CONTROL_TOKEN, Replica
 
@@ -35,16 +36,14 @@ def test_on_a_full_disk_a_turn_fails_whole_and_the_clients_retry_makes_it_once(p
         with connect(server.addresses["chat"], token, patience=0) as hasty:
             assert hasty.send("@chat step").text == undisturbed.send("@chat step").text
             limit_files([writer, *writer.children()], 4_096)
-            room = Timer(0.5, lambda: make_room(writer, place, request))
             try:
                 with pytest.raises(Unavailable) as refusal:
                     hasty.send("@chat step 2", "id")
-                assert refusal.value.retryable
+                assert refusal.value.retryable and not is_healthy(server.addresses["chat"])
             finally:
-                room.start()
+                make_room(writer, place, request)
         with connect(server.addresses["chat"], token, patience=120) as patient:
             assert patient.send("@chat step 2", "id").text == undisturbed.send("@chat step 2").text
-        room.join()
         assert [turn.message.text for turn in control.log(game_id).turns] == ["@chat step", "@chat step 2"]
 
 
@@ -56,3 +55,35 @@ def make_room(writer, place, request):
         postgres.start()
     else:
         limit_files([writer], "unlimited")
+
+
+FILL_AND_PRUNE = """
+import sys
+from contextlib import suppress
+from pathlib import Path
+from planproof_core.errors import Unavailable
+from planproof_sim.sqlite import SqliteStore
+from planproof_sim.store import GameRow, TurnRow
+
+def fill(game_id, turns):
+    store.create(GameRow(game_id, "task", 0, 0, b""))
+    for number in range(turns):
+        store.append(game_id, TurnRow(number, None, 0, False, b"link", bytes(1_500)), b"link")
+
+store = SqliteStore(Path(sys.argv[1], "games"), reserve_bytes=10**9)
+with suppress(Unavailable):
+    for number in range(1_000):
+        fill(str(number), 1_000)
+with suppress(OSError), Path(sys.argv[1], "filler").open("wb", buffering=0) as filler:
+    while filler.write(bytes(4_096)):
+        pass
+games = list(store.summaries())
+print(1 < len(games) < 1_000, all([store.delete(game.game_id, game.turns) for game in games]), list(store.summaries()))
+fill("new", 1_000)
+"""
+
+
+def test_games_can_be_pruned_from_a_full_disk_and_play_goes_on(tmp_path):
+    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(32 * 2**20), "--tmpfs", tmp_path]
+    done = subprocess.run([*small_disk, sys.executable, "-c", FILL_AND_PRUNE, tmp_path], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("True True []\n", "")

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from planproof_core.errors import BadInput, Conflict, Denied, Overloaded, Unavailable
+from planproof_core.errors import BadInput, Conflict, Denied, Unavailable
 from planproof_core.gauntlet.commands import Finish, Step
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.log import Message, Settings
 from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.tokens import game_id_of, new_token
 from planproof_sim.games import Games
-from planproof_sim.pace import Pace
 
 HOUR = 3_600
 
@@ -87,15 +86,34 @@ def test_games_in_memory_stay_bounded_and_the_rest_play_on(store, setup):
     assert {games.take(token, step()).week for token in abandoned} == {2}
 
 
-def test_a_message_over_the_rate_is_no_turn_and_slows_no_other_game(store, setup):
-    clock = Clock()
-    games = Games(store, pace=Pace(0.2, lambda: clock.seconds))
-    token = opened(games, setup, step(), step())
-    with pytest.raises(Overloaded, match=r"0\.2 messages a second"):
-        games.take(token, step("a"))
-    opened(games, setup, step(), step())
-    clock.seconds += 5
-    assert games.take(token, step("a")).week == 3
+def test_a_game_that_has_stored_its_budget_can_only_finish_on_any_replica(store, setup):
+    games, other = Games(store, game_megabytes=0.25), Games(store, game_megabytes=0.25)
+    long = Message("x" * 100_000, (), "Not understood.")
+    token = opened(games, setup, step("a"), long, long, long)
+    for replica in (games, other):
+        for message in (long, step(), replace(FINISH, refusal="Not understood.")):
+            assert "may store 0.25 MB" in replica.take(token, message).refusal
+    assert games.take(token, step("a")).week == 1
+    assert games.summary(game_id_of(token)).turns == 4
+    assert games.take(opened(games, setup), step()).week == 1
+    assert other.take(token, FINISH).HasField("ending")
+
+
+def test_a_turn_that_the_store_fails_is_counted_and_spoils_health_until_one_is_stored(store, setup, monkeypatch):
+    def fail(*_):
+        raise Unavailable("The disk is full.")
+
+    games = Games(store, Clock())
+    token, _ = opened(games, setup), opened(games, setup)
+    assert games.works()
+    with monkeypatch.context() as patch, pytest.raises(Unavailable):
+        patch.setattr(store, "append", fail)
+        games.take(token, step())
+    assert not games.works()
+    games.take(token, step())
+    assert games.works()
+    assert games.summary(game_id_of(token)).failed_turns == 1
+    assert sorted(summary.failed_turns for summary in games.summaries()) == [0, 1]
 
 
 def test_pruning_takes_old_ended_games_and_open_ones_only_when_asked(store, setup):

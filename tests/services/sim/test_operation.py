@@ -105,7 +105,7 @@ def test_sigterm_lets_a_turn_under_way_finish(postgres):
             reply = thread.submit(chat.send, "@chat step")
             wait_for(lambda: place.execute("SELECT 1 FROM pg_locks WHERE NOT granted"))
             server.process.terminate()
-            wait_for(lambda: not is_healthy(server.addresses["chat"]))
+            wait_for(lambda: not is_healthy(server.addresses["chat"], seconds=1))
             blocker.rollback()
             assert reply.result().outcome.week == 1
         assert server.process.wait() == 0

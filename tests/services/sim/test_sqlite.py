@@ -1,5 +1,7 @@
 import sqlite3
 import stat
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Timer
 
@@ -7,6 +9,7 @@ import pytest
 
 from planproof_core.errors import BadInput
 from planproof_sim.sqlite import SqliteStore
+from tests.services.sim.test_store import add_game, turn
 
 
 def test_a_new_file_that_another_server_is_setting_up_is_waited_for(tmp_path):
@@ -30,3 +33,18 @@ def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):
     with pytest.raises(BadInput, match="not a database"):
         SqliteStore(tmp_path / "games")
     assert (tmp_path / "games").read_text() == "notes" * 100
+
+
+def test_writes_that_wait_share_a_commit_and_each_gets_its_own_result(tmp_path):
+    with closing(SqliteStore(tmp_path / "games")) as store, ThreadPoolExecutor(5) as threads:
+        for game_id in "abcd":
+            add_game(store, game_id)
+        statements = []
+        store._db.set_trace_callback(statements.append)
+        with store._lock:
+            appends = [threads.submit(store.append, game_id, turn(0), b"") for game_id in "abcdx"]
+            while len(store._waiting) < len(appends):
+                time.sleep(0)
+            assert not any(append.done() for append in appends)
+        assert [append.result() for append in appends] == [True, True, True, True, False]
+        assert statements.count("COMMIT") == 1

@@ -21,8 +21,8 @@ Options:
 
 def chat(arguments: list[str]) -> None:
     """Sends the message and prints the reply. Any other word is text, since a message may open with a bullet."""
-    words, request_id = [], ""
-    rest = iter(arguments)
+    words: list[str] = []
+    rest, request_id = iter(arguments), ""
     for word in rest:
         if word == "--":
             words += rest

@@ -20,8 +20,9 @@ from planproof_core.rpc.tokens import CONTROL_HASH_VARIABLE, CONTROL_TOKEN_VARIA
 
 _TOKEN_FILE = "control-token"
 _CALLS_CONTROL = ("grader", "allocator_verifier")  # alone, these need the token itself and not just its hash
-# Where solvers share the process: at Python's 5 ms, a turn would wait that long for one at each change of thread.
+# At Python's 5 ms, a turn would wait that long for a solver or a long message at each change of thread.
 _SWITCH_SECONDS = 0.0005
+_RESERVE_SHARE = 1.5  # of the largest game: deleting one may write all its pages and those of its indexes
 _DAY = 86_400  # seconds
 
 
@@ -79,9 +80,15 @@ def serve(
     game_rate: Annotated[
         float, _number("Limits", "GAME_RATE", "N", "Messages a second for each game; 0 for no limit.", 0, 10**9)
     ] = defaults.GAME_RATE,
+    game_cpu: Annotated[
+        float, _number("Limits", "GAME_CPU", "CORES", "The share of a core for each game; 0 for no limit.", 0, 1)
+    ] = defaults.GAME_CPU,
+    game_megabytes: Annotated[
+        float, _number("Limits", "GAME_MEGABYTES", "N", "What each game may store; 0 for no limit.", 0, 10**6)
+    ] = defaults.GAME_MEGABYTES,
     max_calls: Annotated[
         int, _number("Limits", "MAX_CALLS", "N", "Calls that a service holds before it refuses more.", 1, 10**6)
-    ] = 256,
+    ] = defaults.MOST_CALLS,
     tls_cert: Annotated[Path | None, _flag("Operation", "TLS_CERT", "FILE", "Serve TLS with this PEM chain.")] = None,
     tls_key: Annotated[Path | None, _flag("Operation", "TLS_KEY", "FILE", "Its PEM key.")] = None,
     metrics_port: Annotated[int | None, _port("METRICS_PORT", "Answer Prometheus here.")] = None,
@@ -133,6 +140,9 @@ def serve(
         database_connections=database_connections,
         cached_games=cached_games,
         game_rate=game_rate,
+        game_cpu=game_cpu,
+        game_megabytes=game_megabytes,
+        reserve_bytes=round(_RESERVE_SHARE * 1e6 * max(game_megabytes, defaults.GAME_MEGABYTES)),
         max_calls=max_calls,
         identity=Identity(tls_cert, tls_key) if tls_cert and tls_key else None,
         metrics_port=metrics_port,
@@ -141,8 +151,9 @@ def serve(
         drain_seconds=drain_seconds,
     )
     logs.log_to_stderr(log_level)
-    if service is None:
+    if service in (None, "chat", "sim"):
         sys.setswitchinterval(_SWITCH_SECONDS)
+    _allow_many_connections()
     # Until the servers are up there is nothing to drain. A container's first process ignores an unhandled signal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with serving(service, options) as addresses:
@@ -156,6 +167,15 @@ def serve(
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
         logs.log(logging.INFO, "draining", seconds=drain_seconds)
     logs.log(logging.INFO, "stopped")
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 open files would let one agent's idle connections shut out everyone else's."""
+    if sys.platform == "linux":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def _control_token(service: str | None, host: str, data: Path) -> tuple[str, str]:

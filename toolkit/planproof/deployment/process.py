@@ -1,6 +1,5 @@
 """Starting one service, or all of them, in this process."""
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from planproof_core.cores import usable_cores
 from planproof_core.errors import BadInput
 from planproof_core.rpc import defaults, metrics
+from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Peer, Relay
 from planproof_core.rpc.forwarder import forwarded
 from planproof_core.rpc.handlers import THREADS
-from planproof_core.rpc.server import LOOPBACK, MOST_CALLS, Server, Service, is_loopback
+from planproof_core.rpc.server import LOOPBACK, Server, Service, is_loopback
 from planproof_core.rpc.tls import Identity
 from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE, new_token, token_hash
 from planproof_core.stubs.allocator_verifier.v1 import verifier_pb2
@@ -52,8 +53,11 @@ class ServeOptions:
     database_wait: float = 0.0
     database_connections: int = defaults.CONNECTIONS
     cached_games: int = defaults.CACHED_GAMES
-    game_rate: float = defaults.GAME_RATE  # 0: no limit
-    max_calls: int = MOST_CALLS
+    game_rate: float = defaults.GAME_RATE  # for this and the next two, 0 is no limit
+    game_cpu: float = defaults.GAME_CPU
+    game_megabytes: float = defaults.GAME_MEGABYTES
+    reserve_bytes: int = 0  # of the SQLite store's disk
+    max_calls: int = defaults.MOST_CALLS
     identity: Identity | None = None
     metrics_port: int | None = None  # None: off
     health_port: int | None = None
@@ -68,6 +72,7 @@ class _Process:
     options: ServeOptions
     stack: ExitStack
     addresses: dict[str, str] = field(default_factory=dict)
+    servers: list[Server] = field(default_factory=list)
     _drained_by: float | None = None
 
     def listen(self, name: str, port: int | None, default: int, *, control: bool) -> Server:
@@ -85,7 +90,15 @@ class _Process:
 
     def start(self, server: Server, services: Sequence[Service]) -> None:
         server.start(services, self.options.max_calls)
+        self.servers.append(server)
         self.stack.callback(self._drain, server)
+
+    def serve_health(self, port: int) -> None:
+        """Answer health checks for the whole process on a port of their own, without TLS."""
+        server = Server(self.options.host, port)
+        server.start([], works=lambda: all(other.is_serving() for other in self.servers))
+        self.stack.callback(self._drain, server)
+        self.addresses["health"] = server.address
 
     def serve(self, name: str, services: Sequence[Service]) -> None:
         control = any(service.control for service in services)
@@ -118,9 +131,7 @@ def serving(service: str | None, options: ServeOptions) -> Iterator[dict[str, st
         scraped = None if port is None else stack.enter_context(metrics.exposed(options.host, port))
         _STARTERS[service](process)
         if options.health_port is not None:  # last, so that it answers only while everything else does
-            health = Server(options.host, options.health_port)
-            process.start(health, [])
-            process.addresses["health"] = health.address
+            process.serve_health(options.health_port)
         if scraped is not None:
             host = next(iter(process.addresses.values())).rpartition(":")[0]
             process.addresses["metrics"] = f"{host}:{scraped}"
@@ -205,14 +216,15 @@ def _verifier(process: _Process) -> None:
 
 
 def _sim_services(process: _Process) -> tuple[Service, Service]:
-    from planproof_sim.api import Games, Pace, open_store
+    from planproof_sim.api import Games, open_store
     from planproof_sim.server import control_service, play_service
 
     options = process.options
-    store = open_store(options.data / STORE_FILE, options.database, options.database_connections, options.database_wait)
+    file, connections = options.data / STORE_FILE, options.database_connections
+    store = open_store(file, options.database, connections, options.database_wait, options.reserve_bytes)
     process.stack.callback(store.close)
-    games = Games(store, cached_games=options.cached_games, pace=Pace(options.game_rate) if options.game_rate else None)
-    return play_service(games), control_service(games)
+    games = Games(store, cached_games=options.cached_games, game_megabytes=options.game_megabytes)
+    return play_service(games, Budgets(options.game_rate, options.game_cpu)), control_service(games)
 
 
 def _chat_service(process: _Process, sim: str, planner: str) -> Service:
@@ -222,6 +234,7 @@ def _chat_service(process: _Process, sim: str, planner: str) -> Service:
     service = chat_service(
         process.stack.enter_context(Relay(sim)),
         process.stack.enter_context(Relay(planner, patience=_PLANNER_PATIENCE, most_calls=waiters)),
+        Budgets(cpu=process.options.game_cpu),
     )
     return replace(service, threads=THREADS + waiters)
 
@@ -229,7 +242,7 @@ def _chat_service(process: _Process, sim: str, planner: str) -> Service:
 def _planner_service() -> Service:
     from planproof_planner.server import planner_service
 
-    threads = min(_PLANNERS, os.cpu_count() or 1)
+    threads = min(_PLANNERS, usable_cores())
     return replace(planner_service(), threads=threads, most_calls=threads * _PLANS_A_PLANNER)
 
 

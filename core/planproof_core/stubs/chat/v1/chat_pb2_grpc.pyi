@@ -39,6 +39,7 @@ class ChatServiceStub:
     A message that is not understood, or is too long, is no error: the reply says why nothing was done.
     Errors: UNAUTHENTICATED for a token that opens no game; ALREADY_EXISTS for a `request_id` that was used with other
     text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED or DEADLINE_EXCEEDED, send the same request again.
+    A call whose request has not arrived is CANCELLED after ten seconds, or sooner if many others are waiting too.
     """
 
 @_typing.type_check_only
@@ -52,6 +53,7 @@ class ChatServiceAsyncStub(ChatServiceStub):
     A message that is not understood, or is too long, is no error: the reply says why nothing was done.
     Errors: UNAUTHENTICATED for a token that opens no game; ALREADY_EXISTS for a `request_id` that was used with other
     text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED or DEADLINE_EXCEEDED, send the same request again.
+    A call whose request has not arrived is CANCELLED after ten seconds, or sooner if many others are waiting too.
     """
 
 class ChatServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -68,6 +70,7 @@ class ChatServiceServicer(metaclass=_abc_1.ABCMeta):
         A message that is not understood, or is too long, is no error: the reply says why nothing was done.
         Errors: UNAUTHENTICATED for a token that opens no game; ALREADY_EXISTS for a `request_id` that was used with other
         text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED or DEADLINE_EXCEEDED, send the same request again.
+        A call whose request has not arrived is CANCELLED after ten seconds, or sooner if many others are waiting too.
         """
 
 def add_ChatServiceServicer_to_server(servicer: ChatServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

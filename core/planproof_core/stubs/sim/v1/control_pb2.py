@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from planproof_core.stubs.game.v1 import truth_pb2 as planproof_dot_game_dot_v1_dot_truth__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eplanproof/sim/v1/control.proto\x12\x10planproof.sim.v1\x1a\x1dplanproof/game/v1/truth.proto\"P\n\x11\x43reateGameRequest\x12\'\n\x05setup\x18\x01 \x01(\x0b\x32\x18.planproof.game.v1.Setup\x12\x12\n\ngame_token\x18\x02 \x01(\t\"%\n\x12\x43reateGameResponse\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"\x88\x01\n\x0bGameSummary\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x0c\n\x04task\x18\x02 \x01(\t\x12\x12\n\ncreated_ms\x18\x03 \x01(\x03\x12\r\n\x05turns\x18\x04 \x01(\x05\x12\x18\n\x0b\x64\x65\x61\x64line_ms\x18\x05 \x01(\x03H\x00\x88\x01\x01\x12\r\n\x05\x65nded\x18\x06 \x01(\x08\x42\x0e\n\x0c_deadline_ms\"!\n\x0eGetGameRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\">\n\x0fGetGameResponse\x12+\n\x04game\x18\x01 \x01(\x0b\x32\x1d.planproof.sim.v1.GameSummary\"\x12\n\x10ListGamesRequest\"@\n\x11ListGamesResponse\x12+\n\x04game\x18\x01 \x01(\x0b\x32\x1d.planproof.sim.v1.GameSummary\"$\n\x11\x46inishGameRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"\x14\n\x12\x46inishGameResponse\" \n\rGetLogRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"a\n\x0eGetLogResponse\x12\'\n\x05setup\x18\x01 \x01(\x0b\x32\x18.planproof.game.v1.Setup\x12&\n\x05turns\x18\x02 \x03(\x0b\x32\x17.planproof.game.v1.Turn\"c\n\x11PruneGamesRequest\x12\x19\n\x0cidle_seconds\x18\x01 \x01(\x03H\x00\x88\x01\x01\x12\x11\n\tabandoned\x18\x02 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x42\x0f\n\r_idle_seconds\"A\n\x12PruneGamesResponse\x12+\n\x04game\x18\x01 \x01(\x0b\x32\x1d.planproof.sim.v1.GameSummary2\x94\x04\n\x0e\x43ontrolService\x12W\n\nCreateGame\x12#.planproof.sim.v1.CreateGameRequest\x1a$.planproof.sim.v1.CreateGameResponse\x12N\n\x07GetGame\x12 .planproof.sim.v1.GetGameRequest\x1a!.planproof.sim.v1.GetGameResponse\x12V\n\tListGames\x12\".planproof.sim.v1.ListGamesRequest\x1a#.planproof.sim.v1.ListGamesResponse0\x01\x12W\n\nFinishGame\x12#.planproof.sim.v1.FinishGameRequest\x1a$.planproof.sim.v1.FinishGameResponse\x12M\n\x06GetLog\x12\x1f.planproof.sim.v1.GetLogRequest\x1a .planproof.sim.v1.GetLogResponse0\x01\x12Y\n\nPruneGames\x12#.planproof.sim.v1.PruneGamesRequest\x1a$.planproof.sim.v1.PruneGamesResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eplanproof/sim/v1/control.proto\x12\x10planproof.sim.v1\x1a\x1dplanproof/game/v1/truth.proto\"P\n\x11\x43reateGameRequest\x12\'\n\x05setup\x18\x01 \x01(\x0b\x32\x18.planproof.game.v1.Setup\x12\x12\n\ngame_token\x18\x02 \x01(\t\"%\n\x12\x43reateGameResponse\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"\x9e\x01\n\x0bGameSummary\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x0c\n\x04task\x18\x02 \x01(\t\x12\x12\n\ncreated_ms\x18\x03 \x01(\x03\x12\r\n\x05turns\x18\x04 \x01(\x05\x12\x18\n\x0b\x64\x65\x61\x64line_ms\x18\x05 \x01(\x03H\x00\x88\x01\x01\x12\r\n\x05\x65nded\x18\x06 \x01(\x08\x12\x14\n\x0c\x66\x61iled_turns\x18\x07 \x01(\x05\x42\x0e\n\x0c_deadline_ms\"!\n\x0eGetGameRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\">\n\x0fGetGameResponse\x12+\n\x04game\x18\x01 \x01(\x0b\x32\x1d.planproof.sim.v1.GameSummary\"\x12\n\x10ListGamesRequest\"@\n\x11ListGamesResponse\x12+\n\x04game\x18\x01 \x01(\x0b\x32\x1d.planproof.sim.v1.GameSummary\"$\n\x11\x46inishGameRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"\x14\n\x12\x46inishGameResponse\" \n\rGetLogRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"a\n\x0eGetLogResponse\x12\'\n\x05setup\x18\x01 \x01(\x0b\x32\x18.planproof.game.v1.Setup\x12&\n\x05turns\x18\x02 \x03(\x0b\x32\x17.planproof.game.v1.Turn\"c\n\x11PruneGamesRequest\x12\x19\n\x0cidle_seconds\x18\x01 \x01(\x03H\x00\x88\x01\x01\x12\x11\n\tabandoned\x18\x02 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x42\x0f\n\r_idle_seconds\"A\n\x12PruneGamesResponse\x12+\n\x04game\x18\x01 \x01(\x0b\x32\x1d.planproof.sim.v1.GameSummary2\x94\x04\n\x0e\x43ontrolService\x12W\n\nCreateGame\x12#.planproof.sim.v1.CreateGameRequest\x1a$.planproof.sim.v1.CreateGameResponse\x12N\n\x07GetGame\x12 .planproof.sim.v1.GetGameRequest\x1a!.planproof.sim.v1.GetGameResponse\x12V\n\tListGames\x12\".planproof.sim.v1.ListGamesRequest\x1a#.planproof.sim.v1.ListGamesResponse0\x01\x12W\n\nFinishGame\x12#.planproof.sim.v1.FinishGameRequest\x1a$.planproof.sim.v1.FinishGameResponse\x12M\n\x06GetLog\x12\x1f.planproof.sim.v1.GetLogRequest\x1a .planproof.sim.v1.GetLogResponse0\x01\x12Y\n\nPruneGames\x12#.planproof.sim.v1.PruneGamesRequest\x1a$.planproof.sim.v1.PruneGamesResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,27 +37,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATEGAMERESPONSE']._serialized_start=165
   _globals['_CREATEGAMERESPONSE']._serialized_end=202
   _globals['_GAMESUMMARY']._serialized_start=205
-  _globals['_GAMESUMMARY']._serialized_end=341
-  _globals['_GETGAMEREQUEST']._serialized_start=343
-  _globals['_GETGAMEREQUEST']._serialized_end=376
-  _globals['_GETGAMERESPONSE']._serialized_start=378
-  _globals['_GETGAMERESPONSE']._serialized_end=440
-  _globals['_LISTGAMESREQUEST']._serialized_start=442
-  _globals['_LISTGAMESREQUEST']._serialized_end=460
-  _globals['_LISTGAMESRESPONSE']._serialized_start=462
-  _globals['_LISTGAMESRESPONSE']._serialized_end=526
-  _globals['_FINISHGAMEREQUEST']._serialized_start=528
-  _globals['_FINISHGAMEREQUEST']._serialized_end=564
-  _globals['_FINISHGAMERESPONSE']._serialized_start=566
-  _globals['_FINISHGAMERESPONSE']._serialized_end=586
-  _globals['_GETLOGREQUEST']._serialized_start=588
-  _globals['_GETLOGREQUEST']._serialized_end=620
-  _globals['_GETLOGRESPONSE']._serialized_start=622
-  _globals['_GETLOGRESPONSE']._serialized_end=719
-  _globals['_PRUNEGAMESREQUEST']._serialized_start=721
-  _globals['_PRUNEGAMESREQUEST']._serialized_end=820
-  _globals['_PRUNEGAMESRESPONSE']._serialized_start=822
-  _globals['_PRUNEGAMESRESPONSE']._serialized_end=887
-  _globals['_CONTROLSERVICE']._serialized_start=890
-  _globals['_CONTROLSERVICE']._serialized_end=1422
+  _globals['_GAMESUMMARY']._serialized_end=363
+  _globals['_GETGAMEREQUEST']._serialized_start=365
+  _globals['_GETGAMEREQUEST']._serialized_end=398
+  _globals['_GETGAMERESPONSE']._serialized_start=400
+  _globals['_GETGAMERESPONSE']._serialized_end=462
+  _globals['_LISTGAMESREQUEST']._serialized_start=464
+  _globals['_LISTGAMESREQUEST']._serialized_end=482
+  _globals['_LISTGAMESRESPONSE']._serialized_start=484
+  _globals['_LISTGAMESRESPONSE']._serialized_end=548
+  _globals['_FINISHGAMEREQUEST']._serialized_start=550
+  _globals['_FINISHGAMEREQUEST']._serialized_end=586
+  _globals['_FINISHGAMERESPONSE']._serialized_start=588
+  _globals['_FINISHGAMERESPONSE']._serialized_end=608
+  _globals['_GETLOGREQUEST']._serialized_start=610
+  _globals['_GETLOGREQUEST']._serialized_end=642
+  _globals['_GETLOGRESPONSE']._serialized_start=644
+  _globals['_GETLOGRESPONSE']._serialized_end=741
+  _globals['_PRUNEGAMESREQUEST']._serialized_start=743
+  _globals['_PRUNEGAMESREQUEST']._serialized_end=842
+  _globals['_PRUNEGAMESRESPONSE']._serialized_start=844
+  _globals['_PRUNEGAMESRESPONSE']._serialized_end=909
+  _globals['_CONTROLSERVICE']._serialized_start=912
+  _globals['_CONTROLSERVICE']._serialized_end=1444
 # @@protoc_insertion_point(module_scope)

@@ -77,6 +77,7 @@ class GameSummary(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     DEADLINE_MS_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    FAILED_TURNS_FIELD_NUMBER: _builtins.int
     game_id: _builtins.str
     task: _builtins.str
     """The instance's name."""
@@ -86,6 +87,10 @@ class GameSummary(_message.Message):
     deadline_ms: _builtins.int
     """Unset until the first message, and when there is no clock."""
     ended: _builtins.bool
+    failed_turns: _builtins.int
+    """How many of the agent's calls the store failed, because it was down, full or read-only. Each sim counts its own,
+    in memory. A rise means that the agent lost time through no fault of its own.
+    """
     def __init__(
         self,
         *,
@@ -95,10 +100,11 @@ class GameSummary(_message.Message):
         turns: _builtins.int = ...,
         deadline_ms: _builtins.int | None = ...,
         ended: _builtins.bool = ...,
+        failed_turns: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_deadline_ms", b"_deadline_ms", "deadline_ms", b"deadline_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deadline_ms", b"_deadline_ms", "created_ms", b"created_ms", "deadline_ms", b"deadline_ms", "ended", b"ended", "game_id", b"game_id", "task", b"task", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deadline_ms", b"_deadline_ms", "created_ms", b"created_ms", "deadline_ms", b"deadline_ms", "ended", b"ended", "failed_turns", b"failed_turns", "game_id", b"game_id", "task", b"task", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__deadline_ms: _TypeAlias = _typing.Literal["deadline_ms"]  # noqa: Y015
     _WhichOneofArgType__deadline_ms: _TypeAlias = _typing.Literal["_deadline_ms", b"_deadline_ms"]  # noqa: Y015

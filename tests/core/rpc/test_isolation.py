@@ -1,0 +1,128 @@
+"""One client's misbehaviour is no other client's problem."""
+
+import queue
+import threading
+from contextlib import contextmanager
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from planproof_core.errors import Overloaded
+from planproof_core.rpc import lobby
+from planproof_core.rpc.budgets import Budgets
+from planproof_core.rpc.client import Peer
+from planproof_core.rpc.defaults import GAME_CALLS
+from planproof_core.rpc.health import LIVE
+from planproof_core.rpc.server import Server, Service
+from planproof_core.rpc.tokens import token_hash
+from planproof_core.stubs.chat.v1 import chat_pb2
+from tests.core.rpc.gate import CONTRACT, Gate, begin, behind, is_healthy, send, stub
+
+SEND = "/planproof.chat.v1.ChatService/Send"
+CHECK = "/grpc.health.v1.Health/Check"
+REFLECT = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
+
+
+@contextmanager
+def half_open(peer, method, count):
+    """Calls whose requests never come. Gives a queue of those that the server has ended."""
+    ended, over = queue.Queue(), threading.Event()
+
+    def nothing():
+        over.wait()
+        yield from ()
+
+    calls = [peer.channel.stream_unary(method).future(nothing()) for _ in range(count)]
+    for call in calls:
+        call.add_done_callback(ended.put)
+    try:
+        yield ended
+    finally:
+        for call in calls:
+            call.cancel()
+        over.set()
+
+
+@pytest.mark.parametrize("method", [SEND, CHECK, REFLECT])
+def test_half_open_calls_are_ended_and_others_are_served_meanwhile(method):
+    with (
+        behind(Gate(), threads=2, most_calls=4) as server,
+        Peer(server.address, patience=0) as peer,
+        half_open(peer, method, lobby.PLACES + 20) as ended,
+    ):
+        assert {ended.get(timeout=120).code() for _ in range(20)} == {grpc.StatusCode.CANCELLED}
+        assert send(peer) == "gate" and is_healthy(server.address)
+
+
+def test_a_wait_is_ended_when_it_is_overdue_and_not_before():
+    now, ended = [0.0], []
+    waits = lobby.Lobby(now=lambda: now[0])
+    with waits.waiting(lambda: ended.append("old")):
+        now[0] += 1
+        with waits.waiting(lambda: ended.append("new")):
+            now[0] += lobby.LONGEST_WAIT - 1
+            waits.end_overdue()
+    assert (ended, len(waits)) == (["old"], 0)
+
+
+def test_a_call_without_the_control_token_is_refused_before_its_request_is_read():
+    server = Server(control_hash=token_hash("token"), control=True)
+    server.start([Service(CONTRACT, Gate(), control=True)])
+    with Peer(server.address) as peer, half_open(peer, SEND, 1) as ended:
+        assert ended.get(timeout=120).code() is grpc.StatusCode.UNAUTHENTICATED
+    server.stop(0)
+
+
+def test_a_request_that_is_no_message_is_bad_input():
+    with behind(Gate()) as server, Peer(server.address) as peer:
+        assert peer.channel.unary_unary(SEND).future(b"\xff\xff").code() is grpc.StatusCode.INVALID_ARGUMENT
+
+
+def test_one_games_calls_take_one_thread_and_only_its_share_of_the_places():
+    gate, ended = Gate(), queue.Queue()
+    with behind(gate, threads=2, budgets=Budgets()) as server, Peer(server.address, patience=0) as peer:
+        calls = [begin(peer) for _ in range(GAME_CALLS + 3)]
+        for call in calls:
+            call.add_done_callback(ended.put)
+        assert {ended.get(timeout=120).code() for _ in range(3)} == {grpc.StatusCode.RESOURCE_EXHAUSTED}
+        assert stub(peer)(chat_pb2.SendRequest(game_token="another"), timeout=120).text == "gate"
+        gate.opened.set()
+        assert [call.code() for call in calls].count(grpc.StatusCode.OK) == GAME_CALLS
+
+
+def test_replies_that_a_client_does_not_take_count_among_its_games_open_calls():
+    gate, unread = Gate("x" * 2**20), [("grpc.enable_http_proxy", 0), ("grpc.http2.bdp_probe", 0)]
+    with behind(gate, budgets=Budgets()) as server, grpc.insecure_channel(server.address, unread) as channel:
+        # A stream's replies are read only when asked for.
+        calls = [channel.unary_stream(SEND)(b"") for _ in range(GAME_CALLS)]
+        assert all(gate.arrived.acquire(timeout=120) for _ in calls)
+        with Peer(server.address, patience=0) as peer, pytest.raises(Overloaded, match="calls open"):
+            send(peer)
+        for call in calls:
+            call.cancel()
+        with Peer(server.address, patience=120) as peer:
+            assert send(peer) == gate.name
+
+
+def test_health_follows_what_a_service_depends_on_and_liveness_does_not(monkeypatch):
+    monkeypatch.setattr("planproof_core.rpc.health._FRESH_SECONDS", 0.0)
+    works = threading.Event()
+    with behind(Gate(), works=works.is_set) as server, Peer(server.address) as peer:
+        statuses = health_pb2_grpc.HealthStub(peer.channel).Watch(health_pb2.HealthCheckRequest())
+        assert [is_healthy(server.address, name) for name in ("", CONTRACT.full_name, LIVE)] == [False, False, True]
+        assert next(statuses).status == health_pb2.HealthCheckResponse.NOT_SERVING
+        works.set()
+        assert next(statuses).status == health_pb2.HealthCheckResponse.SERVING
+        assert is_healthy(server.address) and not is_healthy(server.address, "unknown")
+        statuses.cancel()
+
+
+def test_a_full_service_that_finishes_no_call_is_not_healthy(monkeypatch):
+    monkeypatch.setattr("planproof_core.rpc.handlers._STALLED_SECONDS", 0.0)
+    with behind(gate := Gate(), most_calls=1, works=lambda: True) as server, Peer(server.address) as peer:
+        call = begin(peer)
+        gate.arrived.acquire()
+        assert not is_healthy(server.address)
+        gate.opened.set()
+        assert call.result().text == "gate" and server.is_serving()
