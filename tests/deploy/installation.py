@@ -13,6 +13,7 @@ from tests.deploy.tools import DEPLOY, IMAGE, OWN_DATABASE, SANDBOX_IMAGE, rende
 
 SERVICES = ("sim", "chat", "planner", "optimum", "grader", "allocator-verifier")
 _CONTAINER = "/spec/template/spec/containers/0"
+_LITTLE = {"cpu": "20m", "memory": "64Mi"}
 _METRICS = "import urllib.request as web; print(web.urlopen('http://127.0.0.1:9090/metrics').read().decode())"
 
 
@@ -23,13 +24,19 @@ def _replace(kind, name, changes):
 
 # So that it all fits on one small node, and so that only the tests change the number of replicas.
 _SMALL = [
-    _replace(
-        "Deployment|Job|StatefulSet", ".*", {f"{_CONTAINER}/resources/requests": {"cpu": "20m", "memory": "64Mi"}}
-    ),
+    _replace("Deployment|StatefulSet", ".*", {f"{_CONTAINER}/resources/requests": _LITTLE}),
     _replace("HorizontalPodAutoscaler", ".*", {"/spec/minReplicas": 1, "/spec/maxReplicas": 1}),
     _replace("HorizontalPodAutoscaler", "sim|chat", {"/spec/minReplicas": 2, "/spec/maxReplicas": 2}),
     _replace("PersistentVolumeClaim", "tasks", {"/spec/accessModes": ["ReadWriteOnce"]}),
-    _replace("Job", "factory", {"/spec/completions": 3, f"{_CONTAINER}/env/0/value": "6"}),
+    _replace(
+        "CronJob",
+        "factory",
+        {
+            "/spec/jobTemplate/spec/completions": 3,
+            f"/spec/jobTemplate{_CONTAINER}/env/0/value": "6",
+            f"/spec/jobTemplate{_CONTAINER}/resources/requests": _LITTLE,
+        },
+    ),
 ]
 
 
@@ -65,6 +72,7 @@ class Installation:
                 f"PLANPROOF_CHAT_ADDRESS=chat.{self.namespace}.svc:7070",
                 f"PLANPROOF_SANDBOX_IMAGE={SANDBOX_IMAGE}",
                 f"PLANPROOF_SANDBOX_NAMESPACE={self.sandbox}",
+                "PLANPROOF_SANDBOX_NETWORK=unchecked",  # the cluster may enforce no NetworkPolicy
             ]
             merged = {"name": "planproof", "namespace": "planproof", "behavior": "merge", "literals": literals}
             overlay["configMapGenerator"] = [merged]

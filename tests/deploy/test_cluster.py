@@ -4,6 +4,7 @@ import json
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 
@@ -11,8 +12,9 @@ from planproof_allocator_verifier.run import run
 from planproof_allocator_verifier.sandbox_choice import open_sandbox
 from planproof_allocator_verifier.submission import MOST_BYTES, File
 from planproof_allocator_verifier.task import Limits
+from planproof_core.errors import NotReady
 from tests.deploy.installation import SERVICES, Installation
-from tests.deploy.tools import PLAYER, SANDBOX_IMAGE, grades, sh, until
+from tests.deploy.tools import OWN_DATABASE, PLAYER, SANDBOX_IMAGE, grades, sh, until
 from tests.services.allocator_verifier.calls import call, solver
 
 pytestmark = pytest.mark.cluster
@@ -48,7 +50,8 @@ def sandbox(cluster):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PLANPROOF_SANDBOX_IMAGE", SANDBOX_IMAGE)
         patch.setenv("PLANPROOF_SANDBOX_NAMESPACE", cluster.sandbox)
-        return open_sandbox("kubernetes")
+        patch.setenv("PLANPROOF_SANDBOX_NETWORK", "unchecked")
+        yield open_sandbox("kubernetes")
 
 
 def jobs_made(cluster):
@@ -194,7 +197,8 @@ def test_one_client_finds_new_replicas_and_loses_no_turn_while_all_are_rolled(cl
 
 def test_the_indexed_job_makes_the_tasks_that_one_machine_would(cluster, planproof_cli, tmp_path):
     cluster.apply(cluster.manifests("factory"))
-    cluster.kubectl("wait", "--for=condition=Complete", "job/factory", "--timeout=10m")
+    cluster.kubectl("create", "job", "factory-1", "--from=cronjob/factory")
+    cluster.kubectl("wait", "--for=condition=Complete", "job/factory-1", "--timeout=10m")
     cluster.kubectl("wait", "--for=condition=Ready", "pod/tasks", "--timeout=5m")
     cluster.kubectl("cp", "tasks:/tasks", tmp_path / "there")
     secret = {"PLANPROOF_TASK_SECRET": cluster.secrets["PLANPROOF_TASK_SECRET"]}
@@ -208,6 +212,41 @@ def test_the_indexed_job_makes_the_tasks_that_one_machine_would(cluster, planpro
 
     assert len(tasks("there")) == 3
     assert tasks("there") == tasks("here")
+
+
+def test_a_second_apply_restarts_nothing_and_may_change_the_factory(cluster):
+    everything = (
+        cluster.manifests() + cluster.manifests("factory") + ([] if OWN_DATABASE else cluster.manifests("postgres"))
+    )
+    cluster.apply(everything)
+    cluster.settle()
+    serving = {service: cluster.ready(service) for service in SERVICES}
+    (factory,) = (thing for thing in everything if thing["kind"] == "CronJob")
+    factory["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]["image"] += "-next"
+    cluster.apply(everything)
+    cluster.settle()
+    assert {service: cluster.ready(service) for service in SERVICES} == serving
+
+
+def test_the_sandboxs_namespace_takes_a_pull_secret(cluster):
+    login = ["--docker-server=registry.invalid", "--docker-username=user", "--docker-password=password"]
+    cluster.kubectl("create", "secret", "docker-registry", "pull", *login, namespace=cluster.sandbox)
+    assert len(cluster.items("secrets", namespace=cluster.sandbox)) == 1
+
+
+def test_a_submission_runs_only_if_the_cluster_enforces_the_network_policy(sandbox, monkeypatch):
+    body = """
+    with socket.socket() as door:
+        door.settimeout(1)
+        return {"assignments": door.connect_ex((request["host"], request["port"])) == 0}
+    """
+    api_server = json.loads(sh("kubectl", "get", "service", "kubernetes", "-n", "default", "-o", "json").stdout)["spec"]
+    request = {"host": api_server["clusterIP"], "port": api_server["ports"][0]["port"]}
+    is_open = call(sandbox, body, request).assignments
+    print(f"This cluster {'does not enforce' if is_open else 'enforces'} NetworkPolicy.")
+    monkeypatch.delenv("PLANPROOF_SANDBOX_NETWORK")
+    with pytest.raises(NotReady, match="NetworkPolicy is not enforced") if is_open else nullcontext():
+        assert call(open_sandbox("kubernetes"), body, request).assignments is False
 
 
 def test_the_check_passes_over_tls_and_a_plain_client_is_turned_away(cluster, tmp_path):

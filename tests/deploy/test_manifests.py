@@ -1,15 +1,18 @@
 """What can be read off the manifests and the Compose file, with no cluster and no Docker."""
 
+import math
 import re
 
 import pytest
 import typer
 import yaml
+from kubernetes.utils import parse_quantity
 
 from planproof.cli.serve import serve
 from planproof.deployment.process import PORTS, SIM_CONTROL_PORT
 from planproof_allocator_verifier.sandboxes import jobs
 from planproof_allocator_verifier.task import Limits
+from planproof_core.rpc.health import LIVE
 from planproof_core.rpc.tokens import CONTROL_HASH_VARIABLE, CONTROL_TOKEN_VARIABLE, token_hash
 from tests.deploy.tools import DEPLOY, render, write_secrets
 
@@ -39,6 +42,8 @@ def pods(objects):
     found = {name: thing["spec"] for name, thing in named(objects, "Pod").items()}
     for kind in ("Deployment", "StatefulSet", "Job"):
         found |= {name: thing["spec"]["template"]["spec"] for name, thing in named(objects, kind).items()}
+    for name, thing in named(objects, "CronJob").items():
+        found[name] = thing["spec"]["jobTemplate"]["spec"]["template"]["spec"]
     return found
 
 
@@ -109,7 +114,7 @@ def test_each_service_has_a_deployment_a_headless_service_an_autoscaler_and_a_bu
         assert deployment["template"]["metadata"]["labels"][NAME] == name
         assert service["selector"] == budget["selector"]["matchLabels"] == {NAME: name}
         assert (service["clusterIP"], service["ports"][0]["port"]) == ("None", port)
-        assert service.get("publishNotReadyAddresses", False) == (name in {target for _, target, _ in CALLS})
+        assert service.get("publishNotReadyAddresses", False) == (name != "grader")
         assert (scaler["scaleTargetRef"]["name"], scaler["minReplicas"]) == (name, 2)
         assert "replicas" not in deployment  # applying it would undo the autoscaler's work
 
@@ -138,8 +143,23 @@ def test_probes_ask_the_health_port_and_a_pod_has_time_to_drain(pods, settings):
         (container,) = pods[name]["containers"]
         probes = {container[f"{kind}Probe"]["grpc"]["port"] for kind in ("startup", "readiness", "liveness")}
         assert probes == {int(settings["PLANPROOF_HEALTH_PORT"])}
+        asked = [container[f"{kind}Probe"]["grpc"].get("service") for kind in ("startup", "readiness", "liveness")]
+        assert asked == [LIVE, None, LIVE]
         pause = int(container["lifecycle"]["preStop"]["exec"]["command"][1])
         assert pods[name]["terminationGracePeriodSeconds"] > pause + int(settings["PLANPROOF_DRAIN_SECONDS"])
+
+
+def test_the_manual_asks_for_the_room_that_an_upgrade_and_a_verification_need_together(pods):
+    counts = dict.fromkeys(SERVICES, 3) | {"postgres": 1, "submission": 4}  # two replicas, and one more in a rollout
+    cores, memory = (
+        sum(
+            count * parse_quantity(pods[name]["containers"][0]["resources"]["requests"][kind])
+            for name, count in counts.items()
+        )
+        for kind in ("cpu", "memory")
+    )
+    asked = f"{math.ceil(cores)} cores and {math.ceil(memory / 2**30)} GiB"
+    assert asked in (DEPLOY.parent / "docs/operations.md").read_text()
 
 
 def test_a_pod_holds_only_the_secrets_that_it_needs(pods):

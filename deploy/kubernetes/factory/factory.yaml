@@ -1,48 +1,55 @@
+# A Job cannot be changed once it exists, so this is the template for one, in a CronJob that never starts by itself:
+#
+#   kubectl -n planproof create job factory-1 --from=cronjob/factory
 apiVersion: batch/v1
-kind: Job
+kind: CronJob
 metadata: {name: factory}
 spec:
-  completionMode: Indexed
-  completions: 20
-  parallelism: 4
-  backoffLimitPerIndex: 2 # a task follows from the secret and its index, so a retry makes the same one
-  podFailurePolicy:
-    rules:
-      - {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}
-  template:
-    metadata:
-      labels: {app.kubernetes.io/name: factory}
+  suspend: true
+  schedule: "@yearly"
+  jobTemplate:
     spec:
-      restartPolicy: Never
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
-      containers:
-        - name: factory
-          image: planproof:local
-          args: [tasks, new, --size, $(SIZE), --index, $(JOB_COMPLETION_INDEX), --out, /tasks]
-          env:
-            - {name: SIZE, value: "10"}
-            - name: PLANPROOF_TASK_SECRET
-              valueFrom: {secretKeyRef: {name: planproof, key: PLANPROOF_TASK_SECRET}}
-          resources:
-            requests: {cpu: "1", memory: 1Gi}
-            limits: {cpu: "2", memory: 4Gi}
+      completionMode: Indexed
+      completions: 20
+      parallelism: 4
+      backoffLimitPerIndex: 2 # a task follows from the secret and its index, so a retry makes the same one
+      podFailurePolicy:
+        rules:
+          - {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}
+      template:
+        metadata:
+          labels: {app.kubernetes.io/name: factory}
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          enableServiceLinks: false
           securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-          volumeMounts:
-            - {name: tasks, mountPath: /tasks}
-            - {name: scratch, mountPath: /tmp}
-      volumes:
-        - {name: tasks, persistentVolumeClaim: {claimName: tasks}}
-        - {name: scratch, emptyDir: {sizeLimit: 256Mi}}
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            fsGroup: 65532
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: factory
+              image: planproof:local
+              args: [tasks, new, --size, $(SIZE), --index, $(JOB_COMPLETION_INDEX), --out, /tasks]
+              env:
+                - {name: SIZE, value: "10"}
+                - name: PLANPROOF_TASK_SECRET
+                  valueFrom: {secretKeyRef: {name: planproof, key: PLANPROOF_TASK_SECRET}}
+              resources:
+                requests: {cpu: "1", memory: 1Gi}
+                limits: {cpu: "2", memory: 4Gi}
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - {name: tasks, mountPath: /tasks}
+                - {name: scratch, mountPath: /tmp}
+          volumes:
+            - {name: tasks, persistentVolumeClaim: {claimName: tasks}}
+            - {name: scratch, emptyDir: {sizeLimit: 256Mi}}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

@@ -11,4 +11,5 @@ apiVersion: v1
 kind: ResourceQuota
 metadata: {name: submissions}
 spec:
-  hard: {pods: "128", secrets: "0", persistentvolumeclaims: "0"}
+  # The only Secrets that belong here are for pulling the image.
+  hard: {pods: "128", secrets: "4", persistentvolumeclaims: "0"}

@@ -20,13 +20,15 @@ spec:
               valueFrom: {secretKeyRef: {name: planproof, key: PLANPROOF_CONTROL_TOKEN_SHA256}}
           resources:
             requests: {cpu: "1", memory: 256Mi}
-            limits: {cpu: "2", memory: 1Gi}
+            limits: {cpu: "2", memory: 2Gi} # a flood of the largest requests can fill over 1Gi
 ---
 apiVersion: v1
 kind: Service
 metadata: {name: chat}
 spec:
   clusterIP: None # DNS lists every replica, and callers spread their calls
+  # A name with no address makes gRPC wait up to two minutes to ask again. It calls only the replicas that answer.
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: chat}
   ports:
     - {name: grpc, port: 7070, appProtocol: grpc}

@@ -29,10 +29,11 @@ spec:
             - configMapRef: {name: planproof}
           ports:
             - {name: metrics, containerPort: 9090}
-          # The kubelet cannot probe through TLS, so health has a port of its own. It does not depend on the database.
-          startupProbe: {grpc: {port: 7079}, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150}
+          # The kubelet cannot probe through TLS, so health has a port of its own. A pod is ready while it can serve
+          # turns. `live` does not depend on the database, which a restart would not bring back.
+          startupProbe: {grpc: {port: 7079, service: live}, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150}
           readinessProbe: {grpc: {port: 7079}, periodSeconds: 5, timeoutSeconds: 5}
-          livenessProbe: {grpc: {port: 7079}, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6}
+          livenessProbe: {grpc: {port: 7079, service: live}, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6}
           lifecycle:
             preStop: {exec: {command: [sleep, "5"]}} # goes on answering while its address leaves DNS
           securityContext:

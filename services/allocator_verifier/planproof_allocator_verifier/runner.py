@@ -16,7 +16,6 @@ import errno
 import importlib
 import json
 import os
-import resource
 import select
 import shutil
 import signal
@@ -66,6 +65,8 @@ def _confine(limits: Job, home: str, uid: int | None) -> None:
     tempfile.tempdir = home
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")
+    import resource  # Windows has none, and clients there import this module
+
     caps = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: 16 << 20, resource.RLIMIT_NOFILE: 128}
     if sys.platform == "linux":
         caps[resource.RLIMIT_AS] = limits["memory_mib"] << 20
@@ -168,7 +169,7 @@ def _descendants() -> dict[int, tuple[int, int]]:
     parents = [os.getpid()]
     while parents:
         for pid, threads, pages in children.pop(parents.pop(), ()):
-            found[pid] = threads, pages * resource.getpagesize()
+            found[pid] = threads, pages * os.sysconf("SC_PAGE_SIZE")
             parents.append(pid)
     return found
 

@@ -9,10 +9,7 @@ from planproof_core.errors import BadInput, NotReady, PlanproofError
 
 AUTO = "auto"
 NAMES = (AUTO, "bubblewrap", "docker", "kubernetes", "none")
-_ADVICE = (
-    "Install bubblewrap (apt-get install bubblewrap) or start Docker. "
-    "For code that you trust, --sandbox none runs without either, and the verdict records that."
-)
+_ADVICE = "For code that you trust, --sandbox none runs without a sandbox, and the verdict records that."
 
 
 def open_sandbox(name: str = AUTO, hidden: Sequence[Path] = ()) -> Sandbox:

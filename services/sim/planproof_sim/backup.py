@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from planproof_core.errors import BadInput, Conflict, NotFound, NotReady
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from planproof_sim.postgres import Database
 
 _SQLITE_START, _DUMP_START = b"SQLite format 3", b"PGDMP"
+_NEWER_SETTING = b"SET transaction_timeout = 0;"
 
 
 def back_up_sqlite(store: Path, backup: Path) -> None:
@@ -48,14 +50,26 @@ def restore_postgres(backup: Path, url: str) -> None:
     from planproof_sim import postgres
 
     _check_kind(backup, _DUMP_START)
-    database = postgres.Database(url)
+    database = postgres.Database(url, postgres.PRIMARY)
     with database.connected() as connection:
         if postgres.version_of(connection) and connection.execute("SELECT 1 FROM games LIMIT 1").fetchone():
             raise Conflict("The database already holds games. Restore into an empty one.")
-    if " planproof_store " not in _run("pg_restore", database, "--list", str(backup.absolute())):
+    if " planproof_store " not in _run("pg_restore", None, "--list", str(backup.absolute())):
         raise BadInput(f"{backup} is a dump of another program's database.")
-    flags = ("--single-transaction", "--clean", "--if-exists", "--no-owner", "--no-privileges")
-    _run("pg_restore", database, *flags, str(backup.absolute()))
+    with TemporaryDirectory(prefix="planproof-") as folder:
+        script = Path(folder, "restore.sql")
+        flags = ("--clean", "--if-exists", "--no-owner", "--no-privileges")
+        _run("pg_restore", None, *flags, f"--file={script}", str(backup.absolute()))
+        _drop_newer_setting(script)
+        _run("psql", database, "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={script}")
+
+
+def _drop_newer_setting(script: Path) -> None:
+    """pg_restore 17 and later open with a setting that older servers refuse. It is blanked where it stands."""
+    with script.open("r+b") as file:
+        opening = file.read(4096).replace(_NEWER_SETTING, b" " * len(_NEWER_SETTING), 1)
+        file.seek(0)
+        file.write(opening)
 
 
 def _copy_sqlite(source: Path, target: Path) -> None:
@@ -97,16 +111,19 @@ def _new_file(path: Path) -> Iterator[Path]:
         os.close(folder)
 
 
-def _run(program: str, database: "Database", *arguments: str) -> str:
+def _run(program: str, database: "Database | None", *arguments: str) -> str:
+    """Run one of PostgreSQL's programs, connected to `database` if there is one."""
     from psycopg.conninfo import make_conninfo
 
     if shutil.which(program) is None:
         raise NotReady(f"This needs {program}, from PostgreSQL's client programs (Debian: postgresql-client).")
-    settings = dict(database.settings)
+    settings = dict(database.settings) if database else {}
     # Anyone on the machine can read a command line.
     environment = os.environ | ({"PGPASSWORD": settings.pop("password")} if "password" in settings else {})
-    command = [program, "--no-password", f"--dbname={make_conninfo(**settings)}", *arguments]
+    connection = ["--no-password", f"--dbname={make_conninfo(**settings)}"] if database else []
+    command = [program, *connection, *arguments]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise NotReady(f"{program} failed: {database.cause(done.stderr).removeprefix(f'{program}: error: ')}.")
+        cause = database.cause(done.stderr) if database else done.stderr.partition("\n")[0].rstrip(".")
+        raise NotReady(f"{program} failed: {cause.removeprefix(f'{program}: error: ')}.")
     return done.stdout

@@ -22,7 +22,7 @@ _POOL_SECONDS = 2.0  # that a call waits for a connection
 _ANSWER_SECONDS = 6.0  # for a statement and its commit: just over the database's own limit for the statement
 _DEFAULTS = {"application_name": "planproof", "client_encoding": "UTF8", "connect_timeout": "5"}
 # A standby is passed over, and a host that vanishes without closing its sockets is given up within seconds.
-_PRIMARY = {"target_session_attrs": "read-write"}
+PRIMARY = {"target_session_attrs": "read-write"}
 _LIVENESS = {"connect_timeout": "2", "tcp_user_timeout": "3000", "keepalives_idle": "1", "keepalives_interval": "1"}
 # With `off` a commit is not yet on disk, and with `local` not yet on a synchronous standby.
 _SESSION = """
@@ -110,7 +110,7 @@ class PostgresStore(SqlStore):
     """`wait_seconds` is how long the database may take to come up."""
 
     def __init__(self, url: str, connections: int = CONNECTIONS, wait_seconds: float = 0.0) -> None:
-        self._database = Database(url, _PRIMARY | _LIVENESS)
+        self._database = Database(url, PRIMARY | _LIVENESS)
         with self._database.connected(wait_seconds) as connection:
             _migrate(connection)
         self._pool = ConnectionPool(

@@ -121,6 +121,13 @@ def test_a_pod_that_cannot_start_says_why_and_its_job_is_deleted(api, pods, caus
     assert api.methods[-1] == "DELETE"
 
 
+def test_a_pull_that_fails_at_first_is_waited_for(api, monkeypatch):
+    api.pods = [pod("Pending", {"waiting": {"reason": "ImagePullBackOff"}})]
+    monkeypatch.setattr(cluster, "START_SECONDS", 120)
+    monkeypatch.setattr(cluster.time, "sleep", lambda _: setattr(api, "pods", [pod("Running", {"running": {}})]))
+    assert "".join(start().exchange("line\n", 30)) == "line\n"
+
+
 @pytest.mark.parametrize(
     ("pods", "itself"),
     [

@@ -1,10 +1,13 @@
 """The Kubernetes sandbox with no cluster: bubblewrap stands in for a pod, and runs the Job's own command."""
 
+import errno
 import os
 import select
+import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -23,12 +26,18 @@ CONFINED = "bwrap --unshare-all --as-pid-1 --ro-bind / / --proc /proc --dev /dev
 
 
 class StandInPod:
-    def __init__(self, manifest, fate):
+    def __init__(self, manifest, fate, api_port):
+        """With an `api_port` the pod shares our loopback, where that port stands in for the API server."""
         (container,) = manifest["spec"]["template"]["spec"]["containers"]
         command = [word.replace("$$", "$") for word in container["command"][1:]]
         self.process = subprocess.Popen(
-            [*CONFINED.split(), os.path.realpath(sys.executable), *command],
-            env={"PATH": os.environ["PATH"]} | {variable["name"]: variable["value"] for variable in container["env"]},
+            [*CONFINED.split(), *["--share-net"] * bool(api_port), os.path.realpath(sys.executable), *command],
+            env={
+                "PATH": os.environ["PATH"],
+                "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+                "KUBERNETES_SERVICE_PORT": str(api_port or 443),
+            }
+            | {variable["name"]: variable["value"] for variable in container["env"]},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -56,10 +65,10 @@ class StandInPod:
 
 class StandInCluster:
     def __init__(self):
-        self.pods, self.fates = [], []
+        self.pods, self.fates, self.api_port = [], [], None
 
     def start(self, manifest):
-        self.pods.append(pod := StandInPod(manifest, self.fates.pop(0) if self.fates else None))
+        self.pods.append(pod := StandInPod(manifest, self.fates.pop(0) if self.fates else None, self.api_port))
         return pod
 
 
@@ -150,6 +159,28 @@ def test_a_cluster_that_keeps_taking_pods_away_is_an_error_and_never_a_fail(in_j
 def test_a_submission_that_twice_brings_its_container_down_fails(in_jobs, cluster):
     cluster.fates = ["out of memory"] * 2
     assert call(in_jobs, "return {'assignments': []}").failure.rule == "exit"
+
+
+def test_a_submission_waits_until_its_pods_network_is_closed(in_jobs, cluster):
+    with socket.create_server(("127.0.0.1", 0)) as api_server, ThreadPoolExecutor(1) as thread:
+        cluster.api_port = port = api_server.getsockname()[1]
+        report = thread.submit(
+            call, in_jobs, f"return {{'assignments': socket.socket().connect_ex(('127.0.0.1', {port}))}}"
+        )
+        for _ in range(2):
+            api_server.accept()[0].close()
+        api_server.close()
+        assert report.result().assignments == errno.ECONNREFUSED
+
+
+def test_a_network_that_stays_open_is_an_error_unless_the_operator_accepts_it(in_jobs, cluster, monkeypatch):
+    monkeypatch.setattr(jobs, "NETWORK_SECONDS", 0)
+    with socket.create_server(("127.0.0.1", 0)) as api_server:
+        cluster.api_port = api_server.getsockname()[1]
+        with pytest.raises(NotReady, match="NetworkPolicy is not enforced"):
+            call(in_jobs, "return {'assignments': []}")
+        monkeypatch.setenv(jobs.NETWORK_VARIABLE, "unchecked")
+        assert call(in_jobs, "return {'assignments': []}").failure is None
 
 
 def test_an_idle_pod_is_given_back(cluster):

@@ -1,6 +1,8 @@
 """Backups, exports and pruning, through the commands that an operator runs."""
 
 import json
+import os
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -103,6 +105,21 @@ def test_a_store_of_version_1_gives_the_same_grade_and_plays_on(place):
     with served(**place.options) as running, running.connect(expected["open"]) as chat:
         assert asdict(running.result(expected["ended"])).items() >= expected["result"].items()
         assert chat.send("@chat finish").outcome.ending.npv == expected["result"]["npv"]
+
+
+def test_a_newer_pg_restore_restores_into_a_server_that_lacks_its_settings(postgres, tmp_path, monkeypatch):
+    """The stand-in opens its script as release 17 does, and the tests' own server may be older."""
+    (stand_in := tmp_path / "pg_restore").write_text(
+        f"""#!/bin/sh
+{shutil.which("pg_restore")} "$@" || exit
+for flag; do case $flag in --file=*) sed -i '/transaction_timeout/d; /^SET lock_timeout/i SET transaction_timeout = 0;' "${{flag#*=}}";; esac; done
+"""  # noqa: E501
+    )
+    stand_in.chmod(0o700)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    place = PostgresPlace(postgres)
+    games("restore", SAMPLES / "version-1.dump", *place.flags)
+    assert place.execute("SELECT count(*) FROM games") == [(2,)]
 
 
 def test_ended_games_are_exported_as_trials_and_then_pruned(place, setup, tmp_path):

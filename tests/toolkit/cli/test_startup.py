@@ -65,3 +65,14 @@ def test_a_wrong_command_line_exits_with_2(command, arguments):
 def test_chat_takes_every_word_but_its_own_flags_as_text(command, monkeypatch, arguments, sent):
     monkeypatch.setattr("planproof.cli.chat._reply_to", lambda *given: given)
     assert command("chat", *arguments) == (0, f"{sent}\n", "")
+
+
+def test_a_client_needs_no_module_that_windows_lacks(running, small_game_path):
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["resource", "fcntl", "pwd", "grp", "termios"]))
+import planproof
+print(planproof.connect(*sys.argv[1:]).send("@chat step").outcome.week)
+"""
+    command = [sys.executable, "-c", script, running.chat_address, running.new_game(small_game_path)]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "1\n"

@@ -3,6 +3,7 @@
 import os
 import shutil
 import site
+import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterable
@@ -15,6 +16,7 @@ from planproof_core.errors import NotReady
 
 LIBRARIES = ("numpy", "scipy", "ortools")
 LIBRARY_FOLDER = "/libraries"
+_APPARMOR_RULE = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")  # 1 on Ubuntu from 24.04
 
 
 class Bubblewrap:
@@ -23,11 +25,8 @@ class Bubblewrap:
 
     def __init__(self, hidden: Iterable[Path] = ()) -> None:
         """`hidden` folders are masked even if they lie among the system's libraries."""
-        program = shutil.which("bwrap")
-        if program is None:
-            raise NotReady("bubblewrap is not installed.")
         self._python = os.path.realpath(sys.executable)
-        self._command = [program, *namespaces(), *_scratch(), *system(self._python, hidden), *libraries()]
+        self._command = [working_program(), *namespaces(), *_scratch(), *system(self._python, hidden), *libraries()]
         self._command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
 
     def run(self, job: bytes, limits: Limits) -> bytes:
@@ -38,6 +37,29 @@ class Bubblewrap:
         }
         command = [*self._command, *interface.runner_command(self._python, uid=uid)]
         return interface.run_process(command, job, limits, environment)
+
+
+def working_program() -> str:
+    """The path of a bubblewrap that can make our sandbox here. Raises NotReady with the cause and its remedy."""
+    program = shutil.which("bwrap")
+    if program is None:
+        raise NotReady("bubblewrap is not installed (apt-get install bubblewrap).")
+    trial = [program, *namespaces(), "--ro-bind", "/", "/", *_scratch(), program, "--version"]
+    done = subprocess.run(trial, capture_output=True, text=True, errors="replace", cwd="/")
+    said = done.stderr.strip().partition("\n")[0].removeprefix("bwrap: ").rstrip(".")
+    if said.startswith("Unknown option"):
+        raise NotReady(
+            f"{program} is older than 0.7, as Ubuntu 22.04's is, and cannot limit a submission's scratch space. "
+            "Put a newer bubblewrap on PATH, such as conda-forge's."
+        )
+    if not said.startswith(("setting up uid map", "loopback", "No permissions", "Creating new namespace")):
+        return program  # any other trouble is found by running a submission
+    if os.geteuid() != 0 and _APPARMOR_RULE.exists() and _APPARMOR_RULE.read_text().strip() == "1":
+        raise NotReady(
+            f"AppArmor does not let bubblewrap make user namespaces ({said}). Give {program} an AppArmor profile "
+            f"that allows `userns`, or run: sudo sysctl kernel.{_APPARMOR_RULE.name}=0."
+        )
+    raise NotReady(f"bubblewrap may not make namespaces here, as in most containers ({said}).")
 
 
 def namespaces() -> list[str]:

@@ -18,7 +18,8 @@ _CALL_SECONDS = 30
 _POLL_SECONDS = 0.25
 _STATUS_SECONDS = 30.0  # for a container's end to show in its pod's status
 _CHUNK = 1 << 16  # characters in one frame
-_HOPELESS = {"ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError"}
+# A failed pull is not among these: the kubelet tries it again, and registries throttle and recover.
+_HOPELESS = {"ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
 
 
 class Cluster:

@@ -24,7 +24,9 @@ from planproof_core.errors import NotReady, Unavailable
 
 IMAGE_VARIABLE = "PLANPROOF_SANDBOX_IMAGE"
 NAMESPACE_VARIABLE = "PLANPROOF_SANDBOX_NAMESPACE"
+NETWORK_VARIABLE = "PLANPROOF_SANDBOX_NETWORK"  # `unchecked` runs submissions even where their pods have a network
 NAMESPACE = "planproof-sandbox"
+NETWORK_SECONDS = 30.0  # for the network policy to take hold of a new pod
 IDLE_SECONDS = 10.0  # longer than the verifier takes between two calls
 ATTEMPTS = 4  # pods for one call, when the cluster keeps taking them away
 _RUNNER_MIB = 256  # on top of the submission's limit, for the runner and its scratch space
@@ -71,6 +73,11 @@ class KubernetesJobs:
         try:
             for more in pod.exchange(base64.b64encode(job).decode() + "\n", interface.backstop_seconds(limits)):
                 output += more
+                if output == f"\n{podloop.OPEN_NETWORK}\n":
+                    raise NotReady(
+                        "A sandbox pod can reach the cluster, so its NetworkPolicy is not enforced. Use a network "
+                        f"plugin that enforces it, or for code that you trust set {NETWORK_VARIABLE}=unchecked."
+                    )
                 clean = output.endswith(f"\n{podloop.CLEAN}\n")
                 if clean or output.endswith(f"\n{podloop.SOILED}\n"):
                     return output.encode()
@@ -111,12 +118,14 @@ def manifest(image: str, limits: Limits) -> dict[str, Any]:
     labels = {"app.kubernetes.io/name": "submission", "app.kubernetes.io/part-of": "planproof"}
     memory, uid = f"{limits.memory_mib + _RUNNER_MIB}Mi", interface.spare_uid()
     programs = [Path(str(module.__file__)).read_text(encoding="utf-8") for module in (podloop, runner)]
+    checked = os.environ.get(NETWORK_VARIABLE) != "unchecked"
+    environment = {**interface.ENVIRONMENT, **({podloop.WAIT_VARIABLE: str(NETWORK_SECONDS)} if checked else {})}
     container = {
         "name": "submission",
         "image": image,
         # Kubernetes expands $(NAME) in a command, and reads $$ as $.
         "command": ["python3", "-s", "-P", "-c", *(text.replace("$", "$$") for text in programs)],
-        "env": [{"name": name, "value": value} for name, value in interface.ENVIRONMENT.items()],
+        "env": [{"name": name, "value": value} for name, value in environment.items()],
         "stdin": True,
         "stdinOnce": True,
         "resources": {

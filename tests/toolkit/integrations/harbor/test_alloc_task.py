@@ -19,7 +19,7 @@ def copy(alloc_folder, tmp_path):
 
 def test_the_agent_gets_the_workspace_and_nothing_else(exported, alloc_folder):
     given = contents(exported / "allocbench/allocbench-s1/environment")
-    del given["Dockerfile"]
+    del given["Dockerfile"], given["docker-compose.yaml"]
     assert given == {f"workspace/{name}": content for name, content in contents(alloc_folder / "workspace").items()}
 
 

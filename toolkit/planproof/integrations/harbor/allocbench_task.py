@@ -28,6 +28,7 @@ def alloc_task(name: str, source: AllocSource) -> dict[str, bytes]:
         "task.toml": settings,
         "instruction.md": render("allocbench/instruction.md", readme=readme.strip()),
         "environment/Dockerfile": render("allocbench/main.Dockerfile"),
+        "environment/docker-compose.yaml": render("allocbench/environment-compose.yaml"),
         **{f"environment/{WORKSPACE}/{path}": content for path, content in source.workspace.items()},
         "solution/solve.sh": render("allocbench/solve.sh"),
         "solution/solve.py": oracle_source(task.policy).encode(),
