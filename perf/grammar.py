@@ -3,10 +3,9 @@
 import shlex
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
-from planproof_chat.grammar import NotUnderstood, parse
+from planproof_chat import conversation
 from planproof_core.gauntlet.generator import FOUNDER_NAMES, GATEKEEPER_NAMES
 from planproof_core.gauntlet.limits import MESSAGE_CHARACTERS
 from planproof_core.gauntlet.terms import Roster
@@ -28,12 +27,21 @@ MESSAGES = {
     "longest: clauses": filled("step", ",step"),
     "longest: punctuation": filled("step", "("),
     "longest: lines": filled("", "ok\n"),
+    "longest: an essay": filled("", "Bo may not close in time, so if the lawyer is free I could send him there.\n")
+    + "@chat step",
+    "longest: comments": filled("", "@chat step # " + "to see who is next, " * 5 + "\n"),
+    "longest: one comment": filled("@chat step # ", "a,"),
+    "longest: names": filled("@chat step\n", "ada, bo, cy, dee, eli, fay, gus, ada, bo\n"),
+    "longest: passages": "".join(f"{'Step, ' * 11}please.\n@chat step {weeks}\n" for weeks in range(1, 1000)),
+    "longest: reasoning": filled("", "<think>a</think>"),
+    "longest: standard": filled("", "@chat step\n"),
+    "most English": "step" + ",step" * 999,
+    "most English: list": "queue lawyer ada" + ",bo" * 3990,
 }
 
 
 def read(text: str) -> None:
-    with suppress(NotUnderstood):
-        parse(text, ROSTER)
+    conversation.read(text, ROSTER)
 
 
 def microseconds(call: Callable[[], object]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -80,6 +81,10 @@ class Game:
             return self.apply(TurnKind.EXPIRY, message, now_ms)
         if self.turns >= limits.TURNS and message.commands != (Finish(),):
             return self._outcome(refusal=f"A game may have {limits.TURNS:,} turns. Only `@chat finish` is left.")
+        # Stored with the message and not a rule of `apply`, so that a log which passed this limit still replays.
+        routes, gatekeepers = self.setup.instance.routes_by_name, self.setup.instance.gatekeepers
+        if refusal := refusals.of_pages(message.commands, routes, gatekeepers, len(self._answers)):
+            message = replace(message, commands=(), refusal=refusal)
         return self.apply(TurnKind.MESSAGE, message, now_ms)
 
     def is_late(self, now_ms: int) -> bool:

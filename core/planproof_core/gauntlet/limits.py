@@ -13,6 +13,7 @@ HURDLE_RATE = 100
 MESSAGE_CHARACTERS = 100_000
 COMMANDS = 1_000  # in a message; stating every belief of a 20×20 game takes 460
 PAGES = 20  # in a message: help, briefing, answers, board and the like, whose replies are long
+PAGE_CHARACTERS = 1_000_000  # of all the pages in a reply, by an upper estimate; any one briefing or board fits
 REQUEST_ID_LENGTH = 200
 TURNS = 10_000  # in a game; stepping the longest runway one week a message takes 2,000
 

@@ -9,6 +9,7 @@ from planproof_core.gauntlet.commands import (
     Believe,
     Command,
     Finish,
+    Page,
     Plan,
     Show,
     ShowPlanner,
@@ -21,6 +22,7 @@ from planproof_core.gauntlet.outcome import OPEN, Board
 from planproof_core.gauntlet.terms import Fact
 
 _MOST_PLANS = 1  # in a message: each takes seconds
+_ROW_CHARACTERS = 36  # for one answer or one stop of a route, besides a gatekeeper's name
 _MOST_BELIEVED = {Fact.REVIEW: limits.RUNWAY_WEEKS, Fact.RUNWAY: limits.RUNWAY_WEEKS}
 
 Routes = dict[str, tuple[str, ...]]
@@ -38,6 +40,20 @@ def of_size(commands: Sequence[Command]) -> str:
     if sum(isinstance(command, Plan) for command in commands) > _MOST_PLANS:
         return "A message may ask for one plan. Split it."
     return ""
+
+
+def of_pages(commands: Sequence[Command], routes: Routes, gatekeepers: Sequence[str], answers: int) -> str:
+    """Why the pages asked for would be too long for one reply. `answers` counts those that were bought before."""
+    pages = [command for command in commands if isinstance(command, Show | ShowPlanner)]
+    if not pages:
+        return ""
+    rows = sum(map(len, routes.values())) + len(routes)
+    answers += sum(isinstance(command, Ask) for command in commands)
+    length = sum(answers if page == Show(Page.ANSWERS) else rows for page in pages)
+    if length * (max(map(len, gatekeepers), default=0) + _ROW_CHARACTERS) <= limits.PAGE_CHARACTERS:
+        return ""
+    advice = "Ask for fewer." if len(pages) > 1 else "Each answer was shown when it was bought."
+    return f"The pages asked for could take more than {limits.PAGE_CHARACTERS:,} characters. {advice}"
 
 
 def of_address(commands: Sequence[Command], planner: bool) -> str:

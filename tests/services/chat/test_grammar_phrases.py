@@ -21,18 +21,20 @@ def meaning(text, roster=ROSTER):
         return "refused"
 
 
-def model_written():
+def model_written(pattern):
     groups = {}
-    for line in (DATA / "model_written.txt").read_text(encoding="utf-8").splitlines():
+    for line in "".join(path.read_text(encoding="utf-8") for path in sorted(DATA.glob(pattern))).splitlines():
         if line.startswith("= "):
-            messages = groups[line[2:]] = []
+            messages = groups.setdefault(line[2:], [])
         elif line and not line.startswith("%"):
             messages.append(line.replace("⏎", "\n"))
     return groups
 
 
-GROUPS = model_written()
-UNDERSTOOD = [(text, means) for means, texts in GROUPS.items() if means != "refused" for text in texts]
+GROUPS = model_written("*.txt")
+UNDERSTOOD = [
+    (text, means) for means, texts in model_written("model_written.txt").items() if means != "refused" for text in texts
+]
 PLAIN = [(text, means) for text, means in UNDERSTOOD if re.fullmatch(r"[A-Za-z][A-Za-z ,']+\.?", text)]
 ORDERS = [text.rstrip(".") for text, means in PLAIN if re.search("drop|step|finish|queue", means)]
 
@@ -81,8 +83,8 @@ def test_doubt_around_any_order_refuses_it(doubt):
 def test_an_unknown_word_anywhere_in_a_command_refuses_it():
     accepted = []
     for text, _ in PLAIN[::3]:
-        words = text.split()
-        for at in range(len(words) + 1):
+        words, command = text.split(), re.split(r" as s?he\b| because\b", text)[0]  # a reason may use any word
+        for at in range(len(command.split()) + 1):
             if meaning(spoilt := " ".join([*words[:at], "zorp", *words[at:]])) != "refused":
                 accepted.append(spoilt)
     assert accepted == []

@@ -41,7 +41,10 @@ def refusal(text, roster=PLAIN):
         ("step to week 5", "not the week to stop at", "`@chat step N`"),
         ("@chat step 0", "whole number", "`@chat step N`"),
         ("What is Ada's runway?", "cash divided by burn", "`@chat ask ada cash|burn|round`"),
-        ("I won't send `@chat finish`", "negates", "`@chat finish`"),
+        ("I won't send `@chat finish`", "only mentions", "<send>"),
+        ("For example:\n@chat finish", '"example"', "<send>"),
+        ("@chat step\nScratch that.", '"scratch that"', "<send>"),
+        ("@chat step\nAgain.\n@chat step", "repeat", "<send>"),
         (" \n", "no command", "`@chat help`"),
     ],
 )

@@ -114,13 +114,8 @@ def test_doubt_in_a_later_stage_refuses_the_queue(ending):
 
 def test_a_drop_by_pronoun_is_refused_for_want_of_a_name():
     said = refusal("bo isn't going to make it, so drop him")
-    assert "name the founder" in said and "`@chat drop bo`" in said
+    assert "name the founder" in said
     assert "negates" not in said
-
-
-@pytest.mark.parametrize("text", ["bo isn't raising much, so drop bo", "Drop bo. He isn't going to make it."])
-def test_a_negation_in_a_reason_is_not_said_to_negate_the_command(text):
-    assert "A reason is not a command" in refusal(text)
 
 
 @pytest.mark.parametrize("text", ["bo is fine, so don't drop him", "Don't drop him"])

@@ -13,6 +13,7 @@ from planproof_core.errors import PlanproofError
 
 _INSTRUCTIONS = (
     "You run a fundraising desk through the `chat` tool. Send `@chat help` first: it gives all the rules. "
+    "If a message holds a <send>...</send> block, the last such block is the message and all else is ignored. "
     "Play until a reply says GAME OVER."
 )
 
@@ -23,7 +24,10 @@ def chat_server(send: Callable[[str], str]) -> MCPServer:
 
     @server.tool(structured_output=False)
     def chat(text: Annotated[str, Field(description="One or more commands, one a line, or plain English.")]) -> str:
-        """Send one message to the fundraising desk and get its reply. Start with `@chat help`."""
+        """Send one message to the fundraising desk and get its reply. Start with `@chat help`.
+
+        To keep notes apart from commands, put the commands between <send> and </send>.
+        """
         try:
             with turn:
                 return send(text)

@@ -1,22 +1,46 @@
-"""Reads a line that carries a handle: the commands after each handle, and whatever stands before the first."""
+"""Reads a line that carries a handle: the commands after each handle, unless the line only mentions them."""
 
-from dataclasses import replace
+import re
 
-from planproof_chat.grammar.cautions import Caution, cautions_in
-from planproof_chat.grammar.english import is_lead_in, read_english
-from planproof_chat.grammar.layout import WRAPPING
-from planproof_chat.grammar.meaning import check_count, offer
+from planproof_chat.grammar.doubt import hedge_in, last_clause
+from planproof_chat.grammar.english import fits, read_english
+from planproof_chat.grammar.layout import WRAPPING, plain
+from planproof_chat.grammar.meaning import check_count
 from planproof_chat.grammar.names import Names
-from planproof_chat.grammar.refusal import NotUnderstood, echo
-from planproof_chat.grammar.remarks import Place, is_remark
+from planproof_chat.grammar.refusal import NotUnderstood
 from planproof_chat.grammar.standard import PLANNER, read_standard
-from planproof_chat.grammar.words import NEXT_HANDLE, Wording, vocabulary, wording_of
+from planproof_chat.grammar.topics import words
+from planproof_chat.grammar.words import NEXT_HANDLE, vocabulary, wording_of
 from planproof_core.gauntlet.commands import Command
 
-_ENDS = (".", "!", "?")
+LABEL_ENDS = (*":.!?=>→–—-{[", " so")
+_SENDS = re.compile(
+    r"(?:\b(?:send|sending|run|issue|submit|go(?:ing)? with|choose|let's|i'll|i will|going to|then|now|chat|echo|print)"
+    r"|\b(?:answer|move|decision|command|action|order|message) is)\W*$"
+)
+_BEFORE_NOUNS = words("the my a an of from in per each any last previous earlier no before after until")
+_AS_SUBJECT = re.compile(r"[^.!?@`]*` (?:would|could|was|is(?:n't| not| too)|shows|showed|gave|said|says|returned)\b")
+_NOT_NOW = re.compile(r" (?:command|line|handle|prefix|message)|[^.!?@#(]*\b(?:later|yet|next (?:turn|time))\b")
 
 
-def read_addressed(pieces: list[str], names: Names) -> list[Command]:
+def is_mention(pieces: list[str]) -> bool:
+    """Whether each handle stands inside a sentence that speaks about it, as in "I won't use @chat finish yet"."""
+    for before, after in zip(map(plain, pieces[::2]), pieces[2::2], strict=False):
+        inside = before and not before.endswith(LABEL_ENDS)
+        spoken_of = inside and (before.split()[-1] in _BEFORE_NOUNS or hedge_in(before) or _NOT_NOW.match(after))
+        if not (spoken_of or _AS_SUBJECT.match(after)):
+            return False
+    return True
+
+
+def announces(lead: str, names: Names) -> bool:
+    """Whether these words before a handle hand over to a command, as a label and "Next, I'll send" do."""
+    clause = last_clause(lead)
+    return lead.endswith(LABEL_ENDS) or bool(_SENDS.search(clause)) or fits("LEAD_IN", wording_of(clause, names))
+
+
+def read_addressed(pieces: list[str], names: Names) -> tuple[str, list[Command]]:
+    """The prose before the first handle, and the commands."""
     before, handles, texts = pieces[0], pieces[1::2], pieces[2::2]
     if len(handles) == 1 and not texts[0].strip(WRAPPING + ".!?"):
         before, texts = "", [before + texts[0]]  # "Show the board, @chat."
@@ -24,19 +48,15 @@ def read_addressed(pieces: list[str], names: Names) -> list[Command]:
     for place, (handle, text) in enumerate(zip(handles, texts, strict=True), 1):
         commands += _after_handle(handle, text, names, last=place == len(handles))
         check_count(len(commands))
-    if before.strip(WRAPPING):
-        _check_opening(wording_of(before, names), commands, handles[0])
-    return commands
+    return plain(before), commands
 
 
 def _after_handle(handle: str, text: str, names: Names, *, last: bool) -> tuple[Command, ...]:
     bare = text.rstrip(WRAPPING).removesuffix(".").removesuffix(";").rstrip(WRAPPING)
-    words = [handle, *bare.lstrip(WRAPPING).split()]
+    form = [handle, *bare.lstrip(WRAPPING).split()]
     # In "@chat drop bo and @chat step", "and" is not the founder of that name.
-    if last or ";" in text[len(bare) :] or words[-1] not in vocabulary():
-        command = read_standard(words, names)
-        if command:
-            return (command,)
+    if (last or ";" in text[len(bare) :] or form[-1] not in vocabulary()) and (command := read_standard(form, names)):
+        return (command,)
     wording = wording_of(text, names)
     if wording.words and not last:
         wording.words.append(NEXT_HANDLE)
@@ -44,24 +64,3 @@ def _after_handle(handle: str, text: str, names: Names, *, last: bool) -> tuple[
     if not commands:
         raise NotUnderstood(f"No command follows {handle}. Put one on the same line, as in `{handle} help`.")
     return commands
-
-
-def _check_opening(opening: Wording, commands: list[Command], handle: str) -> None:
-    """What stands before the handle may be whole sentences of prose, and then a lead-in or a label."""
-    words, names = opening.words, opening.names
-    start = max((at + 1 for at, word in enumerate(words) if word in _ENDS), default=0)
-    prose, lead = words[:start], words[start:]
-    labelled = bool(lead) and lead[-1] in (":", "-", ">", "so")
-    if is_remark(prose, commands, names, Place.APART) and (
-        is_lead_in(replace(opening, words=lead, bracketed=frozenset()))
-        or (labelled and is_remark(lead[:-1], commands, names, Place.LABEL))
-    ):
-        return
-    cause = f"The words before {handle} leave it unclear whether the command is meant."
-    for _, wording, caution in cautions_in(words):
-        if caution not in (Caution.PRONOUN, Caution.VAGUE):
-            cause = f"{echo(wording)}, before {handle}, {caution.value}."
-            break
-    raise NotUnderstood(
-        f"{cause} If you mean it, put {offer(commands)} on a line of its own; if not, leave {handle} out."
-    )

@@ -1,6 +1,5 @@
 """Commands whose list of founders runs on over further lines. Such a command is read whole or not at all."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -16,7 +15,6 @@ _MODES = words("strict loose strictly loosely")
 _LIST_WORDS = _MODES | words(", > - . ; \\ and or also too plus as well then before followed by first finally")
 _DANGLING = words(", > - \\ and then before")
 _OPEN_ENDS = _DANGLING | words(": strict loose drop queue")
-_RIDER = re.compile(r"\(?(?:unless|except|only if|only when|but not|but only|provided that)\b")
 _UNFINISHED = "The command seems to go on past the end of its line. Put all of it on one line, with nothing after it."
 
 
@@ -32,7 +30,7 @@ class Statement:
         if line.struck:
             raise NotUnderstood("A command is struck through or commented out. Leave it out, or send it plain.")
         ending = self._ending(names)
-        prose_follows = after is not None and bool(line.handles) and not after.handles
+        prose_follows = after is not None and line.addressed and not after.addressed
         if listed and ending:
             items = [other.item for other in listed if other.item is not None]
             doubtful = items != sorted(items) or any(other.struck or other.ticked is False for other in listed)
@@ -40,12 +38,7 @@ class Statement:
                 raise NotUnderstood(_UNFINISHED)
             first, *rest = (other.text.rstrip(" \\") for other in (line, *listed))
             return replace(line, text=f"{first} {' , '.join(rest)}")
-        rider = after is not None and after.number == line.number + 1 and _RIDER.match(after.text)
-        if (
-            (listed and not line.handles)
-            or (prose_follows and (rider or ending in _DANGLING))
-            or (after is None and ending == ",")
-        ):
+        if (listed and not line.addressed) or (prose_follows and ending in _DANGLING) or (not after and ending == ","):
             raise NotUnderstood(_UNFINISHED)
         return line
 
@@ -57,8 +50,7 @@ class Statement:
 
     def _ending(self, names: Names) -> str:
         """The line's last word, if more could be expected after it."""
-        text = self.line.text.rstrip(WRAPPING)
-        if text.endswith(("[", "followed by")):
+        if (text := self.line.text.rstrip(WRAPPING)).endswith(("[", "followed by")):
             return ":" if text[-1] == "[" else "then"
         last = "".join(wording_of(text[-80:], names).words[-1:])
         return last if last in _OPEN_ENDS and last not in names else ""
@@ -82,7 +74,5 @@ def statements(lines: list[Line], names: Names) -> Iterator[Statement]:
 def _only_lists(line: Line, names: Names) -> bool:
     if line.title or "@" in line.text:
         return False
-    listed = wording_of(line.text, names).words
-    if not all(word in names.founders or word in _LIST_WORDS for word in listed):
-        return False
-    return any(word in names.founders or word in _MODES for word in listed)
+    listed = set(wording_of(line.text, names).words)
+    return listed <= names.founders.keys() | _LIST_WORDS and not listed <= _LIST_WORDS - _MODES

@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 
-from planproof_chat.grammar.english import is_command
+from planproof_chat.grammar.english import fits
 from planproof_chat.grammar.layout import Line, split_at_handles
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.refusal import NotUnderstood
@@ -22,7 +22,7 @@ def check_handle(line: Line, names: Names, *, prose_allowed: bool) -> None:
     opening = _OPENING.match(line.text)
     if not opening or not split_at_handles(line.text[opening.start("at") :], names)[0]:
         return
-    if line.handles or not prose_allowed or _is_meant_for_the_game(opening, names):
+    if line.addressed or not prose_allowed or _is_meant_for_the_game(opening, names):
         raise NotUnderstood(f"Nobody here has that handle. Start a command with {CHAT}, as in `{CHAT} help`.")
 
 
@@ -34,10 +34,7 @@ def _is_meant_for_the_game(opening: re.Match[str], names: Names) -> bool:
     if whole.words and any(sense.symbol in ("<founder>", "<gatekeeper>") for sense in whole.senses(0)):
         return True
     rest = wording_of(opening.string[opening.end() :], names)
-    return (
-        opening["handle"] in names
-        or next((word for word in rest.words if word not in SOFT), "") in _VERBS
-        or (any(word in names for word in rest.words) and any(word in CHAT_TOPICS for word in rest.words))
-        or is_command(rest)
-        or is_command(whole)
-    )
+    verb = next((word for word in rest.words if word not in SOFT), "")
+    about_game = any(word in names for word in rest.words) and any(word in CHAT_TOPICS for word in rest.words)
+    shaped = any(fits(rule, wording) for rule in ("COMMAND_LINE", "PLANNER_LINE") for wording in (rest, whole))
+    return opening["handle"] in names or verb in _VERBS or about_game or shaped

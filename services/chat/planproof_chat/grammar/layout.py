@@ -4,36 +4,43 @@ import re
 from dataclasses import dataclass
 
 from planproof_chat.grammar.names import Names
+from planproof_chat.grammar.refusal import NotUnderstood, doubtful
 from planproof_chat.grammar.standard import CHAT, PLANNER
 
+_SEND = re.compile(r"<(/?)send ?>", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans(
     {
         **dict.fromkeys("‘’‚‛′´", "'"),
         **dict.fromkeys("“”„‟«»″「」", '"'),
         **dict.fromkeys("‐‑", "-"),
         **dict.fromkeys("\ufeff\u200b\u200e\u200f\u2060\u00ad\ufe0f", None),
-        **dict.fromkeys("✅✔✓👍👉🙏🙂😊🚀", " "),
-        **dict(zip("＠，、：；。！？（）➡", "@,,:;.!?()→", strict=True)),
+        **dict.fromkeys("❌🚫⛔✗✘❎", " never: "),
+        **dict(zip("＠，、：；。！？（）➡\u20e3", "@,,:;.!?()→.", strict=True)),
     }
 )
 # A shell passes on a typed \n as two characters.
-_BREAK = re.compile(r"\\n(?=@)|<br ?/?>")
-_DRESSING = re.compile(r"</?(?:b|i|u|em|strong|code|pre|p|li|ul|ol|tt|kbd)>|\\(?=[-*_`.#>\[\]()!@$])")
+_BREAK = re.compile(r"\\n(?=@)|<br ?/?>|\\\\(?=\s)|(?<=[^\W_])(?=@chat (?:ask|queue|drop|step|finish)\b)")
+_DRESSING = re.compile(
+    r"</?(?:b|i|u|em|strong|code|pre|p|li|ul|ol|tt|kbd)>|</(?!s>|del>|strike>)\w{1,20}>|\$\$|\$(?=\\)|(?<=\})\$"
+    r"|\\(?:text\w{0,2}|math\w\w)(?=\{)|\\(?:begin|end)\{\w+\}(?:\{\w\})?|\\(?=[-*_`.#>\[\]()!@$]| \S)"
+    r"|[\u2300-\u23ff\u2600-\u2793\u2b00-\u2bff\U0001f000-\U0001faff]"
+)
+_BOXED = re.compile(r"(?:(?:the |my )?final answer(?: is)?\W{0,6})?\\boxed\{")
+_TAG = re.compile(r"^ *<(?!s>|del>|strike>)(\w{1,20})>", re.MULTILINE)
+# With no handle anywhere, a label on the last line says where the command is.
+_ANSWER = re.compile(r"^(?:.{0,300}final answer|\W{0,4}(?:action|command|decision))[*_]*+:(?!.*planner)(?=.*\w)")
 _MARKER = re.compile(
     r"""[\s*_`"']*? (?: (?P<heading>\#{1,6}) | [>•·◦▪‣●▶►→|] | [-+*–—$](?=[\s@*`]) | \[(?P<box>[ x])\]
     | \(?(?P<number>[0-9]{1,3})[.)](?![0-9]) | \(?[a-h]\)(?=\s) | step\ [0-9]{1,3}[*_]*:(?=.*@) )""",
     re.VERBOSE,
 )
 _MOST_MARKERS = 8
+_MOST_LINES = 3_000
 _FENCE = re.compile(r"[\s>]*+(?:`{3,}+|~{3,}+)([^`]*+)$")
-_LANGUAGES = frozenset(
-    {"", "text", "txt", "plain", "plaintext", "bash", "sh", "shell", "console", "markdown", "md", "chat"}
-)
+_LANGUAGES = {"", "text", "txt", "plain", "plaintext", "bash", "sh", "shell", "console", "markdown", "md", "chat"}
 _RULE = re.compile(r"[-=*_`\"'\[\]{}|\s]*+")
 _STRIKES = re.compile(r"(?<!~)~~(?!~)|</?(?:s|del|strike)>|<!--|-->|(?<![^\s(\[{`\"'>,;:])/\*|\*/")
 _CLOSED_BY = {"~~": "~~", "<s>": "</s>", "<del>": "</del>", "<strike>": "</strike>", "<!--": "-->", "/*": "*/"}
-
-
 _HANDLE = r"(?<![^\W_])(?<!@)({})(?![^\W_]|[-@]|[._][^\W_])"
 _CHAT_ONLY = re.compile(_HANDLE.format(CHAT))
 _EITHER = re.compile(_HANDLE.format(f"{CHAT}|{PLANNER}"))
@@ -44,7 +51,7 @@ WRAPPING = " \t*_`\"'"  # emphasis and quotes
 class Line:
     number: int  # from 1
     text: str  # folded, without its bullet
-    handles: frozenset[str]
+    addressed: bool  # it has a handle
     struck: bool  # some of it is struck through or commented out
     title: bool  # a heading, or all in bold
     marked: bool  # it had a bullet or the like
@@ -52,17 +59,39 @@ class Line:
     ticked: bool | None  # its check box, if it has one
 
 
+def message_in(text: str) -> str:
+    """The last <send> block, or the whole text if it has none."""
+    block, start = text, None
+    for tag in _SEND.finditer(text):
+        if tag[1] and start is not None:
+            block = text[start : tag.start()]
+        start = None if tag[1] else tag.end()
+    if start is not None and text[start:].lstrip().startswith("@"):  # half a command can be another command
+        raise NotUnderstood("The last <send> has no </send> after it, so the message may be cut short. Send it again.")
+    return block
+
+
 def split_at_handles(text: str, names: Names) -> list[str]:
     """The text before the first handle, then each handle and the text after it."""
     return (_EITHER if names.planner else _CHAT_ONLY).split(text) if "@" in text else [text]
 
 
+def plain(text: str) -> str:
+    """The prose without emphasis and quotes."""
+    return " ".join(re.sub(r'[*_`"]+', "", text).split())
+
+
 def lines_of(folded: str, names: Names) -> list[Line]:
     """The lines that hold any words."""
     text = _DRESSING.sub("", _BREAK.sub("\n", folded if folded.isascii() else folded.translate(_TYPOGRAPHY)))
+    text = _TAG.sub(r"\1: ", _BOXED.sub("final answer: ", text))
+    if "@" not in text:
+        above, newline, last = text.rstrip().rpartition("\n")
+        text = above + newline + _ANSWER.sub(rf"\g<0> {CHAT} ", last)
     lines = []
     fenced, closer = False, ""
-    raws = text.splitlines()
+    if len(raws := text.splitlines()) > _MOST_LINES:
+        raise doubtful(f"A message with prose may have {_MOST_LINES:,} lines")
     last_close = max(((number, raw.rfind("*/")) for number, raw in enumerate(raws, 1) if "*/" in raw), default=(0, 0))
     for number, raw in enumerate(raws, 1):
         if not raw.strip():
@@ -78,18 +107,15 @@ def lines_of(folded: str, names: Names) -> list[Line]:
             struck = struck or bool(closer)
             if mark[0] == "/*" and closer == "*/" and last_close < (number, mark.end()):
                 closer = ""  # never closed, so more likely a path: it casts doubt on its own line only
-        if not _RULE.fullmatch(raw):
-            line = _unmarked(number, raw.strip(), names, struck=struck, fenced=fenced)
-            if not _RULE.fullmatch(line.text):
-                lines.append(line)
+        if not _RULE.fullmatch((line := _unmarked(number, raw.strip(), names, struck=struck, fenced=fenced)).text):
+            lines.append(line)
     return lines
 
 
 def _unmarked(number: int, raw: str, names: Names, *, struck: bool, fenced: bool) -> Line:
     at, heading, item, ticked = 0, False, None, None
     for _ in range(_MOST_MARKERS):
-        marker = _MARKER.match(raw, at)
-        if not marker:
+        if not (marker := _MARKER.match(raw, at)):
             break
         at = marker.end()
         heading = heading or bool(marker["heading"])
@@ -97,16 +123,9 @@ def _unmarked(number: int, raw: str, names: Names, *, struck: bool, fenced: bool
         ticked = marker["box"] == "x" if marker["box"] else ticked
     text = raw[at:].strip()
     if raw.startswith("|"):
-        text = text.removesuffix("|")
+        text = text.removesuffix("|").replace(" | ", " - ")
     if heading:
         text = text.rstrip("# ")
-    return Line(
-        number,
-        text,
-        frozenset(split_at_handles(text, names)[1::2]),
-        struck=struck or (heading and fenced),  # in a code block, # opens a comment
-        title=heading or (raw.startswith(("**", "__")) and raw.endswith(("**", "__"))),
-        marked=at > 0,
-        item=item,
-        ticked=ticked,
-    )
+    struck = struck or (heading and fenced)  # in a code block, # opens a comment
+    title = heading or (raw.startswith(("**", "__")) and raw.endswith(("**", "__")))
+    return Line(number, text, len(split_at_handles(text, names)) > 1, struck, title, at > 0, item, ticked)

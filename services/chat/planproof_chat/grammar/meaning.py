@@ -4,39 +4,25 @@ import math
 from collections.abc import Sequence
 
 from planproof_chat.grammar.automaton import Note, Trail
-from planproof_chat.grammar.follow_up import Asked, completed
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.numbers import LONGEST_STEP
 from planproof_chat.grammar.refusal import Misread, NotUnderstood, once_each
-from planproof_chat.grammar.topics import Topic, topic_of
+from planproof_chat.grammar.standard import CHAT_WORDS, PLANNER_WORDS
+from planproof_chat.grammar.topics import LOOKS, Topic, topic_of
 from planproof_core.gauntlet import limits
-from planproof_core.gauntlet.commands import (
-    Ask,
-    Believe,
-    Command,
-    Finish,
-    Page,
-    Plan,
-    PlannerPage,
-    Show,
-    ShowPlanner,
-    Step,
-    StepToEvent,
-    spell,
-)
+from planproof_core.gauntlet.commands import Ask, Believe, Command, Step, StepToEvent, spell
 from planproof_core.gauntlet.orders import ALL, Drop, Mode, Queue
 from planproof_core.gauntlet.terms import Fact
 
+Asked = tuple[Fact, str]  # a fact, and the gatekeeper if it is a review
 _FACTS = {fact.value: fact for fact in Fact}
 _FACTORS = {"one": 1, "twice": 2, "thrice": 3, "fortnights": 2}
-_FOR_CHAT: dict[str, Command] = {"event": StepToEvent(), "finish": Finish(), **{p.value: Show(p) for p in Page}}
-_FOR_PLANNER: dict[str, Command] = {"plan": Plan(), **{page.value: ShowPlanner(page) for page in PlannerPage}}
-_MAY_BE_QUESTIONS = (Topic.ASK, Topic.PAGE, Topic.PLAN)
+_FOR_CHAT: dict[str, Command] = {"event": StepToEvent(), **CHAT_WORDS}
 _UNASKED = f"Without a question mark, that may not be a question. Ask it in full: {Topic.ASK.value}."
 
 
 def commands_of(trail: Trail, names: Names, *, for_planner: bool) -> tuple[Command, ...]:
-    fixed = _FOR_PLANNER if for_planner else _FOR_CHAT
+    fixed = PLANNER_WORDS if for_planner else _FOR_CHAT
     commands: list[Command] = []
     clause: list[Note] = []
     sentence_start, polite, told = 0, False, False
@@ -54,8 +40,9 @@ def commands_of(trail: Trail, names: Names, *, for_planner: bool) -> tuple[Comma
             elif mark in ("stop", "question"):
                 if short and mark == "stop":
                     raise NotUnderstood(_UNASKED)
-                if mark == "question" and not polite:
-                    _refuse_musing(commands[sentence_start:])
+                orders = [command for command in commands[sentence_start:] if topic_of(command) not in LOOKS]
+                if mark == "question" and orders and not polite:
+                    raise NotUnderstood(f"The question mark makes it a question. To order it, send {offer(orders)}.")
                 sentence_start, polite, told, short = len(commands), False, False, False
             elif mark in ("told", "then"):
                 told = mark == "told"
@@ -87,15 +74,7 @@ def check_count(commands: float) -> None:
         raise NotUnderstood(f"A message can hold at most {limits.COMMANDS:,} commands. Send them in several messages.")
 
 
-def _refuse_musing(sentence: list[Command]) -> None:
-    for command in sentence:
-        if topic_of(command) not in _MAY_BE_QUESTIONS:
-            raise NotUnderstood(
-                f"The question mark makes it a question, not an order. If you mean it, send {offer([command])}."
-            )
-
-
-def offer(commands: list[Command] | tuple[Command, ...]) -> str:
+def offer(commands: Sequence[Command]) -> str:
     """Commands as a refusal offers them: spelt out if they are short, and else as a form."""
     spelt = "; ".join(map(spell, commands[:10]))
     return f"`{spelt}`" if len(spelt) <= 200 and len(commands) <= 10 else topic_of(commands[0]).value
@@ -107,7 +86,7 @@ def _clause(mark: str, notes: list[Note], earlier: list[Command], latest: int, n
         case "ask":
             return _questions(*_asked(notes, names), _count(notes, "times", Topic.ASK))
         case "follow":
-            return _questions(*completed(*_asked(notes, names), earlier, latest, pronoun=_has(notes, "pronoun")), 1)
+            return _questions(*_completed(*_asked(notes, names), earlier, latest, pronoun=_has(notes, "pronoun")), 1)
         case "queue":
             return _queues(notes, names)
         case "clear" | "hold":
@@ -156,6 +135,33 @@ def _asked(notes: list[Note], names: Names) -> tuple[Sequence[str], Sequence[Ask
             check_count(len(facts))
     once_each([gatekeeper or fact.value for fact, gatekeeper in facts], Topic.ASK.value)
     return founders, facts
+
+
+def _completed(
+    founders: Sequence[str], facts: Sequence[Asked], earlier: Sequence[Command], start: int, *, pronoun: bool
+) -> tuple[Sequence[str], Sequence[Asked]]:
+    """The founders and facts of "How about Cy?", with the missing part from `earlier[start:]`, the last sentence."""
+    asks = [command for command in earlier[start:] if isinstance(command, Ask)]
+    if not asks or len(asks) < len(earlier) - start:
+        raise NotUnderstood(
+            "That is only part of a command, and just a question straight before it on its line can supply the rest. "
+            "Write the command out: `@chat help` lists the forms."
+        )
+    old_founders = list(dict.fromkeys(ask.founder for ask in asks))
+    old_facts = list(dict.fromkeys((ask.fact, ask.gatekeeper) for ask in asks))
+    certain = len(asks) == len(set(asks)) == len(old_founders) * len(old_facts)
+    # After "Ada's cash? Ada's burn?", "And Cy?" may ask for the burn or for both.
+    before = earlier[start - 1] if start else None
+    if isinstance(before, Ask):
+        same_founder, same_fact = before.founder in old_founders, (before.fact, before.gatekeeper) in old_facts
+        certain &= (same_founder, same_fact) != ((True, False) if founders else (False, True))
+    if any(fact is Fact.REVIEW for fact, _ in facts):
+        certain &= all(fact is Fact.REVIEW for fact, _ in old_facts)
+    if pronoun:
+        certain &= len(old_founders) == 1 and all(isinstance(c, Ask) and c.founder in old_founders for c in earlier)
+    if not certain:
+        raise NotUnderstood(f"It is unclear which question that follows up. Ask it in full: {Topic.ASK.value}.")
+    return founders or old_founders, facts or old_facts
 
 
 def _questions(founders: Sequence[str], facts: Sequence[Asked], times: int) -> list[Command]:

@@ -1,16 +1,16 @@
 """Decides which of a message's lines are commands, and reads them all or refuses them all."""
 
 import re
+from dataclasses import replace
 
-from planproof_chat.grammar.addressed_line import read_addressed
-from planproof_chat.grammar.channel import message_in
 from planproof_chat.grammar.continuation import statements
-from planproof_chat.grammar.english import is_small_talk, read_english
+from planproof_chat.grammar.english import fits, read_english, without_reasons
+from planproof_chat.grammar.essay import read_essay
 from planproof_chat.grammar.handles import check_handle
-from planproof_chat.grammar.layout import Line, lines_of, split_at_handles
+from planproof_chat.grammar.layout import Line, lines_of, message_in
 from planproof_chat.grammar.meaning import check_count, offer
 from planproof_chat.grammar.names import Names, fold, names_of
-from planproof_chat.grammar.refusal import NotUnderstood
+from planproof_chat.grammar.refusal import NotUnderstood, at_line, doubtful
 from planproof_chat.grammar.standard import CHAT, PLANNER, read_standard
 from planproof_chat.grammar.topics import Topic, topic_of
 from planproof_chat.grammar.words import wording_of
@@ -20,14 +20,13 @@ from planproof_core.gauntlet.terms import Roster
 _TO_PLANNER = re.compile(r"[\s*_]*+(?:please )?(?:ask the |tell the |hey )?planner\b[,:*_]*+(?: to\b)?")
 _STEP_AS_LABEL = re.compile(r"[*_]*+step [0-9]{1,3}[*_]*+(?:[.):]|\s[-–—])[*_]*+\s++(?!then\b|and\b|thank)\S")
 _NEXT_STEP = re.compile(r"\b(?:next|first|second|third) step[*_]*+(?:[,.][*_]*+\s++(?!then\b|and\b|please\b)\S|\.?$)")
-_SEQUEL = re.compile(r"[*_]*+(?:and )?(?:afterwards|after that)\b")
+_MOST_ENGLISH = 12_000  # characters, which keeps the slowest message quick to read
 _MIXED = f"A message speaks to {CHAT} or to {PLANNER}, not to both. Send them as two messages."
 
 
 def parse(text: str, roster: Roster) -> tuple[Command, ...]:
     """The message's commands, at least one, with names spelt as in the roster. Raises `NotUnderstood` otherwise."""
-    names = names_of(roster)
-    folded = fold(message_in(text))
+    names, folded = names_of(roster), fold(message_in(text))
     commands = _all_standard(folded, names) or _read(lines_of(folded, names), names)
     if names.planner and len({isinstance(command, PLANNER_COMMANDS) for command in commands}) > 1:
         raise NotUnderstood(_MIXED)
@@ -37,44 +36,30 @@ def parse(text: str, roster: Roster) -> tuple[Command, ...]:
 def _all_standard(folded: str, names: Names) -> list[Command] | None:
     """The fast path, for a message of nothing but standard forms."""
     commands = []
-    for line in folded.splitlines():
-        if spaced := line.split():
-            command = read_standard(spaced, names)
-            if command is None:
-                return None
-            commands.append(command)
+    for spaced in filter(None, map(str.split, folded.splitlines())):
+        if (command := read_standard(spaced, names)) is None:
+            return None
+        commands.append(command)
     return commands
 
 
 def _read(lines: list[Line], names: Names) -> list[Command]:
-    handles = {handle for line in lines for handle in line.handles}
-    if len(handles) > 1:
-        raise NotUnderstood(_MIXED)
+    addressed = any(line.addressed for line in lines)
+    if len({line.ticked for line in lines if line.addressed or not addressed} - {None}) > 1:
+        raise NotUnderstood("Some boxes are ticked and some are not. Send only the commands that you mean.")
+    spoken = [line.text for line in lines if "@" in line.text or not addressed]
+    if sum(len(text.split(" #")[0]) for text in spoken if not read_standard(text.split(), names)) > _MOST_ENGLISH:
+        raise doubtful(f"Commands that are not in their standard forms may take {_MOST_ENGLISH:,} characters")
+    if addressed:
+        return read_essay(lines, names)
     commands: list[Command] = []
-    boxes = set()
-    for count, statement in enumerate(statements(lines, names), 1):
-        try:
-            check_handle(statement.line, names, prose_allowed=bool(handles))
-            if handles and not statement.line.handles:
-                continue
-            line = statement.whole(names)
-            if not commands and _SEQUEL.match(line.text):
-                raise NotUnderstood(
-                    "That puts the command after something that is not a command. Send it when it is due."
-                )
-            boxes.add(line.ticked)
-            if {True, False} <= boxes:
-                raise NotUnderstood("Some boxes are ticked and some are not. Send only the commands that you mean.")
-            if handles:
-                commands += read_addressed(split_at_handles(line.text, names), names)
-                statement.check_ended(commands[-1], names)
-            else:
-                alone = len(lines) == 1 + len(statement.listed)
-                commands += _read_plain(line, names, alone=alone, last=statement.after is None)
-        except NotUnderstood as refusal:
-            where = f"Line {statement.line.number}: " if len(lines) > 1 else ""
-            raise NotUnderstood(f"{where}{refusal}") from None
-        check_count(len(commands) if handles else max(len(commands), count // 2))  # each may have a heading
+    for statement in statements(lines, names):
+        with at_line(statement.line.number, len(lines)):
+            check_handle(statement.line, names, prose_allowed=False)
+            line, alone = statement.whole(names), len(lines) == 1 + len(statement.listed)
+            if text := line.text if commands else without_reasons(line.text, names):
+                commands += _read_plain(replace(line, text=text), names, alone=alone, last=statement.after is None)
+        check_count(len(commands))
     if not commands:
         raise NotUnderstood(f"The message holds no command. `{CHAT} help` lists them.")
     return commands
@@ -82,14 +67,14 @@ def _read(lines: list[Line], names: Names) -> list[Command]:
 
 def _read_plain(line: Line, names: Names, *, alone: bool, last: bool) -> tuple[Command, ...]:
     """Reads a line of a message that has no handle."""
-    next_step = _NEXT_STEP.search(line.text)
-    if _STEP_AS_LABEL.match(line.text) or (next_step and not (alone and line.text.rstrip(".") == "next step")):
+    next_step = _NEXT_STEP.search(line.text) and not (alone and line.text.rstrip(".") == "next step")
+    if next_step or _STEP_AS_LABEL.match(line.text):
         raise NotUnderstood(f'"Step" there may be a label or a command. Leave the label out, or use `{CHAT} step N`.')
     to_planner = _TO_PLANNER.match(line.text) if names.planner and "planner" not in names else None
     wording = wording_of(line.text[to_planner.end() :] if to_planner else line.text, names)
     commands = read_english(wording, for_planner=bool(to_planner), addressed=False, alone=alone)
     heads_others = not last and (line.title or wording.words[-1:] == [":"])
-    if not (commands or heads_others or is_small_talk(wording)):
+    if not (commands or heads_others or fits("SMALL_TALK", wording)):
         raise NotUnderstood(f"That is not a whole command. `{CHAT} help` lists them; `{CHAT} step` moves on a week.")
     moves_time = any(topic_of(command) in (Topic.STEP, Topic.FINISH) for command in commands)
     if moves_time and heads_others:

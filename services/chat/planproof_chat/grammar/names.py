@@ -31,8 +31,5 @@ class Names:
 
 @lru_cache(maxsize=512)
 def names_of(roster: Roster) -> Names:
-    return Names(
-        {fold(name): name for name in roster.founders},
-        {fold(name): name for name in roster.gatekeepers},
-        roster.planner,
-    )
+    founders, gatekeepers = ({fold(name): name for name in kind} for kind in (roster.founders, roster.gatekeepers))
+    return Names(founders, gatekeepers, roster.planner)

@@ -1,6 +1,8 @@
 """How a message is refused, and the refusals that both the standard forms and English can earn."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 _ECHO_LENGTH = 24
 _QUOTE_LENGTH = 90
@@ -19,11 +21,22 @@ class Misread(NotUnderstood):
         self.at = at
 
 
+def doubtful(cause: str) -> NotUnderstood:
+    return NotUnderstood(f"{cause}. Put just the commands that you mean now between <send> and </send>, one a line.")
+
+
+@contextmanager
+def at_line(number: int, lines: int) -> Iterator[None]:
+    try:
+        yield
+    except NotUnderstood as refusal:
+        raise NotUnderstood(f"Line {number}: {refusal}" if lines > 1 else str(refusal)) from None
+
+
 def echo(piece: str, length: int = _ECHO_LENGTH) -> str:
     """A piece of the message, made safe to put in a reply."""
     shown = "".join(c if c.isprintable() and c not in '`"@' else "?" for c in piece[:length])
-    # Only `help` may mention the planner, so not even the agent's own mention comes back.
-    if "plann" in shown:
+    if "plann" in shown:  # only `help` may mention the planner, so not even the agent's own mention comes back
         return "that word"
     return f'"{shown}..."' if len(piece) > length else f'"{shown}"'
 
@@ -35,9 +48,5 @@ def quote(sentence: Sequence[str]) -> str:
 
 def once_each(names: Sequence[str], form: str) -> tuple[str, ...]:
     if len(set(names)) < len(names):
-        seen: set[str] = set()
-        for name in names:
-            if name in seen:
-                raise NotUnderstood(f"The list names {name} twice. Name each once: {form}.")
-            seen.add(name)
+        raise NotUnderstood(f"The list names {Counter(names).most_common(1)[0][0]} twice. Name each once: {form}.")
     return tuple(names)

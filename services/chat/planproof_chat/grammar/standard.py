@@ -1,6 +1,7 @@
 """The standard forms, read by position alone, so that they work whatever the founders and gatekeepers are called."""
 
 import math
+from contextlib import suppress
 
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.numbers import LONGEST_STEP, numeral
@@ -25,8 +26,8 @@ from planproof_core.gauntlet.terms import Fact
 CHAT = "@chat"
 PLANNER = "@planner"
 
-_CHAT_WORDS: dict[str, Command] = {"step": Step(), "finish": Finish(), **{page.value: Show(page) for page in Page}}
-_PLANNER_WORDS: dict[str, Command] = {"plan": Plan(), **{page.value: ShowPlanner(page) for page in PlannerPage}}
+CHAT_WORDS: dict[str, Command] = {"finish": Finish(), **{page.value: Show(page) for page in Page}}
+PLANNER_WORDS: dict[str, Command] = {"plan": Plan(), **{page.value: ShowPlanner(page) for page in PlannerPage}}
 _ASKED = {fact.value: fact for fact in (Fact.CASH, Fact.BURN, Fact.ROUND)}
 _BELIEVED = {**_ASKED, Fact.RUNWAY.value: Fact.RUNWAY}
 _WITH_LIST = {mode.value: mode for mode in (Mode.STRICT, Mode.LOOSE)}
@@ -35,20 +36,18 @@ _WITHOUT_LIST = {mode.value: mode for mode in (Mode.CLEAR, Mode.HOLD)}
 
 def read_standard(words: list[str], names: Names) -> Command | None:
     """The command that these folded words spell, handle first, or None if they are not exactly a standard form."""
-    try:
+    with suppress(KeyError):
         if words[0] == CHAT:
             return _for_chat(words, names)
         if words[0] == PLANNER and names.planner:
             return _for_planner(words, names)
-    except KeyError:
-        pass
     return None
 
 
 def _for_chat(words: list[str], names: Names) -> Command | None:
     match words:
         case [_, word]:
-            return _CHAT_WORDS[word]
+            return Step() if word == "step" else CHAT_WORDS[word]
         case [_, "step", "event"]:
             return StepToEvent()
         case [_, "step", count] if count.isascii() and count.isdigit() and (weeks := float(count)):
@@ -75,7 +74,7 @@ def _queue(gatekeeper: str, words: list[str], names: Names) -> Queue:
 
 def _for_planner(words: list[str], names: Names) -> Command | None:
     if len(words) == 2:
-        return _PLANNER_WORDS[words[1]]
+        return PLANNER_WORDS[words[1]]
     value = numeral(words[-1])
     if value is None or not math.isfinite(value):
         return None

@@ -19,6 +19,10 @@ class Topic(Enum):
     PLAN = "`@planner plan`, `@planner beliefs` or `@planner help`"
 
 
+LOOKS = frozenset({Topic.ASK, Topic.PAGE, Topic.PLAN})
+IRREVOCABLE = frozenset({Topic.DROP, Topic.FINISH})
+
+
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 

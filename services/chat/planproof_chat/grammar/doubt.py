@@ -1,0 +1,65 @@
+"""Words that leave it in doubt whether a command is meant for now. They count only where they stand to govern it."""
+
+import re
+
+_SEND = r"(?:send|sent|run|do|us[ei]|issu|execut|submit|commit|apply|typ[ei]|call|act on)\w*"
+_THESE = r"(?:this|these|that|those|it|them|any of \w+|the (?:above|following|\w+ (?:above|below)))"
+_NOT = r"(?:\b(?:not|never|cannot|dont|avoid\w*|instead of|rather than|against|no need)|n't)(?: to| yet| be| going)*"
+_IF = r"\bif\b" + "".join(f"(?<!{verb} if)" for verb in ("see", "check", "know", "out", "confirm", "verify", "even"))
+_MAYBE = r"unless|in case|maybe|perhaps|possibly|optional\w*|tentativ\w*|hypothetical\w*|otherwise|alternativ\w*"
+_LATER = r"later|tomorrow|eventually|someday|(?<!to )(?<!the )next (?:turn|time|message|reply|week)"
+_VERDICT = r"(?:bad|wrong|rejected|discarded|old|no|nope|skip|todo|pending|disabled|ignore)(?: idea| move| plan| wait)?"
+OPTION = r"(?:option|plan|alternative|approach|scenario|strategy|choice|case|path|candidate) #?(?:[a-d]|\d)\b"
+
+_NEW_CLAUSE = re.compile(r"[.!?;](?<!e\.g\.) |(?<!if )\b(?:so(?! that| far)|therefore|thus|hence|but|for now)\b,?")
+_HEDGE = re.compile(
+    rf"{_IF}|\b(?:{_MAYBE}|{_LATER}|suppos\w+|tempt\w+|imagine|depending|probably|fallback|contingenc\w+|you can"
+    r"|examples?|e\.g|syntax|format|template|such as|for reference|at the end|(?:thinking|thought) (?:of|about)"
+    r"|(?:i|we|you|one)(?: could| might| may|(?: would|'d)(?! like))|(?:should|shall) (?:i|we)|(?:what|how) about"
+    r"|(?:i|we|you) (?:just |already )?(?:sent|said|ran|typed|tried|wrote|issued|considered)|would \w+"
+    r"|(?:one|another) (?:option|idea|possibility)|(?:once|when|after) (?:i|we) (?:have|know|see|get))\b"
+    rf"|^(?:or|else|either|when(?! in)|should|once(?! more| again))\b|^{OPTION}|^{_VERDICT}$"
+    r"|^(?:\w+ ){0,2}(?:earlier|previous\w*|last (?:turn|week|time|message|move))\b[^,]{0,30}$|pending|pick one"
+    rf"|{_NOT}(?: {_SEND}(?: {_THESE})?(?: yet| now)?)?$|(?:options|considering)$"
+)
+_RIDER = re.compile(  # at the start of a clause of a remark
+    rf"(?:^|[,;.:-] )(?:(?:but|just|only|an?|i|'ll|will|for|{_SEND}|{_THESE}) ){{0,5}}"
+    rf"(?:(?:if(?![^,]*, )|{_MAYBE}|or|once|when|actually|except|(?:as )?needed|example|draft|idea|last resort|kidding"
+    rf"|jk|scratch|mean|guess|reversed?|all the way|(?:in|at|from) week|{_NOT} (?:{_SEND}|now|really|sure))\b"
+    rf"|(?:{_LATER}|{_VERDICT}|probably|not(?: yet)?|wait|\?)(?: ?$| [,;.!\d]))"
+)
+_GRAVE_RIDER = re.compile(rf"{_IF}|\b(?:unless|for now|to confirm|checking|not yet|mistake|(?:later|next week)$)|\?")
+_WITHHELD = re.compile(  # anywhere in the prose
+    rf"{_NOT} (?:{_SEND} {_THESE}(?= yet| now| until| unless|[.,:;!]|$)|send\w* (?:anything|yet))"
+    r"|\b(?:(?:an?|my|just|only|rough|first) draft|for (?:illustration|later:)|just (?:an idea|an example|thinking)"
+    r"|(?:not|haven't) (?:yet )?(?:decided (?:between|which)|final\b)|which (?:one |option |plan )?(?:do|would) you"
+    rf"|(?:should|shall|want) (?:i|me to) (?:{_SEND} {_THESE}|proceed|go ahead)|your (?:approval|confirmation|go-ahead)"
+    r"|(?:this|that|these|but) only (?:if|when|once|after))|'m torn\W*$|^\W*(?:draft|only (?:if|when|once))\b"
+)
+_RETRACTED = re.compile(  # in prose below a command
+    r"\b(?:(?:scratch|strike|cancel|ignore|disregard|forget|undo|retract|belay) (?:that|this|those|it|my|the above)"
+    r"|never ?mind|second thoughts?|chang\w+ my mind|take (?:that|it) back|oops|i meant|let me re(?:consider|think)"
+    r"|(?:that|this)(?:'s| is| was| would be) (?:wrong|a mistake|a bad|not right|premature))\b"
+    r"|(?:^|[.!?] )\(?(?:(?:but|oh|hm+),? )?(?:actually|correction|(?:wait|no|hold on|sorry)(?:\W |\W$|—| no\b))"
+    r"|^\(?(?:unless|except|provided|but not)\b[^,]*$"
+)
+
+
+def last_clause(lead: str) -> str:
+    return _NEW_CLAUSE.split(lead[-300:].rstrip(" :.,?([{=>→–—-"))[-1].strip(" ([{")
+
+
+def hedge_in(lead: str) -> str:
+    """The words, if any, by which the clause before a command negates it or makes it conditional, past or future."""
+    return found[0] if (found := _HEDGE.search(last_clause(lead))) else ""
+
+
+def has_rider(remark: str, *, irrevocable: bool) -> bool:
+    """Whether a remark after a command limits it, where most only give a reason for it."""
+    return bool(_RIDER.search(remark) or (irrevocable and _GRAVE_RIDER.search(remark)))
+
+
+def disowning(prose: str, *, below_command: bool) -> str:
+    """The words, if any, by which prose holds the message's commands back, or takes back those above it."""
+    found = _WITHHELD.search(prose) or (below_command and _RETRACTED.search(prose))
+    return found[0].strip(" .!?") if found else ""
