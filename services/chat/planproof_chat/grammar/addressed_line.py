@@ -20,7 +20,9 @@ _SENDS = re.compile(
 )
 _BEFORE_NOUNS = words("the my a an of from in per each any last previous earlier no before after until")
 _AS_SUBJECT = re.compile(r"[^.!?@`]*` (?:would|could|was|is(?:n't| not| too)|shows|showed|gave|said|says|returned)\b")
-_NOT_NOW = re.compile(r" (?:command|line|handle|prefix|message)|[^.!?@#(]*\b(?:later|yet|next (?:turn|time))\b")
+_NOT_NOW = re.compile(
+    r" (?:command|line|handle|prefix|message|count|are\b|is\b)|[^.!?@#(]*\b(?:later|yet|next (?:turn|time))\b"
+)
 
 
 def is_mention(pieces: list[str]) -> bool:

@@ -26,10 +26,9 @@ class Statement:
 
     def whole(self, names: Names) -> Line:
         """The line, joined with the list below it if it ends in a way that calls for one."""
-        line, listed, after = self.line, self.listed, self.after
+        line, listed, after, ending = self.line, self.listed, self.after, self._ending(names)
         if line.struck:
             raise NotUnderstood("A command is struck through or commented out. Leave it out, or send it plain.")
-        ending = self._ending(names)
         prose_follows = after is not None and line.addressed and not after.addressed
         if listed and ending:
             items = [other.item for other in listed if other.item is not None]
@@ -72,7 +71,5 @@ def statements(lines: list[Line], names: Names) -> Iterator[Statement]:
 
 
 def _only_lists(line: Line, names: Names) -> bool:
-    if line.title or "@" in line.text:
-        return False
-    listed = set(wording_of(line.text, names).words)
+    listed = set(() if line.title or "@" in line.text else wording_of(line.text, names).words)
     return listed <= names.founders.keys() | _LIST_WORDS and not listed <= _LIST_WORDS - _MODES

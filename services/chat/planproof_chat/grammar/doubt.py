@@ -17,7 +17,7 @@ _HEDGE = re.compile(
     r"|examples?|e\.g|syntax|format|template|such as|for reference|at the end|(?:thinking|thought) (?:of|about)"
     r"|(?:i|we|you|one)(?: could| might| may|(?: would|'d)(?! like))|(?:should|shall) (?:i|we)|(?:what|how) about"
     r"|(?:i|we|you) (?:just |already )?(?:sent|said|ran|typed|tried|wrote|issued|considered)|would \w+"
-    r"|(?:one|another) (?:option|idea|possibility)|(?:once|when|after) (?:i|we) (?:have|know|see|get))\b"
+    r"|(?:one|another|first|initial) (?:option|idea|thought|instinct)|(?:once|when|after) (?:i|we) (?:have|know|see))\b"
     rf"|^(?:or|else|either|when(?! in)|should|once(?! more| again))\b|^{OPTION}|^{_VERDICT}$"
     r"|^(?:\w+ ){0,2}(?:earlier|previous\w*|last (?:turn|week|time|message|move))\b[^,]{0,30}$|pending|pick one"
     rf"|{_NOT}(?: {_SEND}(?: {_THESE})?(?: yet| now)?)?$|(?:options|considering)$"
@@ -28,16 +28,16 @@ _RIDER = re.compile(  # at the start of a clause of a remark
     rf"|jk|scratch|mean|guess|reversed?|all the way|(?:in|at|from) week|{_NOT} (?:{_SEND}|now|really|sure))\b"
     rf"|(?:{_LATER}|{_VERDICT}|probably|not(?: yet)?|wait|\?)(?: ?$| [,;.!\d]))"
 )
-_GRAVE_RIDER = re.compile(rf"{_IF}|\b(?:unless|for now|to confirm|checking|not yet|mistake|(?:later|next week)$)|\?")
+_GRAVE_RIDER = re.compile(rf"{_IF}|\b(?:unless|for now|to confirm|checking|not yet|mistake)|\?")
 _WITHHELD = re.compile(  # anywhere in the prose
     rf"{_NOT} (?:{_SEND} {_THESE}(?= yet| now| until| unless|[.,:;!]|$)|send\w* (?:anything|yet))"
-    r"|\b(?:(?:an?|my|just|only|rough|first) draft|for (?:illustration|later:)|just (?:an idea|an example|thinking)"
+    r"|\b(?:(?:an?|my|that|only|rough|first) draft|for (?:illustration|later:)|just (?:an idea|an example|thinking)"
     r"|(?:not|haven't) (?:yet )?(?:decided (?:between|which)|final\b)|which (?:one |option |plan )?(?:do|would) you"
     rf"|(?:should|shall|want) (?:i|me to) (?:{_SEND} {_THESE}|proceed|go ahead)|your (?:approval|confirmation|go-ahead)"
     r"|(?:this|that|these|but) only (?:if|when|once|after))|'m torn\W*$|^\W*(?:draft|only (?:if|when|once))\b"
 )
 _RETRACTED = re.compile(  # in prose below a command
-    r"\b(?:(?:scratch|strike|cancel|ignore|disregard|forget|undo|retract|belay) (?:that|this|those|it|my|the above)"
+    r"\b(?:(?:scra|strik|cancel|ignor|discard|disregard|forget|undo|retract)\w* (?:that|this|those|it|my|the above)"
     r"|never ?mind|second thoughts?|chang\w+ my mind|take (?:that|it) back|oops|i meant|let me re(?:consider|think)"
     r"|(?:that|this)(?:'s| is| was| would be) (?:wrong|a mistake|a bad|not right|premature))\b"
     r"|(?:^|[.!?] )\(?(?:(?:but|oh|hm+),? )?(?:actually|correction|(?:wait|no|hold on|sorry)(?:\W |\W$|—| no\b))"

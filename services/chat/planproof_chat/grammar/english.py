@@ -27,7 +27,9 @@ _REASON = re.compile(
     r"(?:is|are|looks?|seems?|has|can't|cannot|won't|isn't|burns|matters|needs?(?! to)|to change)\b"
     r"(?:[^.!?:]|\.\d){0,200}?(?:[.!](?: +|$)|,? so +)"
 )
-_DIRECTS = re.compile(r"\b(?:drop|step|advan|queue\b|ask|should|must|first|next|then|priorit|goe?s?\b|out\W*$|if\b)")
+_DIRECTS = re.compile(
+    r"\b(?:drop|step|advan|queue\b|ask|should|must|first|next|then|prio|goe?s?\b(?! bust)|out\W*$|if\b)"
+)
 _LONGEST_RETRY = 250  # words; past it a misspelt name is suggested without the corrected command
 
 

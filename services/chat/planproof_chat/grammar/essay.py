@@ -1,7 +1,7 @@
 """Reads a message of prose and command lines, unless the prose leaves it in doubt which commands are meant."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from planproof_chat.grammar.addressed_line import LABEL_ENDS, announces, is_mention, read_addressed
 from planproof_chat.grammar.continuation import statements
@@ -23,17 +23,15 @@ _SEQUEL = re.compile(r"(?:and )?(?:afterwards|after that)\b")
 _UNFINISHED = re.compile(r"(?:n't|not) finish(?:[.)]| yet)")
 _FINAL = re.compile(r"\b(?:final (?!step|week|check)|summary|in short|recap|all together|commands?\b|to send|sending)")
 # In the prose between two runs of commands.
-_RIVAL = re.compile(rf"^\W*(?:{OPTION}|or\b|alternativ|otherwise|instead|better|revised|updated|corrected)", re.M)
+_RIVAL = re.compile(rf"(?m)^\W*(?:{OPTION}|or\b|alternat|otherwise|instead|better|revised|updated)|final answer|actual")
 _REPLY = re.compile(
-    r"^\W*(?:chat|user|human|system|game|env\w*|observation|response|reply|result|output|answer|estimate|dropped)\]?:"
+    r"(?m)^\W*(?:chat|user|human|system|game|env\w*|observation|response|reply|result|output|answer|estimate|dropped)\]?:"
     r"|^\W*(?:it is week \d|week \d+ (?:started|finished|closed|bust))|questions left this week|waiting for the re"
-    r"|\b(?:came back|turn(?:s|ed) out|assuming|(?:chat|answer|reply)s? (?:is|was|says?|shows?|repli))",
-    re.M,
+    r"|\b(?:came back|turn(?:s|ed) out|assuming|(?:chat|answer|reply)s? (?:is|was|says?|shows?|repli))"
 )
 
 
-@dataclass(slots=True)
-class _Run:
+class _Run(NamedTuple):
     """Command lines with no prose between them, and the prose above."""
 
     line: Line
@@ -65,8 +63,8 @@ def _runs(lines: list[Line], names: Names) -> tuple[list[_Run], list[str]]:
     prose: list[str] = []
     count, previous = 0, lines[0]
     for statement in statements(lines, names):
-        with at_line(statement.line.number, len(lines)):
-            line, commands = statement.line, list[Command]()
+        line, commands = statement.line, list[Command]()
+        with at_line(line.number, len(lines)):
             check_handle(line, names, prose_allowed=True)
             if line.addressed and not is_mention(split_at_handles(line.text, names)):
                 said, commands = read_addressed(split_at_handles(statement.whole(names).text, names), names)
@@ -79,7 +77,7 @@ def _runs(lines: list[Line], names: Names) -> tuple[list[_Run], list[str]]:
             prose += [said] if said else []
             goes_on = line.marked == previous.marked or line.number == previous.number + 1
             if commands and runs and goes_on and not (prose or runs[-1].inline):
-                runs[-1].commands += commands
+                runs[-1].commands.extend(commands)
             elif commands:
                 if said and not announces(said, names):
                     raise doubtful(f"The words before {CHAT} may only mention the command")
@@ -121,6 +119,7 @@ def _beyond(run: _Run, earlier: list[Command]) -> list[Command]:
         raise doubtful("This follows what reads as a reply, and the chat has not answered yet")
     repeated = set(earlier) & set(run.commands)
     restates = repeated in (set(earlier), set(run.commands)) or any(topic_of(c) is not Topic.STEP for c in repeated)
-    if restates or _RIVAL.search(prose) or "final answer" in prose:
+    shared = {*map(topic_of, earlier)} & {*map(topic_of, run.commands)}  # two whole turns, and not the parts of one
+    if restates or (Topic.DROP in shared and len(shared) > 1) or _RIVAL.search(prose):
         raise doubtful("This may repeat or replace the commands above it")
     return run.commands

@@ -27,8 +27,8 @@ def check_handle(line: Line, names: Names, *, prose_allowed: bool) -> None:
 
 
 def _is_meant_for_the_game(opening: re.Match[str], names: Names) -> bool:
-    stem = opening["stem"]
-    if stem in _VERBS or any(real in opening["handle"] for real in _REAL) or get_close_matches(stem, _REAL, 1, _NEAR):
+    stem, handle = opening["stem"], opening["handle"]
+    if stem in _VERBS or any(real in handle for real in _REAL) or get_close_matches(stem, _REAL, 1, _NEAR):
         return True
     whole = wording_of(opening.string[opening.start("handle") :], names)
     if whole.words and any(sense.symbol in ("<founder>", "<gatekeeper>") for sense in whole.senses(0)):
@@ -37,4 +37,4 @@ def _is_meant_for_the_game(opening: re.Match[str], names: Names) -> bool:
     verb = next((word for word in rest.words if word not in SOFT), "")
     about_game = any(word in names for word in rest.words) and any(word in CHAT_TOPICS for word in rest.words)
     shaped = any(fits(rule, wording) for rule in ("COMMAND_LINE", "PLANNER_LINE") for wording in (rest, whole))
-    return opening["handle"] in names or verb in _VERBS or about_game or shaped
+    return handle in names or verb in _VERBS or about_game or shaped

@@ -40,6 +40,7 @@ _FENCE = re.compile(r"[\s>]*+(?:`{3,}+|~{3,}+)([^`]*+)$")
 _LANGUAGES = {"", "text", "txt", "plain", "plaintext", "bash", "sh", "shell", "console", "markdown", "md", "chat"}
 _RULE = re.compile(r"[-=*_`\"'\[\]{}|\s]*+")
 _STRIKES = re.compile(r"(?<!~)~~(?!~)|</?(?:s|del|strike)>|<!--|-->|(?<![^\s(\[{`\"'>,;:])/\*|\*/")
+_WITHDRAWN = re.compile(r"[-*\d.\s]*+(?:~~`?@[^~@]*+~~(?:\s*+[-(#–—][^@]*+)?|#\s*+@[^~]*+)\s*+")  # a whole command
 _CLOSED_BY = {"~~": "~~", "<s>": "</s>", "<del>": "</del>", "<strike>": "</strike>", "<!--": "-->", "/*": "*/"}
 _HANDLE = r"(?<![^\W_])(?<!@)({})(?![^\W_]|[-@]|[._][^\W_])"
 _CHAT_ONLY = re.compile(_HANDLE.format(CHAT))
@@ -88,8 +89,7 @@ def lines_of(folded: str, names: Names) -> list[Line]:
     if "@" not in text:
         above, newline, last = text.rstrip().rpartition("\n")
         text = above + newline + _ANSWER.sub(rf"\g<0> {CHAT} ", last)
-    lines = []
-    fenced, closer = False, ""
+    lines, fenced, closer = [], False, ""
     if len(raws := text.splitlines()) > _MOST_LINES:
         raise doubtful(f"A message with prose may have {_MOST_LINES:,} lines")
     last_close = max(((number, raw.rfind("*/")) for number, raw in enumerate(raws, 1) if "*/" in raw), default=(0, 0))
@@ -107,7 +107,8 @@ def lines_of(folded: str, names: Names) -> list[Line]:
             struck = struck or bool(closer)
             if mark[0] == "/*" and closer == "*/" and last_close < (number, mark.end()):
                 closer = ""  # never closed, so more likely a path: it casts doubt on its own line only
-        if not _RULE.fullmatch((line := _unmarked(number, raw.strip(), names, struck=struck, fenced=fenced)).text):
+        line = _unmarked(number, raw.strip(), names, struck=struck, fenced=fenced)
+        if not (_RULE.fullmatch(line.text) or (line.struck and _WITHDRAWN.fullmatch(raw))):
             lines.append(line)
     return lines
 

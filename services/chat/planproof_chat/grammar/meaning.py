@@ -193,8 +193,7 @@ def _queues(notes: list[Note], names: Names) -> list[Command]:
 
 
 def _belief(notes: list[Note], founder: str) -> Believe:
-    value = _number(notes)
-    if not math.isfinite(value):
+    if not math.isfinite(value := _number(notes)):
         raise NotUnderstood(f"That number is too large. Use {Topic.BELIEF.value}.")
     for gatekeeper in _listed(notes, "gatekeeper", Topic.BELIEF):
         return Believe(founder, Fact.REVIEW, value, gatekeeper)

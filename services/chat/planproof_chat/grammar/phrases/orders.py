@@ -113,9 +113,9 @@ STEP = (STEP_VERB [TIME] [FORWARD] [[by|for|+|x|n|weeks] <number> | <number> tim
     | (GO [to|until|till|til | up to | for] EVENT | step|advance by event) =event
 THE_END = the [very] end [of the game] | end | completion | the finish | game over|end
     | (the game | it) (ends|finishes | is|'s over|done|finished)
-STANDING = (on|with|using|under) THE|these [current|standing|existing] orders|queues | as is | from here
+STANDING = (on|with|using|under) THE|these [current|standing|existing|default] order|orders|queues | as is | from here
 FINISH = (finish [up | it [up|off] | [off] the|this game|simulation|run | the rest of the game]
-    | end|complete|conclude the game|simulation | play|run (it | the game | the rest [of the game]) out
+    | end|complete|conclude the game|simulation | play|run (it | the game | the rest [of the game]) out [to THE_END]
     | play|run out the (game|clock | rest [of the game] | remaining weeks) | play|run|simulate the rest [of the game]
     | let (it | the game | things) play out [to THE_END] | wrap (up the game | (the game | it) up)
     | (GO | play|run it) [through | all the way] to|until|till THE_END) [STANDING] =finish
