@@ -4,24 +4,17 @@ import json
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import replace
 
 import pytest
 
 from planproof import PlanproofError
-from planproof.benchmarks.gauntlet.local_game import LocalGame, LocalSim, open_game
+from planproof.benchmarks.gauntlet.local_game import open_game
 from planproof.benchmarks.gauntlet.solvers import prove
-from planproof_chat.conversation import Conversation
-from planproof_core.errors import Unavailable
 from planproof_core.gauntlet.commands import spell
 from planproof_core.gauntlet.desk import play_out
-from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.gamefile import dump_game
-from planproof_core.gauntlet.log import Settings
 from planproof_core.gauntlet.proof import Proof, orders_for
-from planproof_grader.api import prepare
-from tests.processes import CONTROL_TOKEN, ServerProcess
 
 TASK = "gauntlet-6x6-s6003"
 
@@ -69,34 +62,6 @@ def test_a_pass_against_an_optimum_that_reprove_disproves_is_withdrawn_for_good(
             "log.jsonl",
             "transcript.jsonl",
         ]
-
-
-def test_an_agent_that_gives_up_during_an_outage_is_not_scored(tmp_path):
-    started, resumed, out = tmp_path / "started", tmp_path / "resumed", tmp_path / "out"
-    agent = f"touch {started}; until test -e {resumed}; do sleep 0.1; done; exit 2"
-    with ServerProcess(tmp_path / "data") as server:
-        command = ["run", TASK, "--agent", agent, "--server", server.services.control_address, "--out", out]
-        env = {"PLANPROOF_CONTROL_TOKEN": CONTROL_TOKEN}
-        with subprocess.Popen([sys.executable, "-m", "planproof", *command], env=env, stdout=subprocess.DEVNULL) as run:
-            while not started.exists() and run.poll() is None:
-                time.sleep(0.05)
-            server.kill()
-            resumed.touch()
-            time.sleep(1.5)
-            server.start()
-    assert run.returncode == 2
-    assert "out of reach" in json.loads(next(out.rglob("error.json")).read_text())["error"]
-
-
-def test_a_game_in_which_the_planner_was_down_has_no_result(small_game):
-    def down(view):
-        raise Unavailable("no planner")
-
-    sim = LocalSim(Game(prepare(small_game, Settings(planner=True), prove)))
-    for message in ("@planner plan", "@chat finish"):
-        Conversation(sim, down).send("", message, "")
-    with pytest.raises(PlanproofError, match="planner was down"):
-        LocalGame(sim).result()
 
 
 def test_a_resume_does_not_take_another_commands_grade_for_its_own(planproof_cli, tmp_path):

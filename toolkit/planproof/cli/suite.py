@@ -1,6 +1,5 @@
 """`planproof suite`: make a fixed set of tasks of both benchmarks."""
 
-import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from planproof.cli.progress import progress_bar
+from planproof_core.cores import usable_cores
 from planproof_core.errors import BadInput
 
 app = typer.Typer(help="Make a suite: a fixed set of tasks of both benchmarks.", no_args_is_help=True)
@@ -80,14 +80,10 @@ def new(
         print(f"Resuming: {made} of {len(plan)} tasks are already made.", file=sys.stderr)
     with progress_bar() as show:
         show(made, len(plan))
-        for done, name in enumerate(missing.make(jobs or _cores()), made + 1):
+        for done, name in enumerate(missing.make(jobs or usable_cores()), made + 1):
             show(done, len(plan), name)
     suite = plan.finish()
     select([str(out)])  # an edit to a finished suite is reported here as `run` would report it
     counts = Counter(entry.benchmark for entry in suite.entries)
     print(f"Suite {suite.digest[:12]} is in {out}: {', '.join(f'{n} {name}' for name, n in counts.items())}.")
     print(f"It holds the answers, so keep it away from the agents. Next: planproof run {out} --model NAME --out DIR")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

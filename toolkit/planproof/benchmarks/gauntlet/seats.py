@@ -2,11 +2,11 @@
 
 import os
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from time import monotonic
 
 from planproof.benchmarks.gauntlet.local_game import log_of, open_game
 from planproof.client import PATIENCE_VARIABLE, patience_from_environment
@@ -108,13 +108,14 @@ class ServedSeat(GameSeat):
         self._chat = operator.chat(opened)
         self._seen = Evidence()
         self._looked_at, self._outages = 0.0, 0  # when the server was last asked about a command's game, and its count
+        self._failed_turns = 0
         self._ended_after: float | None = None  # seconds into the command's life
 
     def _send(self, text: str) -> Reply:
-        outages, sent_at = self._operator.chat_outages(self._opened), time.monotonic()
+        outages, sent_at = self._operator.chat_outages(self._opened), monotonic()
         reply = self._chat.send(text)
         if self._operator.chat_outages(self._opened) > outages:
-            self._lose(time.monotonic() - sent_at)
+            self._lose(monotonic() - sent_at)
         return reply
 
     def finish(self) -> Log:
@@ -154,7 +155,8 @@ class ServedSeat(GameSeat):
     def _look(self) -> bool:
         """Asks the server whether a command's game has ended. Any outage costs all the time since the last look."""
         summary = self._operator.control.summary(self._opened.game_id)
-        outages, now = self._operator.outages(self._opened), time.monotonic()
+        self._failed_turns = max(self._failed_turns, summary.failed_turns)  # each replica has a count of its own
+        outages, now = self._operator.outages(self._opened) + self._failed_turns, monotonic()
         if outages > self._outages and not self._seen.finished:
             self._lose(now - self._looked_at)
         self._looked_at, self._outages = now, outages
