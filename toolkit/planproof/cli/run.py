@@ -1,7 +1,7 @@
 """`planproof run`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from planproof.cli import options
+from planproof.cli import model_flags, options
 from planproof.cli.progress import progress_bar
 from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet import limits
@@ -54,9 +54,15 @@ def run(
         ),
     ] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="A model, as Inspect names it.")] = None,
-    token_limit: Annotated[
-        int | None, typer.Option(min=1, help="With --model: stop it after this many tokens in one game.")
-    ] = None,
+    token_limit: model_flags.TokenLimit = None,
+    tools: model_flags.Tools = None,
+    option: model_flags.Options = None,
+    system_prompt: model_flags.SystemPrompt = None,
+    prices: model_flags.Prices = None,
+    cost_limit: model_flags.CostLimit = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the trials, estimate a model's tokens, and play nothing.")
+    ] = False,
     label: Annotated[str, typer.Option(metavar="NAME", help="The agent's name in results and reports.")] = "",
     only: Annotated[str, typer.Option(metavar="BENCHMARK", help="Play only the gauntlet or allocbench tasks.")] = "",
     planner: options.Planner = False,
@@ -79,20 +85,28 @@ def run(
     from planproof_core.gauntlet.log import Settings
 
     venue = Venue(tasks or [], only, Settings(planner, clock), seconds, sandbox, server, chat_server)
-    agents = _agents(list(venue.tasks), player, agent, model, label, planner, clock, error_exit or [], token_limit)
-    flags = fingerprint(player, agent, model, token_limit, seed)
+    with_model = model_flags.ModelFlags(token_limit, tools, option, system_prompt, prices, cost_limit)
+    agents = _agents(
+        list(venue.tasks), player, agent, model, label, planner, clock, error_exit or [], with_model, sandbox, dry_run
+    )
     planned: list[PlannedTrial] = []
     for name, playing in agents.items():
+        flags = fingerprint(player, agent, model, token_limit, seed, **with_model.identity(name))
         part = Run(venue.benchmarks[name], playing, flags)
         planned += [(part, trial) for trial in part.plan(venue.tasks[name], trials, out, seed)]
     ended = {trial.folder: earlier for part, trial in planned if (earlier := part.recall(trial))}
     if ended:
         print(f"Resuming: {len(ended)} of {len(planned)} trials are already played.", file=sys.stderr)
-    halt = None
-    if waiting := [(part, trial) for part, trial in planned if trial.folder not in ended]:
+    halt, waiting = None, [(part, trial) for part, trial in planned if trial.folder not in ended]
+    if dry_run:
+        from planproof.cli.dry_run import print_plan
+
+        print_plan(waiting, None if model is None else with_model)
+        return
+    if waiting:
         with venue.opened({part.benchmark.name for part, _ in waiting}, out):
             check_agents(waiting)
-            halt = _play(waiting, jobs, ended)
+            halt = _play(waiting, jobs, ended, with_model.spent)
     _conclude([ended.get(trial.folder) for _, trial in planned], out, halt)
 
 
@@ -111,10 +125,11 @@ def _agents(
     planner: bool,
     clock: int,
     error_exits: Sequence[int],
-    token_limit: int | None,
+    with_model: model_flags.ModelFlags,
+    sandbox: str,
+    dry_run: bool,
 ) -> "dict[str, Agent[Any]]":
     """The agent as it plays each of the benchmarks, by the benchmark's name."""
-    from planproof.extras import require
     from planproof.harness.command import ShellCommand
 
     if sum(choice is not None for choice in (player, command, model)) != 1:
@@ -122,14 +137,9 @@ def _agents(
     if error_exits and command is None:
         raise BadInput("--error-exit goes with --agent.")
     if model is not None:
-        require("inspect_ai", "inspect")
-        from planproof.integrations.inspect.agent import model_agent
-
-        if "allocbench" in benchmarks:
-            raise BadInput("--model plays only games. Add --only gauntlet.")
-        return {"gauntlet": model_agent(model, label, token_limit)}
-    if token_limit is not None:
-        raise BadInput("--token-limit goes with --model.")
+        agents = with_model.agents(model, label, sandbox, dry_run=dry_run)
+        return {name: agents[name] for name in benchmarks}
+    with_model.refuse_any()
     if player is not None:
         return _players(benchmarks, player, label, planner)
     # A game's clock is among its conditions. AllocBench has none of its own, so another limit makes another agent.
@@ -154,17 +164,19 @@ def _players(benchmarks: Sequence[str], name: str, label: str, planner: bool) ->
     return agents
 
 
-def _play(waiting: "Sequence[PlannedTrial]", jobs: int, ended: "dict[Path, EndedTrial]") -> "Halt | None":
+def _play(
+    waiting: "Sequence[PlannedTrial]", jobs: int, ended: "dict[Path, EndedTrial]", spent: Callable[[], str]
+) -> "Halt | None":
     """Adds each trial to `ended`. Returns what halted the run, if anything did."""
     from planproof.harness.agents import Halt
     from planproof.harness.loop import play_all
 
     try:
-        with progress_bar() as show, closing(play_all(waiting, jobs)) as results:
+        with progress_bar(spent) as show, closing(play_all(waiting, jobs)) as results:
             show(0, len(waiting))
             for done, (trial, result) in enumerate(results, 1):
                 ended[trial.folder] = result
-                show(done, len(waiting), _line(trial, result))
+                show(done, len(waiting), "; ".join(filter(None, [_line(trial, result), spent()])))
     except Halt as halt:
         return halt
     return None

@@ -25,6 +25,10 @@ class Halt(AgentError):
     """An error that every later trial would meet too, such as a spent budget. The run starts no more of them."""
 
 
+class Withheld(Halt):
+    """A Halt that came before the agent began, so the trial is left with no error to its name."""
+
+
 class Agent(Protocol[SeatT]):
     """Whatever plays: a built-in player, a user's command or a model. Its seat is the benchmark's to define."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from planproof.harness.agentlog import AGENT_LOG
-from planproof.harness.agents import Agent, AgentError, Halt, Interrupted
+from planproof.harness.agents import Agent, AgentError, Halt, Interrupted, Withheld
 from planproof.harness.benchmark import Benchmark, ContentT, SeatT, Task, Trial
 from planproof.harness.claims import claimed
 from planproof.harness.errorfile import ERROR, ErrorFile, read_error
@@ -113,7 +113,7 @@ class Run(Generic[ContentT, SeatT]):
         """As `play_all`, for this run alone."""
         return play_all([(self, trial) for trial in trials], jobs)
 
-    def attempt(self, trial: Trial[ContentT], stopping: threading.Event, halts: list[Halt]) -> EndedTrial:
+    def attempt(self, trial: Trial[ContentT], stopping: threading.Event, halts: list[Halt]) -> EndedTrial | None:
         """Plays the trial, unless another run is playing it or has played it meanwhile. Any Halt goes in `halts`."""
         with claimed(trial.folder, stopping) as cut_off:
             if ended := self.recall(trial):
@@ -129,7 +129,7 @@ class Run(Generic[ContentT, SeatT]):
                     raise Interrupted from None
                 if isinstance(error, Halt):
                     halts.append(error)
-                return attempt.fail(error)
+                return None if isinstance(error, Withheld) else attempt.fail(error)
 
 
 PlannedTrial = tuple[Run[Any, Any], Trial[Any]]

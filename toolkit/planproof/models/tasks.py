@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from inspect_ai import Task, task
 from inspect_ai._util.error import PrerequisiteError
+from inspect_ai.tool import Tool
 from rich.markup import escape
 
 from planproof_core.errors import BadInput, PlanproofError
@@ -18,6 +19,8 @@ def gauntlet(
     clock: int = limits.CLOCK_SECONDS,
     out: str | None = None,
     label: str | None = None,
+    tools: str | None = "none",
+    sandbox: str = "auto",
 ) -> Task:
     """Gauntlet: run a fundraising desk through a chat, against a bar set by the proved optimum.
 
@@ -27,6 +30,8 @@ def gauntlet(
         clock: Seconds of real time from a game's first message; 0 turns it off.
         out: Where to write trial folders for `planproof report` and `planproof grade`.
         label: The agent's name there. Default: the model's.
+        tools: none, or code for a bash tool in a sandbox, from which the model's programs can play too.
+        sandbox: With tools=code: bubblewrap, docker, or auto for the first that works.
     """
     from planproof.integrations.inspect.gauntlet import gauntlet_task
     from planproof_core.gauntlet.log import Settings
@@ -34,8 +39,17 @@ def gauntlet(
     with _in_one_sentence():
         if not isinstance(planner, bool):
             raise BadInput(f"planner is true or false, not {planner!r}.")
+        if tools not in (None, "none", "code"):
+            raise BadInput(f"tools is none or code, not {tools!r}.")
         settings = Settings(planner, -1 if isinstance(clock, bool) else clock)
-        return gauntlet_task(_names(games), settings, _text("out", out), _text("label", label))
+        return gauntlet_task(
+            _names(games),
+            settings,
+            _text("out", out),
+            _text("label", label),
+            code=tools == "code",
+            sandbox_name=sandbox,
+        )
 
 
 @task
@@ -54,6 +68,13 @@ def allocbench(
 
     with _in_one_sentence():
         return allocbench_task(_names(tasks), sandbox, _text("out", out), _text("label", label))
+
+
+def chat() -> Tool:
+    """The tool by which a solver of your own plays the game of a planproof/gauntlet sample."""
+    from planproof.integrations.inspect.gauntlet import chat_tool
+
+    return chat_tool()
 
 
 def _names(given: object) -> list[str]:

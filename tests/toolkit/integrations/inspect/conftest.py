@@ -3,13 +3,24 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+from inspect_ai.model import GenerateConfig, ModelAPI
+from tenacity import wait_none
 
 from planproof.benchmarks.allocbench.handover import oracle_source
 from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+from planproof.benchmarks.gauntlet.catalog import task_of
+from planproof.benchmarks.gauntlet.folder import read_result
 from planproof.benchmarks.gauntlet.solvers import prove
+from planproof.harness.conversationfile import read_conversation
+from planproof.harness.loop import Run
+from planproof.harness.records import ErroredTrial
+from planproof.integrations.inspect.agent import Contender, ModelPlayer
+from planproof_core.gauntlet.log import Settings
 from tests.toolkit.integrations.inspect.scripted import MODEL, Provider
 
 SAMPLE_TASK = Path(__file__).parents[3] / "samples/allocation/task"
@@ -36,10 +47,60 @@ def provider(no_real_provider, monkeypatch):
 
 
 @pytest.fixture
-def no_backoff(monkeypatch):
-    from inspect_ai.model import ModelAPI
-    from tenacity import wait_none
+def clock(provider, monkeypatch):
+    """Lets a scripted reply take minutes, with no wait."""
+    monkeypatch.setattr(time, "monotonic", provider.clock)
 
+
+@pytest.fixture
+def sit(provider, tmp_path):
+    """Plays trials of one task, as `planproof run` does. Returns how each ended."""
+
+    def call(benchmark, agent, task, trials=1):
+        run = Run(benchmark, agent)
+        return [ended for _, ended in run.play(run.plan([task], trials, tmp_path / "out"), trials)]
+
+    return call
+
+
+@pytest.fixture
+def play(sit, provider, small_game):
+    """A scripted model at the small game. Returns its result.json, or its error."""
+
+    def call(script, *, clock=300, planner=False, token_limit=None, trials=1, model=MODEL, code=False, **options):
+        provider.script = script
+        player = ModelPlayer(Contender(model, GenerateConfig(**options), token_limit=token_limit), code=code)
+        ended = sit(Gauntlet(Settings(planner, clock)), player, task_of(small_game), trials)
+        ended = [end if isinstance(end, ErroredTrial) else read_result(end.folder) for end in ended]
+        return ended if trials > 1 else ended[0]
+
+    return call
+
+
+@pytest.fixture
+def sent(tmp_path):
+    """The messages that reached the one game that was played."""
+
+    def call():
+        [transcript] = tmp_path.rglob("transcript.jsonl")
+        return [json.loads(line)["message"] for line in transcript.read_text().splitlines()]
+
+    return call
+
+
+@pytest.fixture
+def kept(tmp_path):
+    """The one conversation that was kept."""
+
+    def call():
+        [path] = tmp_path.rglob("conversation.json")
+        return read_conversation(path.parent)
+
+    return call
+
+
+@pytest.fixture(autouse=True)
+def no_backoff(monkeypatch):
     monkeypatch.setattr(ModelAPI, "retry_wait", lambda self: wait_none())
 
 

@@ -1,31 +1,28 @@
 """`planproof run --model`, through Inspect's real provider code."""
 
-import json
 import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
 
 import pytest
 
 import planproof
-from planproof.benchmarks.gauntlet.benchmark import Gauntlet
-from planproof.benchmarks.gauntlet.catalog import task_of
-from planproof.benchmarks.gauntlet.folder import read_result
+from planproof.benchmarks.gauntlet.exchange import IDLE_REPLIES, instruction
 from planproof.benchmarks.gauntlet.result import Result
-from planproof.harness.errorfile import read_error
-from planproof.harness.loop import Run
-from planproof.harness.records import ErroredTrial
-from planproof.integrations.inspect.agent import model_agent
-from planproof.integrations.inspect.patience import IDLE_REPLIES
+from planproof.harness.conversationfile import read_conversation
+from planproof.harness.records import AgentRecord, ErroredTrial
 from planproof.integrations.inspect.provider import RETRIES
-from planproof_core.clients.operator import Operator
-from planproof_core.gauntlet.log import Settings
 from tests.toolkit.integrations.inspect.scripted import (
+    CACHED_TOKENS,
     COMPLETION_TOKENS,
     HANG,
     MODEL,
     PROMPT_TOKENS,
+    After,
     Failure,
     in_order,
     in_turn,
@@ -33,52 +30,41 @@ from tests.toolkit.integrations.inspect.scripted import (
 )
 
 
-@pytest.fixture
-def play(provider, running, small_game, tmp_path):
-    def call(script, *, clock=3600, planner=False, token_limit=None, trials=1, model=MODEL):
-        provider.script = script
-        gauntlet = Gauntlet(Settings(planner, clock))
-        run = Run(gauntlet, model_agent(model, "", token_limit))
-        planned = run.plan([task_of(small_game)], trials, tmp_path / "out")
-        with Operator(running.control_address, running.control_token) as gauntlet.operator:
-            ended = [
-                end if isinstance(end, ErroredTrial) else read_result(end.folder)
-                for _, end in run.play(planned, trials)
-            ]
-        return ended if trials > 1 else ended[0]
-
-    return call
-
-
-def sent(tmp_path):
-    [transcript] = tmp_path.rglob("transcript.jsonl")
-    return [json.loads(line)["message"] for line in transcript.read_text().splitlines()]
+def test_a_model_plays_a_game_to_its_grade(play, best_orders):
+    result = play(in_turn("@chat help\n@chat briefing", f"My orders:\n{best_orders}", "<send>@chat finish</send>"))
+    assert (result.passed, result.score_vs_naive, result.ended_by) == (True, 1, "agent")
+    assert replace(result.agent, seconds=0) == AgentRecord(
+        MODEL,
+        "model",
+        isolated=True,
+        can_run_code=False,
+        seconds=0,
+        input_tokens=3 * PROMPT_TOKENS,
+        output_tokens=3 * COMPLETION_TOKENS,
+        cached_tokens=3 * CACHED_TOKENS,
+        served_model="model-0613",
+        instruction=sha256(instruction(300).encode()).hexdigest()[:12],
+    )
 
 
-def test_a_model_plays_a_game_to_its_grade(provider, planproof_cli, small_game_path, best_orders, tmp_path):
-    provider.script = in_turn("@chat help\n@chat briefing", f"My orders:\n{best_orders}", "@chat finish")
-    done = planproof_cli("run", small_game_path, "--model", MODEL, "--out", tmp_path / "out")
-    assert done.returncode == 0, done.stderr
-    [result] = [json.loads(path.read_text()) for path in tmp_path.rglob("result.json")]
-    assert (result["passed"], result["score_vs_naive"], result["ended_by"]) == (True, 1, "agent")
-    assert result["agent"].pop("fingerprint")
-    assert result["agent"] | {"seconds": 0} == {
-        "settings": {},
-        "served_model": "",
-        "instruction": "",
-        "cached_tokens": None,
-        "dollars": None,
-        "cut_replies": 0,
-        "name": MODEL,
-        "kind": "model",
-        "isolated": True,
-        "can_run_code": False,
-        "stop": "",
-        "seconds": 0,
-        "input_tokens": 3 * PROMPT_TOKENS,
-        "output_tokens": 3 * COMPLETION_TOKENS,
-        "retries": 0,
-    }
+def test_the_whole_conversation_is_kept_as_it_was_said(play, kept):
+    thought, cut = says("@chat step", reasoning_content="Ada first."), says("@chat drop a", "length")
+    result = play(in_turn(thought, cut, "", "@chat finish"), system_message="Be brief.")
+    system, opening, *rest = kept().messages
+    assert (system, opening["content"]) == ({"role": "system", "content": "Be brief."}, instruction(300))
+    assert rest[::2] == [
+        {"role": "assistant", "content": "@chat step", "reasoning": "Ada first."},
+        {"role": "assistant", "content": "@chat drop a", "cut": "length"},
+        {"role": "assistant", "content": ""},
+        {"role": "assistant", "content": "@chat finish"},
+    ]
+    assert ([message["role"] for message in rest[1::2]], result.agent.cut_replies) == (["user"] * 4, 1)
+
+
+def test_a_stored_conversation_opens():
+    stored = read_conversation(Path(__file__).parents[3] / "samples/conversation")
+    assert [tool["function"]["name"] for tool in stored.tools] == ["bash"]
+    assert {message["role"] for message in stored.messages} == {"system", "user", "assistant", "tool"}
 
 
 def test_ctrl_c_does_not_wait_for_the_provider_and_grades_nothing(provider, small_game_path, tmp_path):
@@ -123,16 +109,16 @@ def test_games_at_once_keep_their_own_counts(play):
     assert [result.agent.input_tokens for result in play(script, trials=3)] == [2 * PROMPT_TOKENS] * 3
 
 
-def test_reasoning_is_not_sent_to_the_chat(play, tmp_path):
+def test_reasoning_is_not_sent_to_the_chat(play, sent):
     apart = says("@chat board", reasoning_content="@chat drop ada")
     play(in_turn(apart, "<think>\n@chat drop ada\n</think>\n@chat step", "@chat drop ada\n</think>\n@chat finish"))
-    assert sent(tmp_path) == ["@chat board", "@chat step", "@chat finish"]
+    assert sent() == ["@chat board", "@chat step", "@chat finish"]
 
 
 @pytest.mark.parametrize(("finish", "told"), [("length", "length limit"), ("content_filter", "content filter")])
-def test_a_reply_that_was_cut_short_is_not_sent(play, provider, tmp_path, finish, told):
+def test_a_reply_that_was_cut_short_is_not_sent(play, provider, sent, finish, told):
     play(in_turn(says("@chat step 1", finish), "@chat finish"))
-    assert sent(tmp_path) == ["@chat finish"]
+    assert sent() == ["@chat finish"]
     assert told in provider.requests[-1]["messages"][-1]["content"]
 
 
@@ -149,10 +135,11 @@ def test_a_full_context_is_scored_on_the_standing_orders(play, best_orders, over
     assert (result.agent.stop, result.ended_by, result.npv) == ("its context was full", "operator", result.optimum)
 
 
-def test_the_reply_that_passes_the_token_limit_is_counted_and_not_obeyed(play, provider, tmp_path):
+def test_the_reply_that_passes_the_token_limit_is_counted_and_not_obeyed(play, provider, sent, kept):
     result = play(in_turn("@chat step"), token_limit=2 * (PROMPT_TOKENS + COMPLETION_TOKENS) + 1)
     assert (result.agent.stop, result.agent.input_tokens) == ("reached the token limit", 3 * PROMPT_TOKENS)
-    assert (len(provider.requests), sent(tmp_path)) == (3, ["@chat step"] * 2)
+    assert (len(provider.requests), sent()) == (3, ["@chat step"] * 2)
+    assert kept().messages[-1] == {"role": "assistant", "content": "@chat step", "cut": "token_limit"}
 
 
 @pytest.mark.parametrize("reply", ["", "I cannot help with that.", says("@chat", "length")])
@@ -162,35 +149,33 @@ def test_a_model_that_gets_nowhere_is_stopped_and_scored(play, provider, reply):
     assert (len(provider.requests), result.agent.stop) == (IDLE_REPLIES, "12 replies in a row changed nothing")
 
 
-def test_a_model_that_hangs_is_scored_when_the_clock_runs_out(play, best_orders):
-    result = play(in_turn(best_orders, HANG), clock=5)
-    assert (result.ended_by, result.npv) == ("clock", result.optimum)
-    assert result.agent.stop == "still answering when the time ran out"
+def test_a_model_that_hangs_is_scored_when_the_clock_runs_out(play, clock, best_orders):
+    result = play(in_turn(best_orders, After(301, HANG)))
+    assert (result.npv, result.agent.stop) == (result.optimum, "still answering when the time ran out")
 
 
-def test_a_model_that_never_answers_is_scored(play):
-    result = play(in_turn(HANG), clock=2)
+def test_a_model_that_never_answers_is_scored(play, clock):
+    result = play(in_turn(After(301, HANG)))
     assert (result.messages, result.agent.stop) == (0, "still answering when the time ran out")
 
 
+def test_the_clock_starts_at_the_first_message(play, clock):
+    assert play(in_turn(After(200, "@chat step"), After(200, "@chat finish"))).agent.stop == ""
+
+
 @pytest.mark.parametrize("failures", [1, 4])
-def test_a_passing_fault_is_retried_and_counted(play, provider, no_backoff, failures):
+def test_a_passing_fault_is_retried_and_counted(play, failures):
     result = play(in_order("@chat step", *[Failure(503)] * failures, Failure(429), "@chat finish"))
     assert (result.ended_by, result.agent.retries) == ("agent", failures + 1)
     assert result.agent.input_tokens == 2 * PROMPT_TOKENS
 
 
-def test_a_lasting_fault_is_an_error_with_its_retries_and_no_score(play, provider, no_backoff, tmp_path):
+def test_a_lasting_fault_is_an_error_with_its_retries_and_no_score(play, provider):
     error = play(in_turn("@chat step", Failure(500)))
-    assert isinstance(error, ErroredTrial)
     assert error.agent.retries == len(provider.requests) - 2 >= RETRIES
     assert error.agent.input_tokens == PROMPT_TOKENS
     assert "The server had an error (HTTP 500)" in error.error
-    [folder] = (tmp_path / "out").iterdir()
-    assert ([path.name for path in folder.iterdir()], read_error(folder).trial(folder, Gauntlet())) == (
-        ["error.json"],
-        error,
-    )
+    assert sorted(path.name for path in error.folder.iterdir()) == ["conversation.json", "error.json"]
 
 
 def test_a_bad_request_that_is_not_a_full_context_is_an_error(play):
@@ -198,23 +183,21 @@ def test_a_bad_request_that_is_not_a_full_context_is_an_error(play):
     assert error.error == f"The provider of {MODEL} failed: Your credit balance is too low (HTTP 400). Retries: 0."
 
 
-def test_an_outage_that_outlasts_the_clock_is_an_error_even_with_winning_orders(play, best_orders):
-    error = play(in_turn(best_orders, Failure(503)), clock=5)
-    assert isinstance(error, ErroredTrial)
+def test_an_outage_that_outlasts_the_clock_is_an_error_even_with_winning_orders(play, clock, best_orders):
+    error = play(in_order(best_orders, *[Failure(503, "No capacity.")] * 3, After(301, HANG)))
     assert "seconds in failed or waiting calls" in error.error
+    assert "No capacity" in error.error
 
 
-def test_an_outage_that_has_passed_is_an_error_if_the_clock_then_runs_out(play):
-    error = play(in_order("@chat step", Failure(503, retry_after_ms=500), "@chat step", HANG), clock=5)
-    assert isinstance(error, ErroredTrial)
-    assert error.agent.retries == 1
+def test_an_outage_that_has_passed_is_an_error_if_the_clock_then_runs_out(play, clock):
+    error = play(in_order("@chat step", After(30, Failure(503)), "@chat step", After(271, HANG)))
+    assert (type(error), error.agent.retries) == (ErroredTrial, 1)
 
 
-def test_an_outage_before_the_clock_starts_excuses_nothing(play):
-    result = play(in_order(Failure(503, retry_after_ms=500), "@chat step", HANG), clock=5)
-    assert (result.ended_by, result.agent.retries) == ("clock", 1)
+def test_an_outage_before_the_clock_starts_excuses_nothing(play, clock):
+    result = play(in_order(After(30, Failure(503)), "@chat step", After(301, HANG)))
+    assert (type(result), result.agent.retries) == (Result, 1)
 
 
-def test_an_outage_of_over_half_the_clock_is_an_error_though_the_game_was_finished(play):
-    error = play(in_order("@chat step", Failure(503, retry_after_ms=3100), "@chat finish"), clock=6)
-    assert isinstance(error, ErroredTrial)
+def test_an_outage_of_over_half_the_clock_is_an_error_though_the_game_was_finished(play, clock):
+    assert isinstance(play(in_order("@chat step", After(151, Failure(503)), "@chat finish")), ErroredTrial)

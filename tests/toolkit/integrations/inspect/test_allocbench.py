@@ -70,12 +70,13 @@ def test_a_full_context_is_scored_on_the_files_as_they_stand(evaluate, provider,
 def test_a_providers_fault_gets_no_verdict(evaluate, provider, short_task, tmp_path):
     provider.script = in_turn(Failure(500))
     [sample] = evaluate(TASK, {"tasks": "task", "out": "out"}, max_retries=0).samples
-    assert (bool(sample.error), sample.scores, list((tmp_path / "out").iterdir())) == (True, {}, [])
+    assert (bool(sample.error), sample.scores) == (True, {})
+    assert sorted(path.name for path in (tmp_path / "out").glob("*/*")) == ["conversation.json", "error.json"]
 
 
 def test_a_sandbox_that_sees_the_task_is_refused_before_the_model_is_called(evaluate, provider, short_task):
     [sample] = evaluate(TASK, {"tasks": "task"}, sandbox="local").samples
-    assert "gives the policy away" in sample.error.message
+    assert "hidden half" in sample.error.message
     assert not provider.requests
 
 

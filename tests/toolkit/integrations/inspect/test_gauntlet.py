@@ -6,14 +6,27 @@ from dataclasses import replace
 
 import pytest
 from inspect_ai._util.error import PrerequisiteError
+from inspect_ai.agent import react
+from inspect_ai.solver import generate
+from inspect_ai.tool import python
 
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.benchmarks.gauntlet.folder import read_result
 from planproof.harness.errorfile import read_error
-from planproof.models.tasks import gauntlet
+from planproof.models.tasks import chat, gauntlet
 from planproof_core.gauntlet.gamefile import dump_game
-from tests.toolkit.integrations.inspect.scripted import HANG, MODEL, PROMPT_TOKENS, Failure, in_order, in_turn
+from tests.toolkit.integrations.inspect.scripted import (
+    HANG,
+    MODEL,
+    PROMPT_TOKENS,
+    After,
+    Failure,
+    in_order,
+    in_turn,
+    runs,
+    says,
+)
 
 TASK = "planproof/gauntlet"
 
@@ -50,9 +63,13 @@ def test_inspect_eval_grades_games_into_ordinary_trials(inspect_cli, provider, s
     assert "noise_seed" not in text
 
 
-@pytest.mark.parametrize(("limit", "stop"), [({"token_limit": 150}, "token limit"), ({"time_limit": 8}, "time limit")])
-def test_inspects_limits_stop_the_model_and_the_game_is_scored(evaluate, provider, small, best_orders, limit, stop):
-    provider.script = in_turn(best_orders, HANG if "time_limit" in limit else "@chat drop ada")
+@pytest.mark.parametrize(
+    ("limit", "stop"), [({"token_limit": 150}, "token limit"), ({"time_limit": 300}, "time limit")]
+)
+def test_inspects_limits_stop_the_model_and_the_game_is_scored(
+    evaluate, provider, small, best_orders, clock, limit, stop
+):
+    provider.script = in_turn(best_orders, After(301, HANG) if "time_limit" in limit else "@chat drop ada")
     [sample] = evaluate(TASK, small, **limit).samples
     assert (sample.scores["reward"].value, f"{sample.limit.type} limit") == (1, stop)
     assert stop in sample.scores["reward"].metadata["agent"]["stop"]
@@ -70,10 +87,58 @@ def test_a_providers_fault_is_left_out_of_the_metrics(evaluate, provider, small,
     assert (read_error(failed).agent.retries, read_result(graded).passed) == (2, True)
 
 
-def test_an_outage_that_uses_up_inspects_time_limit_is_an_error(evaluate, provider, small, best_orders, tmp_path):
-    provider.script = in_turn(best_orders, Failure(503))
-    [sample] = evaluate(TASK, small, time_limit=8).samples
+def test_an_outage_that_uses_up_inspects_time_limit_is_an_error(
+    evaluate, provider, small, best_orders, clock, tmp_path
+):
+    provider.script = in_order(best_orders, Failure(503), After(301, HANG))
+    [sample] = evaluate(TASK, small, time_limit=300).samples
     assert not sample.scores
+    assert "failed or waiting calls" in read_error(*trials(tmp_path)).error
+
+
+def calls(tool, **arguments):
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    return says(None, "tool_calls", tool_calls=[{"id": "call", "type": "function", "function": function}])
+
+
+def test_with_code_a_models_program_plays_and_the_settings_are_recorded(
+    evaluate, provider, small, best_orders, tmp_path
+):
+    provider.script = in_turn(runs(f"chat '{best_orders}'; chat @chat finish"))
+    evaluate(TASK, small | {"tools": "code"}, temperature=0.5, token_limit=9000)
+    result = read_result(*trials(tmp_path))
+    assert (result.passed, result.agent.can_run_code, result.agent.isolated) == (True, True, True)
+    assert result.agent.settings == {"temperature": 0.5, "token_limit": 9000}
+    assert [tool["function"]["name"] for tool in provider.requests[0]["tools"]] == ["bash"]
+
+
+def test_a_sandbox_that_sees_the_game_is_refused_before_the_model_is_called(evaluate, provider, small):
+    [sample] = evaluate(TASK, small | {"tools": "code"}, sandbox="local").samples
+    assert ("hidden half" in sample.error.message, provider.requests) == (True, [])
+
+
+def test_another_solver_plays_through_the_tools_that_the_task_gives(
+    evaluate, provider, small, best_orders, kept, tmp_path
+):
+    provider.script = in_order(calls("chat", message=best_orders), Failure(503), runs("chat @chat finish"), "Done.")
+    evaluate(TASK, small | {"tools": "code"}, solver=generate())
+    result = read_result(*trials(tmp_path))
+    assert (result.passed, result.ended_by, result.agent.settings) == (True, "agent", {"solver": "generate"})
+    assert (result.agent.input_tokens, result.agent.retries) == (3 * PROMPT_TOKENS, 1)
+    assert kept().messages[-1] == {"role": "assistant", "content": "Done."}
+
+
+@pytest.mark.parametrize(("more", "confined"), [([], True), ([python()], False)])
+def test_a_solvers_own_tools_count_as_code_that_is_not_isolated(evaluate, provider, small, tmp_path, more, confined):
+    provider.script = in_turn(calls("chat", message="@chat finish"), calls("submit", answer="Done."))
+    evaluate(TASK, small, solver=react(tools=[chat(), *more]))
+    result = read_result(*trials(tmp_path))
+    assert (result.ended_by, result.agent.isolated, result.agent.can_run_code) == ("agent", confined, not confined)
+
+
+def test_an_outage_under_another_solver_is_an_error_too(evaluate, provider, small, clock, tmp_path):
+    provider.script = in_order(calls("chat", message="@chat step"), After(100, Failure(503)), "Done.")
+    evaluate(TASK, small | {"clock": 150}, solver=generate())
     assert "failed or waiting calls" in read_error(*trials(tmp_path)).error
 
 
@@ -88,6 +153,7 @@ def test_a_second_eval_replaces_no_trial(evaluate, small, small_game, tmp_path):
     [
         ({"games": "nowhere"}, "neither a game file nor a public task"),
         ({"planner": "maybe"}, "true or false"),
+        ({"tools": "python"}, "none or code"),
         ({"clock": "1h"}, "whole seconds"),
         ({"clock": True}, "whole seconds"),
         ({"out": ["a", "b"]}, "one value"),

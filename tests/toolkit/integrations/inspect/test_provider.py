@@ -4,20 +4,21 @@ import socket
 import sys
 
 import pytest
+from inspect_ai.model import GenerateConfig
 
 from planproof import extras
-from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.cli.run import run
-from planproof.integrations.inspect.agent import model_agent
+from planproof.integrations.inspect.agent import Contender
+from planproof.integrations.inspect.bubblewrap import BubblewrapShell
 from planproof_core.errors import PlanproofError
-from tests.toolkit.integrations.inspect.scripted import KEY, MODEL, Failure
+from tests.toolkit.integrations.inspect.scripted import KEY, MODEL, Failure, Raw
 
 
 @pytest.fixture
-def refusal(small_game):
-    def call(name):
+def refusal():
+    def call(name=MODEL, code=False):
         with pytest.raises(PlanproofError) as raised:
-            model_agent(name).check(task_of(small_game))
+            Contender(name, GenerateConfig()).check(code=code)
         assert "\n" not in str(raised.value)
         return str(raised.value)
 
@@ -43,12 +44,11 @@ def test_a_missing_key_is_named(refusal):
     assert refusal(MODEL).endswith("No SCRIPTED_API_KEY defined in the environment.")
 
 
-def test_a_key_can_come_from_a_dotenv_file(provider, monkeypatch, small_game, tmp_path):
+def test_a_key_can_come_from_a_dotenv_file(provider, monkeypatch, tmp_path):
     monkeypatch.delenv("SCRIPTED_API_KEY")
     (tmp_path / ".env").write_text(f"SCRIPTED_API_KEY={KEY}\n")
-    agent = model_agent(MODEL, "labelled")
-    agent.check(task_of(small_game))
-    assert agent.record.name == "labelled"
+    Contender(MODEL, GenerateConfig()).check(code=False)
+    assert len(provider.greetings) == 1
 
 
 def test_a_wrong_key_is_reported_and_not_repeated(refusal, provider, monkeypatch):
@@ -69,9 +69,45 @@ def test_a_spent_quota_is_reported(refusal, provider):
 
 
 @pytest.mark.parametrize("status", [429, 503])
-def test_a_busy_provider_does_not_stop_the_run(provider, small_game, status):
+def test_a_busy_provider_does_not_stop_the_run(provider, status):
     provider.greeting = Failure(status)
-    assert model_agent(MODEL).check(task_of(small_game)) is None
+    assert Contender(MODEL, GenerateConfig()).check(code=False) is None
+
+
+def test_a_refusal_inside_http_200_is_reported(refusal, provider):
+    provider.greeting = Raw({"error": {"message": "No such key.", "code": 401}})
+    assert refusal() == f"The provider of {MODEL} refused the key: No such key (HTTP 401)."
+
+
+def test_a_cap_that_leaves_no_room_for_a_prompt_is_reported(refusal, provider):
+    provider.greeting = Failure(400, "This model's maximum context length is 4096 tokens. You requested 9012.")
+    assert "has no room for a first call: This model's maximum" in refusal()
+
+
+@pytest.mark.parametrize(
+    "greeting",
+    [
+        Failure(400, "registry.ollama.ai/library/gemma:2b does not support tools"),
+        Failure(400, '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'),
+        Failure(404, "No endpoints found that support tool use."),
+        Failure(500, "tools param requires --jinja flag"),
+        "Here is the command:\n```bash\necho tools-work\n```",
+    ],
+)
+def test_a_model_that_cannot_call_tools_is_refused_where_it_needs_them(refusal, provider, greeting):
+    provider.greeting = greeting
+    assert f"{MODEL} cannot call tools" in refusal(code=True)
+
+
+def test_a_model_that_only_declines_the_first_call_gets_a_warning(provider, capsys):
+    provider.greeting = "I would rather not."
+    Contender(MODEL, GenerateConfig()).check(code=True)
+    assert "may be ignoring tools" in capsys.readouterr().err
+
+
+def test_a_sandbox_that_cannot_start_is_reported_before_any_call(refusal, provider, monkeypatch, tmp_path):
+    monkeypatch.setattr(BubblewrapShell, "command_line", lambda *_: ["sh", "-c", "echo bwrap: no namespaces >&2"])
+    assert (refusal(code=True), provider.greetings) == ("The model's sandbox did not start: bwrap: no namespaces.", [])
 
 
 def test_a_providers_missing_package_gets_its_install_command(refusal, monkeypatch):

@@ -77,6 +77,7 @@ class Exchange:
         self._idle = 0
         self._stalled = 0
         self._orders: set[Effect] = set()  # given this week; giving one again is no change
+        self._passed_on: tuple[Effect, ...] = ()  # since the last reply was counted
 
     @property
     def over(self) -> bool:
@@ -97,11 +98,23 @@ class Exchange:
         self._count(())
         return notice
 
-    def _count(self, effects: tuple[Effect, ...]) -> None:
+    def pass_on(self, message: str) -> str:
+        """Send a message that the model's program wrote, as it stands. It counts towards the reply that ran it."""
+        reply = self._send(message)
+        self.ending = self.ending or reply.outcome.ending
+        self._passed_on += reply.outcome.effects
+        return reply.text
+
+    def count_work(self) -> None:
+        """Count a reply that ran a command, as one that changed something."""
+        self._count((), worked=True)
+
+    def _count(self, effects: tuple[Effect, ...], *, worked: bool = False) -> None:
+        effects, self._passed_on = self._passed_on + effects, ()
         stepped = any(isinstance(effect, Stepped) for effect in effects)
         asked = any(isinstance(effect, Answer) for effect in effects)
         orders = {effect for effect in effects if isinstance(effect, Queued | Drop | Belief)} - self._orders
-        self._idle = 0 if stepped or asked or orders else self._idle + 1
+        self._idle = 0 if stepped or asked or orders or worked else self._idle + 1
         self._stalled = 0 if stepped else self._stalled + (not asked)
         self._orders = set() if stepped else self._orders | orders
         if self._idle >= IDLE_REPLIES:

@@ -1,70 +1,194 @@
-"""A model in a seat of `planproof run`."""
+"""A model in a seat of `planproof run`, on either benchmark."""
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from concurrent.futures import wait
-from contextlib import suppress
-from functools import cache
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, TypeVar
 
-from inspect_ai.model import ChatMessageUser, Model
-from inspect_ai.util import LimitExceededError, token_limit
+import anyio
+from inspect_ai.model import ChatMessageUser, GenerateConfig
+from inspect_ai.util import LimitExceededError, message_limit, token_limit
 
+from planproof import version
+from planproof.benchmarks.allocbench.catalog import Assignment
+from planproof.benchmarks.allocbench.seat import WorkspaceSeat
+from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE
 from planproof.benchmarks.gauntlet.seats import GameSeat
-from planproof.harness.agents import Interrupted
-from planproof.harness.benchmark import Task
+from planproof.harness.agents import AgentError, Interrupted, Withheld
+from planproof.harness.benchmark import Task, Trial
 from planproof.harness.records import AgentRecord
-from planproof.integrations.inspect.dialogue import Dialogue, model_record, opening
+from planproof.integrations.inspect import shift, workspace
+from planproof.integrations.inspect.correspondence import Correspondence
+from planproof.integrations.inspect.dialogue import Dialogue, opening, player_record
 from planproof.integrations.inspect.provider import greet, open_model
+from planproof.integrations.inspect.relay import install_chat, relay
+from planproof.integrations.inspect.settings import recorded
+from planproof.integrations.inspect.shell import Shell
+from planproof.integrations.inspect.spending import Spending
+from planproof.integrations.inspect.tools import SANDBOXES, bash, shell_like
+from planproof_allocator_verifier.api import AUTO, open_sandbox
 
 T = TypeVar("T")
 
 _POLL = 0.1  # seconds between looks at whether the run is stopping
 
 
-def model_agent(name: str, label: str = "", token_limit: int | None = None) -> "ModelAgent":
-    """The agent of `planproof run --model`. `token_limit` is for one game."""
-    return ModelAgent(open_model(name), label or name, token_limit)
+class Contender:
+    """A model with its name and limits, which both benchmarks' agents share. `token_limit` is for one trial."""
 
-
-class ModelAgent:
-    def __init__(self, model: Model, name: str, tokens: int | None = None) -> None:
-        self.record = model_record(name)
-        self._model = model
-        self._tokens = tokens
-        self._loop = _loop()
+    def __init__(
+        self,
+        model: str,
+        config: GenerateConfig,
+        label: str = "",
+        token_limit: int | None = None,
+        spending: Spending | None = None,
+        sandbox: str = AUTO,
+    ) -> None:
+        self.name = label or model
+        self.settings = recorded(config, token_limit)
+        self.connect = cache(partial(open_model, model, config))  # raises if its name, key or package is missing
+        self._token_limit = token_limit
+        self._spending = spending
+        self._sandbox = sandbox if sandbox in SANDBOXES else AUTO  # a model's commands are confined in any case
+        self._shell: type[Shell] | None = None
         self._greeted = False
 
-    def check(self, task: Task[Any]) -> None:
-        if not self._greeted:
-            self._await(greet(self._model), threading.Event())
+    def check(self, *, code: bool) -> None:
+        """Raises unless the provider answers. With `code`, the sandbox must also start, and the model call tools."""
+        if self._shell is None and (code or not self._greeted):
+            _await(self._greet(code), threading.Event())
             self._greeted = True
 
-    def play(self, seat: GameSeat) -> AgentRecord:
-        return self._await(self._sit(seat), seat.stopping)
+    @asynccontextmanager
+    async def shell(self, *hidden: Path) -> AsyncIterator[Shell]:
+        """A new sandbox, which has been seen to show none of the `hidden` paths."""
+        shell = await (self._shell or await anyio.to_thread.run_sync(self._choose_shell)).start()
+        try:
+            if hidden:
+                await workspace.check_blind(shell, [*hidden, Path(version.__file__)])
+            yield shell
+        finally:
+            await shell.stop()
 
-    async def _sit(self, seat: GameSeat) -> AgentRecord:
-        clock = seat.clock_seconds
-        dialogue = Dialogue(self._model, self.record.name, seat.send, clock)
-        with suppress(LimitExceededError), token_limit(self._tokens):
-            await dialogue.play([ChatMessageUser(content=opening(clock))])
+    @contextmanager
+    def talk(self, record: AgentRecord, instruction: str, trial: Trial[Any]) -> Iterator[Correspondence]:
+        """A new conversation, which is kept in the trial's folder when the block ends in a grade or an error."""
+        if self._spending and (refusal := self._spending.refusal()):
+            raise Withheld(refusal, record)
+        talk = Correspondence(self.connect(), record, [ChatMessageUser(content=instruction)], self._spending)
+        try:
+            yield talk
+        except AgentError:
+            talk.save(trial.folder, private=trial.task.secret)
+            raise
+        talk.save(trial.folder, private=trial.task.secret)
+
+    @contextmanager
+    def limited(self, talk: Correspondence) -> Iterator[None]:
+        """Ends the block at the token limit, or at any other of Inspect's that is opened inside it."""
+        with suppress(LimitExceededError), talk.endings_noted(), token_limit(self._token_limit):
+            yield
+
+    async def _greet(self, code: bool) -> None:
+        needs_counts = bool(self._spending and self._spending.limit is not None)
+        if not code:
+            await greet(self.connect(), needs_counts=needs_counts)
+            return
+        async with self.shell(Path(version.__file__).parent) as shell:
+            await greet(self.connect(), [bash(shell)], needs_counts=needs_counts)
+            self._shell = type(shell)
+
+    def _choose_shell(self) -> type[Shell]:
+        return shell_like(open_sandbox(self._sandbox))[1]
+
+
+class ModelPlayer:
+    """Plays Gauntlet. With `code` it has a sandbox, from which its programs can play too."""
+
+    def __init__(self, contender: Contender, *, code: bool = False) -> None:
+        self.record = replace(player_record(contender.name, code=code), settings=contender.settings)
+        self._contender = contender
+        self._code = code
+
+    def check(self, task: Task[Any]) -> None:
+        self._contender.check(code=self._code)
+
+    def play(self, seat: GameSeat) -> AgentRecord:
+        with self._contender.talk(self.record, opening(seat.clock_seconds, code=self._code), seat.trial) as talk:
+            return _await(self._sit(seat, talk), seat.stopping)
+
+    async def _sit(self, seat: GameSeat, talk: Correspondence) -> AgentRecord:
+        dialogue = Dialogue(talk, seat.send, seat.clock_seconds)
+        with self._contender.limited(talk):
+            await (self._play_with_code(dialogue) if self._code else dialogue.play())
         return dialogue.conclude()
 
-    def _await(self, work: Coroutine[Any, Any, T], stopping: threading.Event) -> T:
-        running = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            while not wait([running], _POLL).done:
-                if stopping.is_set():
-                    raise Interrupted
-            return running.result()
-        finally:
-            running.cancel()
+    async def _play_with_code(self, dialogue: Dialogue) -> None:
+        async with self._contender.shell() as shell:
+            await install_chat(shell)
+            dialogue.talk.tools = [bash(shell)]
+            try:
+                async with anyio.create_task_group() as beside:
+                    beside.start_soon(relay, shell, dialogue.pass_on)
+                    await dialogue.play()
+                    beside.cancel_scope.cancel()
+            except ExceptionGroup as group:
+                raise group.exceptions[0] from None
+
+
+class ModelWorker:
+    """Works on AllocBench, in a sandbox that holds a copy of the workspace."""
+
+    def __init__(self, contender: Contender) -> None:
+        self.record = replace(shift.worker_record(contender.name), settings=contender.settings)
+        self._contender = contender
+
+    def check(self, task: Task[Assignment]) -> None:
+        workspace.check_fit(task.content.folder / WORKSPACE)
+        self._contender.check(code=True)
+
+    def play(self, seat: WorkspaceSeat) -> AgentRecord:
+        with self._contender.talk(self.record, shift.brief(seat.assignment), seat.trial) as talk:
+            return _await(self._sit(seat, talk), seat.stopping)
+
+    async def _sit(self, seat: WorkspaceSeat, talk: Correspondence) -> AgentRecord:
+        folder = seat.assignment.folder
+        async with self._contender.shell((folder / PRIVATE).resolve()) as shell:
+            await workspace.deliver(shell, await anyio.to_thread.run_sync(workspace.pack, folder / WORKSPACE))
+            talk.tools = [bash(shell)]
+            with self._contender.limited(talk), message_limit(shift.MESSAGES):
+                await shift.work(talk, shift.WORKING_SECONDS)
+            record = talk.conclude()
+            seat.submitted = await workspace.collect(shell)
+        return record
+
+
+def _await(work: Coroutine[Any, Any, T], stopping: threading.Event) -> T:
+    """Runs `work` on the models' loop. If the run stops, it is cancelled, and given time to clear up its sandbox."""
+    scopes: list[anyio.CancelScope] = []
+
+    async def cancellable() -> T:
+        with anyio.CancelScope() as scope:
+            scopes.append(scope)
+            return await work
+        raise Interrupted
+
+    running = asyncio.run_coroutine_threadsafe(cancellable(), _loop())
+    while not wait([running], _POLL).done:
+        if stopping.is_set() and scopes:
+            _loop().call_soon_threadsafe(scopes.pop().cancel)
+    return running.result()
 
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    """One for all games, since Inspect's connection limits and a provider's client are each tied to a loop."""
+    """One for all trials, since Inspect's connection limits and a provider's client are each tied to a loop."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
     return loop

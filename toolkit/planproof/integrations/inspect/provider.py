@@ -1,14 +1,18 @@
 """Reaching a model's provider, and saying in one sentence what went wrong there."""
 
 import re
+import sys
+from collections.abc import Sequence
 
 import anyio
 from dotenv import find_dotenv, load_dotenv
 from inspect_ai._util.error import PrerequisiteError
-from inspect_ai.model import GenerateConfig, Model, get_model
+from inspect_ai.model import GenerateConfig, Model, ModelOutput, get_model
+from inspect_ai.tool import Tool, ToolChoice
 from rich.text import Text
-from tenacity import RetryError
 
+from planproof.integrations.inspect.complaints import Complaint, complaint_of
+from planproof.integrations.inspect.screen import screened
 from planproof_core.errors import BadInput, Denied, NotFound, NotReady, Unavailable
 from planproof_core.text import printable
 
@@ -16,77 +20,87 @@ RETRIES = 6  # of one call, which Inspect spreads over about three minutes; left
 _CONNECTIONS = 1024  # as many as --jobs allows, so that no game spends its clock in a queue of ours
 _GREETING_SECONDS = 120.0
 _LONGEST_QUOTE = 300
-# Inspect knows OpenAI's code for a full context. Servers that only imitate its API say it in their own words.
-_FULL_CONTEXT = re.compile(
-    r"maximum (context|model|prompt) length|context[ _](length|window|size)\b.{0,40}(exceed|overflow)"
-    r"|(exceed|overflow|longer than|greater than).{0,60}\bcontext[ _](length|window|size|limit)"
-    r"|(prompt|input) is too long",
-    re.IGNORECASE,
-)
+_GREETING = "Reply with OK."
+_TRIAL_COMMAND = "echo tools-work"
+_ABOUT_TOOLS = re.compile(r"tool|function.?call", re.IGNORECASE)
 
 
-def open_model(name: str, retries: int = RETRIES) -> Model:
+def open_model(name: str, config: GenerateConfig) -> Model:
+    """The model, with our settings for reaching it under the user's own."""
     load_dotenv(find_dotenv(usecwd=True))  # where `inspect eval` finds keys too
     provider, _, model = name.partition("/")
     if not (provider and model):
         raise BadInput(f"{name!r} is not a model's name: write PROVIDER/MODEL, such as openai/gpt-4o.")
     try:
-        return get_model(name, config=GenerateConfig(max_retries=retries, max_connections=_CONNECTIONS), memoize=False)
+        ours = GenerateConfig(max_retries=RETRIES, max_connections=_CONNECTIONS, cache_prompt=True)
+        return screened(get_model(name, config=ours.merge(config), memoize=False))
     except PrerequisiteError as error:
         lines = Text.from_markup(str(error.message)).plain.removeprefix("ERROR: ").split("\n\n")
         said = ": ".join(" ".join(line.split()).rstrip(".:") for line in lines if line.strip())
         raise NotReady(f"Cannot use {name}: {said}{'' if 'pip install' in said else '.'}") from None
     except Exception as error:  # each provider checks its own settings, and raises what it likes
-        raise BadInput(f"Cannot use {name}: {_quote(str(error))}.") from None
+        raise BadInput(f"Cannot use {name}: {_line(str(error))}.") from None
 
 
-async def greet(model: Model) -> None:
-    """Make one small call, since only the provider knows its names and keys. Raise if every game would fail."""
-    try:
-        with anyio.move_on_after(_GREETING_SECONDS):
-            await model.generate("Reply with OK.", config=GenerateConfig(max_retries=0))
-    except Exception as error:
-        status, said = _status(error), describe(model, error)
-        if status in (401, 403):
-            raise Denied(f"The provider of {model} refused the key: {said}.") from None
-        if status == 404:
-            raise NotFound(f"The provider does not know {model}: {said}.") from None
-        if status is None:
-            raise Unavailable(f"The provider of {model} could not be reached: {said}.") from None
-        is_busy = status >= 500 or status in (408, 429)
-        if not is_busy or getattr(_cause(error), "code", None) == "insufficient_quota":
-            raise NotReady(f"The provider refused a first call to {model}: {said}.") from None
+async def greet(model: Model, tools: Sequence[Tool] = (), *, needs_counts: bool = False) -> None:
+    """Makes a small call, since only the provider knows its names, keys and settings. Raises if every trial would fail.
+
+    `needs_counts` says that a cost limit hangs on the provider's token counts.
+    """
+    prompt = f"Call the bash tool, with the command `{_TRIAL_COMMAND}`." if tools else _GREETING
+    if (output := await _first_call(model, prompt, tools, "auto")) is None:
+        return
+    if output.stop_reason == "model_length":
+        raise NotReady(f"The provider of {model} has no room for a first call: {quote(model, output.completion)}.")
+    if output.error:
+        return
+    if needs_counts and not (output.usage and output.usage.input_tokens + output.usage.output_tokens):
+        raise NotReady(f"The provider of {model} reports no token counts, so --cost-limit could not stop the run.")
+    if not tools or output.message.tool_calls or output.stop_reason == "max_tokens":
+        return
+    if _TRIAL_COMMAND not in output.completion:
+        print(
+            f"Warning: {model} was asked to call a tool and did not. Its server may be ignoring tools.", file=sys.stderr
+        )
+    elif (forced := await _first_call(model, prompt, tools, "any")) and not (forced.message.tool_calls or forced.error):
+        raise _cannot_call_tools(model, "it writes a call as text, so its server's chat template may have no tools")
 
 
-def is_full_context(error: Exception) -> bool:
-    return _status(error) in (400, 413, 422) and bool(_FULL_CONTEXT.search(str(_cause(error))))
+def describe(model: Model, complaint: Complaint) -> str:
+    return quote(model, complaint.words) + (f" (HTTP {complaint.status})" if complaint.status else "")
 
 
-def describe(model: Model, error: Exception) -> str:
+def quote(model: Model, said: str, longest: int | None = _LONGEST_QUOTE) -> str:
     """The provider's own words on one line, without the key, which some of them repeat."""
-    cause, status = _cause(error), _status(error)
-    body = getattr(cause, "body", None)
-    if isinstance(body, dict):
-        body = body.get("error", body)
-    said = str((body.get("message") if isinstance(body, dict) else None) or cause) or type(cause).__name__
     if key := model.api.api_key:
         said = re.sub(rf"(?<![\w-]){re.escape(key)}(?![\w-])", "[key]", said)
-    return _quote(said) + (f" (HTTP {status})" if status else "")
+    return _line(said, longest)
 
 
-def _cause(error: BaseException) -> BaseException:
-    """Inspect wraps a provider's error when it gives up retrying, and when it adds the whole request to it."""
-    while error.__cause__ and (isinstance(error, RetryError) or hasattr(error, "provider_message")):
-        error = error.__cause__
-    return error
+async def _first_call(model: Model, prompt: str, tools: Sequence[Tool], choice: ToolChoice) -> ModelOutput | None:
+    """None if the provider is only slow or busy."""
+    try:
+        with anyio.move_on_after(_GREETING_SECONDS):
+            return await model.generate(prompt, tools, choice, GenerateConfig(max_retries=0), cache=False)
+    except Exception as error:
+        complaint = complaint_of(error)
+        status, said = complaint.status, describe(model, complaint)
+        if status in (401, 403):
+            raise Denied(f"The provider of {model} refused the key: {said}.") from None
+        if status is None:
+            raise Unavailable(f"The provider of {model} could not be reached: {said}.") from None
+        if tools and status != 429 and _ABOUT_TOOLS.search(complaint.words.replace(model.name.split("/")[-1], "")):
+            raise _cannot_call_tools(model, said) from None
+        if status == 404:
+            raise NotFound(f"The provider does not know {model}: {said}.") from None
+        if not complaint.may_pass:
+            raise NotReady(f"The provider refused a first call to {model}: {said}.") from None
+    return None
 
 
-def _status(error: Exception) -> int | None:
-    cause = _cause(error)
-    response = getattr(cause, "response", None)
-    found = (getattr(cause, "status_code", None), getattr(response, "status_code", None), getattr(cause, "code", None))
-    return next((status for status in found if isinstance(status, int)), None)
+def _cannot_call_tools(model: Model, evidence: str) -> NotReady:
+    return NotReady(f"{model} cannot call tools, which AllocBench and --tools code need: {evidence}.")
 
 
-def _quote(text: str) -> str:
-    return " ".join(printable(text).split())[:_LONGEST_QUOTE].rstrip(".")
+def _line(text: str, longest: int | None = _LONGEST_QUOTE) -> str:
+    return " ".join(printable(text).split())[:longest].rstrip(".")

@@ -9,14 +9,19 @@ from typing import Generic
 
 import anyio
 from inspect_ai.dataset import Sample
+from inspect_ai.event import SampleLimitEvent, SpanBeginEvent
+from inspect_ai.log import transcript
+from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.solver import TaskState
+from inspect_ai.util import sample_limits
 
-from planproof.harness.agents import AgentError
 from planproof.harness.benchmark import Benchmark, ContentT, SeatT, Task, Trial
 from planproof.harness.loop import Attempt
 from planproof.harness.names import distinct_names, folder_name, slug
 from planproof.harness.records import AgentRecord, GradedTrial, visibility_of
-from planproof_core.errors import BadInput, NotReady
+from planproof.integrations.inspect.correspondence import CANCELLED, FULL_CONTEXT, Correspondence
+from planproof.integrations.inspect.settings import recorded
+from planproof_core.errors import BadInput, NotReady, PlanproofError
 from planproof_core.files import make_folder
 
 
@@ -39,6 +44,8 @@ class SampleTrials(Generic[ContentT, SeatT]):
         self._root = Path(out or self._scratch.name).expanduser().resolve()
         self._claimed: dict[tuple[str, str, int], Path] = {}
         self._attempts: dict[str, Attempt[ContentT, SeatT]] = {}
+        self._talks: dict[str, tuple[Correspondence, Trial[ContentT]]] = {}
+        self._ours: set[str] = set()  # the samples that our own solver led
         make_folder(self._root)
 
     def dataset(self, prompt: Callable[[ContentT], str]) -> list[Sample]:
@@ -51,7 +58,25 @@ class SampleTrials(Generic[ContentT, SeatT]):
     def begin(self, state: TaskState, agent: AgentRecord) -> SeatT:
         trial = Trial(self._tasks[str(state.sample_id)], state.epoch, self._folder(state))
         self._attempts[state.uuid] = Attempt(self._benchmark, trial, agent)
+        talk = Correspondence(get_model(), agent, state.messages)
+        talk.settings |= recorded(GenerateConfig(), state.token_limit)
+        self._talks[state.uuid] = talk, trial
         return self._attempts[state.uuid].begin()
+
+    def talk(self, state: TaskState) -> Correspondence:
+        return self._talks[state.uuid][0]
+
+    @contextmanager
+    def led_by_us(self, state: TaskState) -> Iterator[Correspondence]:
+        """For our own solvers, which call the model through the sample's `talk`."""
+        self._ours.add(state.uuid)
+        talk = self.talk(state)
+        talk.messages, talk.tools = state.messages, state.tools
+        try:
+            with self.faults_recorded(state), talk.endings_noted():
+                yield talk
+        finally:
+            state.output = talk.output or state.output
 
     def seat(self, state: TaskState) -> SeatT:
         return self._attempt(state).seat
@@ -61,24 +86,49 @@ class SampleTrials(Generic[ContentT, SeatT]):
         """A fault in the block that is not the agent's leaves the trial with an error, and nothing to grade."""
         try:
             yield
-        except AgentError as error:
-            self._attempts.pop(state.uuid).fail(error)
+        except PlanproofError as error:
+            if attempt := self._attempts.pop(state.uuid, None):
+                attempt.fail(error)
+                self._keep_talk(state)
             raise
 
     async def grade(self, state: TaskState, played: Callable[[], AgentRecord]) -> GradedTrial:
         attempt = self._attempt(state)
+        if state.uuid not in self._ours:
+            self._reconstruct_talk(state)
         try:
             with self.faults_recorded(state):
-                return await anyio.to_thread.run_sync(attempt.grade, played(), abandon_on_cancel=True)
+                record = played()
+                self._keep_talk(state)
+                return await anyio.to_thread.run_sync(attempt.grade, record, abandon_on_cancel=True)
         finally:
             attempt.stopping.set()
 
     async def clear(self, state: TaskState) -> None:
         self._attempts.pop(state.uuid, None)
+        self._talks.pop(state.uuid, None)
+
+    def _keep_talk(self, state: TaskState) -> None:
+        talk, trial = self._talks[state.uuid]
+        talk.save(trial.folder, private=trial.task.secret)
+
+    def _reconstruct_talk(self, state: TaskState) -> None:
+        """Another solver has called the model itself, so what it cost and how it ended are read from the sample."""
+        talk, events, limits = self.talk(state), list(transcript().events), sample_limits()
+        talk.messages = state.messages
+        talk.meter.count(events)
+        if talk.meter.retries or talk.meter.last_failure:
+            talk.meter.lost_seconds = limits.time.usage - limits.working.usage
+        solvers = [event.name for event in events if isinstance(event, SpanBeginEvent) and event.type == "solver"]
+        talk.settings["solver"] = "+".join(dict.fromkeys(solvers[1:]))  # the first is the task's own setup
+        if reached := [event.type for event in events if isinstance(event, SampleLimitEvent)]:
+            talk.stop = CANCELLED if reached[-1] in ("time", "operator") else f"reached the {reached[-1]} limit"
+        elif not state.output.empty and state.output.stop_reason == "model_length":
+            talk.stop = FULL_CONTEXT
 
     def _attempt(self, state: TaskState) -> Attempt[ContentT, SeatT]:
         if state.uuid not in self._attempts:
-            raise NotReady("This sample has no game to grade: only the task's own solver can play one.")
+            raise NotReady("This sample has no game to grade: it was not begun in this process.")
         return self._attempts[state.uuid]
 
     def _folder(self, state: TaskState) -> Path:

@@ -22,12 +22,17 @@ print(*filter(os.path.exists, sys.argv[1:]), *filter(importlib.util.find_spec, [
 """
 
 
-def pack(workspace: Path) -> bytes:
-    """Links are packed as links, so one to `private/` leads nowhere."""
+def check_fit(workspace: Path) -> None:
+    """Raises unless the folder is a workspace that a model may see."""
     if not (workspace / "README.md").is_file():
         raise BadInput(f"{workspace} is not a task's workspace: it has no README.md.")
     if verdict := next(workspace.rglob(VERDICT), None):
         raise BadInput(f"{verdict} reveals the policy, and the model would see it. Move it out of the workspace.")
+
+
+def pack(workspace: Path) -> bytes:
+    """Links are packed as links, so one to `private/` leads nowhere."""
+    check_fit(workspace)
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for path in sorted(workspace.iterdir()):
@@ -37,16 +42,16 @@ def pack(workspace: Path) -> bytes:
 
 async def check_blind(sandbox: SandboxEnvironment, hidden: Iterable[Path]) -> None:
     """Inspect's --sandbox can put the model anywhere, this machine included."""
-    looked = await sandbox.exec(["python3", "-c", _LOOK, *map(str, hidden)], timeout=_SECONDS)
+    looked = await sandbox.exec(["python3", "-c", _LOOK, *map(str, hidden)], timeout=_SECONDS, concurrency=False)
     if not looked.success:
         raise NotReady(f"The model's sandbox cannot run python3: {looked.stderr.strip()[-300:]}")
     if seen := looked.stdout.strip():
-        raise NotReady(f"The model's sandbox can see {seen.splitlines()[0]}, which gives the policy away.")
+        raise NotReady(f"The model's sandbox can see {seen.splitlines()[0]}, which gives the task's hidden half away.")
 
 
 async def deliver(sandbox: SandboxEnvironment, packed: bytes) -> None:
     script = f"mkdir -p {HOME} && tar -x --no-same-owner -f - -C {HOME}"
-    unpacked = await sandbox.exec(["sh", "-c", script], input=packed, timeout=_SECONDS)
+    unpacked = await sandbox.exec(["sh", "-c", script], input=packed, timeout=_SECONDS, concurrency=False)
     if not unpacked.success:
         raise Fault(f"The workspace could not be put in the sandbox: {unpacked.stderr.strip()[-300:]}")
 
@@ -58,7 +63,7 @@ async def collect(sandbox: SandboxEnvironment) -> tuple[File, ...]:
         f"tar -c --hard-dereference --exclude=__pycache__ -f - -C {HOME} {submission.FOLDER} | head -c {_MOST_PACKED}"
     )
     try:
-        await sandbox.exec(["sh", "-c", f"{script} > {parcel}"], cwd="/", timeout=_SECONDS)
+        await sandbox.exec(["sh", "-c", f"{script} > {parcel}"], cwd="/", timeout=_SECONDS, concurrency=False)
         packed = await sandbox.read_file(parcel, text=False)
     except (FileNotFoundError, IsADirectoryError, PermissionError):
         return ()

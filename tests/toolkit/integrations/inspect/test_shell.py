@@ -4,9 +4,11 @@ import time
 import anyio
 import psutil
 import pytest
+from inspect_ai.util import SandboxEnvironmentLimits
 
 from planproof.integrations.inspect import workspace
 from planproof.integrations.inspect.bubblewrap import BubblewrapShell
+from planproof.integrations.inspect.container import ContainerShell
 from planproof_allocator_verifier.submission import MOST_BYTES, vet
 from planproof_allocator_verifier.verdict import Failed
 
@@ -18,18 +20,19 @@ def anyio_backend():
     return "asyncio"
 
 
-@pytest.fixture
-async def shell():
-    shells = await BubblewrapShell.sample_init("task", None, {})
-    yield shells["default"]
-    await BubblewrapShell.sample_cleanup("task", None, shells, False)
+@pytest.fixture(params=[BubblewrapShell, pytest.param(ContainerShell, marks=pytest.mark.docker)])
+async def shell(request):
+    shell = await request.param.start()
+    yield shell
+    await shell.stop()
 
 
 async def test_files_last_from_one_command_to_the_next(shell):
-    data = os.urandom(6 << 20)
+    data = os.urandom(SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE // 2 + 1)
     await shell.write_file("notes/a b", data)
     done = await shell.exec(["sh", "-c", 'cp "a b" "$TO"; id -u; exit 3'], cwd="notes", env={"TO": "/tmp/copy"})
-    assert (done.returncode, done.stdout != "0\n") == (3, True)
+    assert (done.returncode, done.stderr) == (3, "")
+    assert done.stdout != "0\n" or isinstance(shell, ContainerShell)
     assert await shell.read_file("/tmp/copy", text=False) == data
 
 
@@ -43,6 +46,11 @@ async def test_a_link_does_not_lead_to_the_hosts_files(shell, tmp_path):
     assert (tmp_path / "ours").read_text() == "ours"
 
 
+async def test_a_command_cannot_pass_for_a_sandbox_that_did_not_start(shell):
+    done = await shell.exec(["sh", "-c", "echo bwrap: no namespaces >&2; exit 1"])
+    assert (done.returncode, done.stderr) == (1, "bwrap: no namespaces\n")
+
+
 async def test_the_system_cannot_be_written(shell):
     with pytest.raises(PermissionError):
         await shell.write_file("/usr/bin/planproof-test", "")
@@ -51,7 +59,7 @@ async def test_the_system_cannot_be_written(shell):
 async def test_a_command_that_times_out_leaves_nothing_running(shell):
     mark = f"600.{os.getpid()}"
     with pytest.raises(TimeoutError):
-        await shell.exec(["sh", "-c", f"sleep {mark} & sleep {mark}"], timeout=2)
+        await shell.exec(["sh", "-c", f"sleep {mark} & sleep {mark}"], timeout=0.3)
     deadline = time.monotonic() + 60
     while any(mark in (process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"])):
         assert time.monotonic() < deadline

@@ -1,0 +1,119 @@
+"""The flags of `planproof run` that go with `--model`, and the agents that they make."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from planproof_core.errors import BadInput
+
+if TYPE_CHECKING:
+    from inspect_ai.model import GenerateConfig
+
+    from planproof.harness.agents import Agent
+    from planproof.integrations.inspect.spending import Spending
+
+_PANEL = "With --model"
+
+TokenLimit = Annotated[
+    int | None, typer.Option(min=1, help="Stop it after this many tokens in one trial.", rich_help_panel=_PANEL)
+]
+Tools = Annotated[
+    str | None,
+    typer.Option(
+        metavar="none|code",
+        help="code gives it a bash tool in a sandbox while it plays a game. Default: none. AllocBench always has one.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Options = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="A generation setting of Inspect's, such as temperature, reasoning_effort or max_tokens. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+SystemPrompt = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A system prompt, before our instruction.", rich_help_panel=_PANEL)
+]
+Prices = Annotated[
+    str | None,
+    typer.Option(
+        metavar="input=D,output=D",
+        help="Dollars for a million tokens. Add cached=D and cache_write=D where they differ from input.",
+        rich_help_panel=_PANEL,
+    ),
+]
+CostLimit = Annotated[
+    float | None,
+    typer.Option(metavar="DOLLARS", help="Stop when this command has spent so much.", rich_help_panel=_PANEL),
+]
+
+
+@dataclass(frozen=True)
+class ModelFlags:
+    """Each is named as its flag is, and is None where that was not given."""
+
+    token_limit: int | None = None
+    tools: str | None = None
+    option: Sequence[str] | None = None
+    system_prompt: Path | None = None
+    prices: str | None = None
+    cost_limit: float | None = None
+
+    def refuse_any(self) -> None:
+        """For an agent that is not a model."""
+        for field in fields(self):
+            if getattr(self, field.name) is not None:
+                raise BadInput(f"--{field.name.replace('_', '-')} goes with --model.")
+
+    def agents(self, model: str, label: str, sandbox: str, *, dry_run: bool = False) -> "dict[str, Agent[Any]]":
+        """The model as it plays each benchmark. A dry run needs no key."""
+        from planproof.extras import require
+
+        require("inspect_ai", "inspect")
+        from planproof.integrations.inspect.agent import Contender, ModelPlayer, ModelWorker
+
+        if self.tools not in (None, "none", "code"):
+            raise BadInput(f"--tools takes none or code, not {self.tools!r}.")
+        contender = Contender(model, self._config, label, self.token_limit, self.spending, sandbox)
+        if not dry_run:
+            contender.connect()
+        return {"gauntlet": ModelPlayer(contender, code=self.tools == "code"), "allocbench": ModelWorker(contender)}
+
+    def identity(self, benchmark: str) -> dict[str, Any]:
+        """What makes another agent of the same model, besides the token limit. Prices do not."""
+        if not (self.option or self.system_prompt):
+            settings = {}
+        else:
+            from planproof.integrations.inspect.settings import recorded
+
+            settings = recorded(self._config)
+        return {"code": self.tools == "code" and benchmark == "gauntlet", "settings": settings}
+
+    @cached_property
+    def spending(self) -> "Spending | None":
+        if self.cost_limit is not None and not 0 < self.cost_limit < math.inf:
+            raise BadInput(f"--cost-limit takes dollars, more than 0, not {self.cost_limit}.")
+        if self.prices is None:
+            if self.cost_limit is not None:
+                raise BadInput("--cost-limit needs the model's prices, as in --prices input=3,output=15.")
+            return None
+        from planproof.integrations.inspect.spending import Spending, read_prices
+
+        return Spending(read_prices(self.prices), self.cost_limit)
+
+    def spent(self) -> str:
+        """What the run has cost so far, or nothing without prices."""
+        return str(self.spending or "")
+
+    @cached_property
+    def _config(self) -> "GenerateConfig":
+        from planproof.integrations.inspect.settings import read_options
+
+        return read_options(self.option or (), self.system_prompt)

@@ -1,0 +1,66 @@
+"""Dollars: the prices that a user gives, and what a run has spent at them."""
+
+import math
+from dataclasses import dataclass
+
+from inspect_ai.model import ModelCost, ModelUsage, compute_model_cost
+
+from planproof_core.errors import BadInput
+
+_KINDS = ("input", "output", "cached", "cache_write")
+_FORM = "--prices takes dollars for a million tokens, as in input=3,output=15,cached=0.3,cache_write=3.75"
+
+
+@dataclass
+class Spending:
+    """What all the trials of one command have cost."""
+
+    prices: ModelCost
+    limit: float | None = None
+    dollars: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{_in_dollars(self.dollars)} spent"
+
+    def refusal(self) -> str:
+        """Why no more may be spent, or nothing while the limit has not been reached."""
+        is_used_up = self.limit is not None and self.dollars >= self.limit
+        return f"The cost limit was reached, with {self}." if is_used_up else ""
+
+    def charge(self, usage: ModelUsage) -> float:
+        """Adds one call, and returns what it cost."""
+        cost = compute_model_cost(self.prices, usage)
+        self.dollars += cost
+        return cost
+
+    def quote(self, input_tokens: int, output_tokens: int) -> str:
+        """What so many tokens would cost, with none of them cached."""
+        usage = ModelUsage(input_tokens=input_tokens, output_tokens=output_tokens)
+        return _in_dollars(compute_model_cost(self.prices, usage))
+
+
+def read_prices(text: str) -> ModelCost:
+    """Tokens that a cache gives or takes cost as much as other input, unless they have prices of their own."""
+    prices: dict[str, float] = {}
+    for part in text.split(","):
+        kind, _, amount = (piece.strip() for piece in part.partition("="))
+        try:
+            price = float(amount.removeprefix("$"))
+        except ValueError:
+            price = math.nan
+        if kind not in _KINDS or kind in prices or not 0 <= price < math.inf:
+            raise BadInput(f"{_FORM}; {part!r} does not fit.")
+        prices[kind] = price
+    if missing := [kind for kind in ("input", "output") if kind not in prices]:
+        raise BadInput(f"{_FORM}; {missing[0]} is missing.")
+    return ModelCost(
+        input=prices["input"],
+        output=prices["output"],
+        input_cache_read=prices.get("cached", prices["input"]),
+        input_cache_write=prices.get("cache_write", prices["input"]),
+    )
+
+
+def _in_dollars(amount: float) -> str:
+    """To the cent, or to two figures below ten cents."""
+    return f"${amount:,.2f}" if amount >= 0.1 or amount <= 0 else f"${amount:.{1 - math.floor(math.log10(amount))}f}"
