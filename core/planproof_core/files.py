@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -78,6 +78,10 @@ def check_room(folder: Path, advice: str = "Free some, or choose another folder.
         raise BadInput(f"Cannot write in {folder}: {error.strerror}.") from None
     if usage.total and usage.free < _LEAST_ROOM:  # some network file systems give no size
         raise BadInput(f"No space is left for {folder}: its disk has under {_LEAST_ROOM >> 20} MiB free. {advice}")
+
+
+def check_scratch_room() -> None:
+    check_room(Path(gettempdir()), "Free some, or set TMPDIR to another folder.")
 
 
 @contextmanager

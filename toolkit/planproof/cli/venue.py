@@ -1,7 +1,6 @@
 """What a run plays, and where: in this process, or on a deployment."""
 
 import sys
-import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,7 +17,7 @@ from planproof.harness.suite import link_suite
 from planproof_allocator_verifier.api import NAMES, open_sandbox
 from planproof_core.clients.operator import PATIENCE, Operator, checked_token
 from planproof_core.errors import BadInput, NotFound, NotReady
-from planproof_core.files import check_room
+from planproof_core.files import check_room, check_scratch_room
 from planproof_core.gauntlet.log import Settings
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 
@@ -61,7 +60,7 @@ class Venue:
     def opened(self, benchmarks: Collection[str], out: Path) -> Iterator[None]:
         """Readies these benchmarks for play. What would fail in every trial fails here, before an agent is paid."""
         check_room(out)
-        check_room(Path(tempfile.gettempdir()), "Free some, or set TMPDIR to another folder.")
+        check_scratch_room()
         for suite in self._selection.suites:
             link_suite(out, suite)
         token = checked_token(self._server) if self._server else ""

@@ -14,6 +14,7 @@ from planproof.benchmarks.allocbench.taskfolder import is_task, read_task
 from planproof.harness.benchmark import Task
 from planproof.harness.suite import Catalog
 from planproof_allocator_verifier.api import HiddenHalf
+from planproof_core.files import check_scratch_room
 
 PUBLIC_TASK = "allocbench-s1"
 
@@ -47,6 +48,7 @@ def task_folders(names: Sequence[str]) -> list[Path]:
 @cache
 def public_task_folder() -> Path:
     """The practice task that ships in the package, unpacked for as long as this process lives."""
+    check_scratch_room()
     folder = Path(tempfile.mkdtemp(prefix="planproof-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     packed = files("planproof_core.allocbench") / "public" / f"{PUBLIC_TASK}.zip"
