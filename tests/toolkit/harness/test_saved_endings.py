@@ -50,7 +50,7 @@ def verify_in_harbor(game, logs):
     (logs / "log").write_bytes(
         GetLogResponse(setup=encode(log.setup, truth_pb2.Setup), turns=turns).SerializeToString()
     )
-    game_verifier.verify(logs / "log", GAME.instance.digest, logs)
+    game_verifier.verify(logs / "log", GAME.instance.digest, logs, "a suite")
 
 
 def harbor_trial(folder, game, exception=None, **agent):
@@ -120,6 +120,10 @@ def test_a_harbor_agents_settings_are_its_version_and_arguments_less_its_credent
     kwargs = {"max_tokens": 9, "api_key": "sk-1", "llm_kwargs": {"temperature": 0.5, "HF_TOKEN": "hf-1"}}
     settings = harbor_trial(tmp_path, played(), kwargs=kwargs).agent.settings
     assert settings == {"version": "1.0.0", "max_tokens": 9, "llm_kwargs": {"temperature": 0.5}}
+
+
+def test_a_harbor_trial_has_the_suite_that_its_verifier_was_told(tmp_path):
+    assert harbor_trial(tmp_path, played()).suite == "a suite"
 
 
 def test_harbor_can_collect_a_secret_trial(tmp_path):

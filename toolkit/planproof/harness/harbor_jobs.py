@@ -116,7 +116,9 @@ class HarborTrial:
         stop = self.agent.stop
         evidence = Evidence(stop=stop, crashed=stop == _CRASH, started=verified.measures.messages != 0)
         if error := decide(evidence).error:
-            return ErroredTrial(self.folder, verified.task, verified.digest, self.agent, conditions, error)
+            return ErroredTrial(
+                self.folder, verified.task, verified.digest, self.agent, conditions, error, suite=verified.suite
+            )
         return replace(verified, folder=self.folder, agent=self.agent, conditions=conditions or verified.conditions)
 
     def check_reward(self, passed: bool) -> None:

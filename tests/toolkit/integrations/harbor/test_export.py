@@ -8,6 +8,8 @@ from dataclasses import replace
 
 import pytest
 
+from planproof.benchmarks.selection import select
+from planproof.benchmarks.suite_plan import SuitePlan
 from planproof.integrations.harbor.destination import MANIFEST
 from planproof.integrations.harbor.export import _task_names, export
 from planproof.integrations.harbor.wheel import WHEEL
@@ -26,6 +28,16 @@ def test_with_no_arguments_the_public_tasks_make_three_datasets(planproof_cli, t
     assert tasks(tmp_path / "gauntlet-planner") == sorted(f"{name}-planner" for name in PUBLIC_TASKS)
     assert tasks(tmp_path / "allocbench") == ["allocbench-s1"]
     assert f"{tmp_path / 'gauntlet'}: 5 tasks." in done.stdout
+
+
+def test_a_suites_tasks_tell_their_verifiers_its_digest(alloc_folder, tmp_path):
+    plan = SuitePlan(tmp_path / "suite")
+    plan.gather(select([PUBLIC_TASKS[0], str(alloc_folder)]))
+    list(plan.make(1))
+    digest = plan.finish().digest
+    export([str(plan.folder)], tmp_path / "out")
+    settings = [tomllib.loads(path.read_text()) for path in tmp_path.glob("out/*/*/task.toml")]
+    assert [task["verifier"]["env"]["PLANPROOF_SUITE"] for task in settings] == [digest] * 3
 
 
 def test_an_uncertified_game_is_refused_with_the_reason(planproof_cli, small_game_path, tmp_path):

@@ -32,8 +32,8 @@ def test_a_folder_stands_for_its_games_and_its_allocbench_tasks(game, game_file,
     game_file()
     shutil.copytree(alloc_folder, tmp_path / "first")
     games, sources = select([str(tmp_path), str(alloc_folder), game.instance.name])
-    assert [each.instance for each in games] == [game.instance]
-    assert [source.task.name for source in sources] == ["allocbench-s1"]
+    assert [each.content.instance for each in games] == [game.instance]
+    assert [source.name for source in sources] == ["allocbench-s1"]
 
 
 def test_an_allocbench_task_alone_brings_no_games(alloc_folder):

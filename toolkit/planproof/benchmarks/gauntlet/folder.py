@@ -52,12 +52,12 @@ class _Said:
     reply: str
 
 
-def save_trial(folder: Path, log: Log, agent: AgentRecord) -> Result:
+def save_trial(folder: Path, log: Log, agent: AgentRecord, provenance: Provenance = NO_PROVENANCE) -> Result:
     """Grades a game that has ended. Its log is kept even if grading then finds a fault."""
     if not log.ended:
         raise NotReady("The game has not ended, so it has no grade yet.")
-    save_log(folder, log, agent)
-    return save_grade(folder, grader.grade(log), agent)
+    save_log(folder, log, agent, provenance)
+    return save_grade(folder, grader.grade(log), agent, provenance)
 
 
 def check_unused(folder: Path) -> None:

@@ -13,13 +13,14 @@ _OUR_SECONDS = 600  # for the verifier's own proofs
 _OUR_MIB = 2048
 
 
-def alloc_task(name: str, source: AllocSource) -> dict[str, bytes]:
+def alloc_task(name: str, source: AllocSource, suite: str = "") -> dict[str, bytes]:
     """Each file's content, by its path in the task's folder."""
     task, limits = source.task, source.task.limits
     settings = render(
         "allocbench/task.toml",
         name=name,
         task=task,
+        suite=suite,
         verifier_seconds=_OUR_SECONDS + round(len(task.cases) * _CALLS_A_CASE * backstop_seconds(limits)),
         memory_mib=limits.memory_mib + _OUR_MIB,
     )

@@ -23,16 +23,19 @@ def export(
     """Everything is checked before anything is written. A dataset that would have no task is left as it is."""
     games, sources = select(names)
     datasets = []
-    game_names = _task_names([(game.instance.name, game.instance.digest) for game in games])
+    game_names = _task_names([(game.name, game.digest) for game in games])
     for dataset, planner in _GAME_DATASETS.items():
         tasks = {}
         for stem, game in zip(game_names, games, strict=True):
             name = stem + "-planner" * planner
-            tasks[name] = game_task(name, game, Settings(planner, clock_seconds), shared_verifier=shared_verifier)
+            settings = Settings(planner, clock_seconds)
+            tasks[name] = game_task(name, game.content, settings, shared_verifier=shared_verifier, suite=game.suite)
         datasets.append(Dataset(out / dataset, tasks, secret=any(game.secret for game in games)))
-    alloc_names = _task_names([(source.task.name, source.task.digest) for source in sources])
-    tasks = {name: alloc_task(name, source) for name, source in zip(alloc_names, sources, strict=True)}
-    datasets.append(Dataset(out / "allocbench", tasks, secret=not all(source.task.public for source in sources)))
+    alloc_names = _task_names([(source.name, source.digest) for source in sources])
+    tasks = {
+        name: alloc_task(name, source.content, source.suite) for name, source in zip(alloc_names, sources, strict=True)
+    }
+    datasets.append(Dataset(out / "allocbench", tasks, secret=any(source.secret for source in sources)))
     datasets = [dataset for dataset in datasets if dataset.tasks]
     write_datasets(datasets)
     return datasets

@@ -16,13 +16,16 @@ from planproof_core.rpc.tokens import new_token, token_hash
 _BEFORE_THE_CLOCK = 600  # seconds that an agent gets on top, as the game's clock starts only at its first message
 
 
-def game_task(name: str, game: GameFile, settings: Settings, *, shared_verifier: bool) -> dict[str, bytes]:
+def game_task(
+    name: str, game: GameFile, settings: Settings, *, shared_verifier: bool, suite: str = ""
+) -> dict[str, bytes]:
     """Each file's content, by its path in the task's folder."""
     control_token = new_token()
     facts = {
         "name": name,
         "game": game.instance.name,
         "digest": game.instance.digest,
+        "suite": suite,
         "digest_variable": DIGEST_VARIABLE,
         "rules_version": RULES_VERSION,
         "visibility": "secret" if game.secret else "public",

@@ -7,19 +7,20 @@ from planproof.benchmarks.allocbench.source import AllocSource, read_source
 from planproof.benchmarks.gauntlet.certificate import certificate_of
 from planproof.benchmarks.gauntlet.factory.certification import played
 from planproof.benchmarks.gauntlet.players import oracle
+from planproof.harness.benchmark import Task
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import RULES_VERSION
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_grader.api import bar_from
 
 
-def select(names: Sequence[str]) -> tuple[list[GameFile], list[AllocSource]]:
+def select(names: Sequence[str]) -> tuple[list[Task[GameFile]], list[Task[AllocSource]]]:
     """No names stand for the public tasks. A game must be certified."""
     found = selection.select(names or selection.ALL_PUBLIC)
-    games = [task.content for task in found.games]
-    for game in games:
-        _check_certified(game)
-    return games, [read_source(task.content.folder) for task in found.allocations]
+    for game in found.games:
+        _check_certified(game.content)
+    sources = [Task(t.name, t.digest, t.secret, read_source(t.content.folder), t.suite) for t in found.allocations]
+    return found.games, sources
 
 
 def _check_certified(game: GameFile) -> None:

@@ -9,6 +9,7 @@ from planproof_core.errors import PlanproofError
 
 LOGS = Path("/logs/verifier")
 TRIAL = "trial"  # the folder under LOGS that `planproof grade` and `planproof report` read
+SUITE_VARIABLE = "PLANPROOF_SUITE"  # the digest of the suite that the task was exported from
 # A verifier is not told which agent ran. Harbor's own result.json says.
 AGENT = AgentRecord(name="harbor", kind="harbor", isolated=True, can_run_code=True)
 
