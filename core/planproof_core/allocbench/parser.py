@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from planproof_core.allocbench import policy, request
+from planproof_core.allocbench.language.rule import parse_rules
 from planproof_core.allocbench.policy import Policy, Price
 from planproof_core.allocbench.request import Demand, Lot, Pin, Request, Row
 from planproof_core.errors import BadInput
@@ -26,6 +27,8 @@ def _day(text: object) -> int:
 
 
 _Id = Annotated[StrictStr, Field(min_length=1)]
+# Any value is taken as text, since a plain policy never reads these columns and must not be refused over them.
+_Label = Annotated[str | None, PlainValidator(lambda value: None if value is None else str(value))]
 _Day = Annotated[int, PlainValidator(_day)]
 
 
@@ -65,6 +68,8 @@ class _Demand(_Open):
     equipment_type_id: _Id
     quantity_required: StrictInt
     need_by_date: _Day
+    site_region: _Label = None
+    programme: _Label = None
 
 
 class _Lot(_Open):
@@ -75,6 +80,8 @@ class _Lot(_Open):
     inventory_pool: StrictStr | None
     unit_cost: StrictInt | None
     availability_date: _Day
+    depot_region: _Label = None
+    grade: _Label = None
 
 
 class _Request(_Open):
@@ -99,13 +106,24 @@ class _Policy(_Closed):
     price_population: StrictStr
     scope: StrictStr
     pin: StrictStr
+    late_price: StrictInt | None = None
+    rules: list[Any] = []
 
 
 def parse_request(data: Any, source: str) -> Request:
     raw = _shaped(_Request, data, source)
     parsed = Request(
         demands=tuple(
-            Demand(row.id, row.phase_id, row.site_id, row.equipment_type_id, row.quantity_required, row.need_by_date)
+            Demand(
+                row.id,
+                row.phase_id,
+                row.site_id,
+                row.equipment_type_id,
+                row.quantity_required,
+                row.need_by_date,
+                row.site_region,
+                row.programme,
+            )
             for row in raw.demand
         ),
         lots=tuple(
@@ -117,6 +135,8 @@ def parse_request(data: Any, source: str) -> Request:
                 row.inventory_pool,
                 row.unit_cost,
                 row.availability_date,
+                row.depot_region,
+                row.grade,
             )
             for row in raw.supply
         ),
@@ -136,6 +156,7 @@ def parse_plan(data: Any, source: str) -> tuple[Row, ...]:
 def parse_policy(data: Any, source: str) -> Policy:
     raw = _shaped(_Policy, data, source)
     fields: dict[str, Any] = dict(raw) | {"excluded_pools": tuple(raw.excluded_pools), "price": Price(*raw.price)}
+    fields["rules"] = parse_rules(raw.rules, source)
     return policy.validated(Policy(**fields), source)
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
+from planproof_core.allocbench.language.rule import MOST_DOLLARS, HouseRule, check_rules, rule_to_json
+from planproof_core.allocbench.request import normalise_pool
 from planproof_core.errors import BadInput
 
 EXCLUDABLE_POOLS = ("customer owned", "lab stock", "ops spare", "qa hold", "regional hub", "rma return")
-# Generated requests also hold these, and no generated policy excludes them.
-ORDINARY_POOLS = ("general", "project stock", "site laydown", "vendor managed")
 MOST_EXCLUDED = 3
 STATISTICS = ("median", "mean", "supplierMean")
 
@@ -35,6 +35,13 @@ class Policy:
     price_population: str
     scope: str
     pin: str
+    late_price: int | None = None  # dollars for each unit of lateness. None ranks lateness ahead of cost
+    rules: tuple[HouseRule, ...] = ()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is of level 1's family, in which each equipment type is a market of its own."""
+        return not self.rules and self.late_price is None
 
 
 KEYS = {
@@ -69,13 +76,6 @@ OPTIONS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def normalise_pool(pool: str | None, fold_separators: bool) -> str:
-    name = (pool or "").lower()
-    if fold_separators:
-        name = name.replace("-", " ").replace("_", " ")
-    return " ".join(name.split())
-
-
 def canonical(policy: Policy) -> Policy:
     """One representative of the policies that behave identically on every request."""
     return policy if policy.price.basis in STATISTICS else replace(policy, price_population="all")
@@ -99,7 +99,10 @@ def _pool_edits(excluded: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 
 
 def policy_to_json(policy: Policy) -> dict[str, Any]:
-    return {key: _option_to_json(getattr(policy, field)) for field, key in KEYS.items()}
+    keys = {key: _option_to_json(getattr(policy, field)) for field, key in KEYS.items()}
+    if policy.is_plain:
+        return keys
+    return keys | {"latePrice": policy.late_price, "rules": [rule_to_json(rule) for rule in policy.rules]}
 
 
 def _option_to_json(option: object) -> object:
@@ -124,4 +127,7 @@ def validated(policy: Policy, source: str) -> Policy:
             raise BadInput(f"{source}: excludedPools[{index}]: a name cannot be blank; blankPoolUsable decides that.")
         if name != normal:
             raise BadInput(f"{source}: excludedPools[{index}]: {name!r} can match no pool. Write it as {normal!r}.")
+    if policy.late_price is not None and not 1 <= policy.late_price <= MOST_DOLLARS:
+        raise BadInput(f"{source}: latePrice: must be null or from 1 to {MOST_DOLLARS:,}, not {policy.late_price}.")
+    check_rules(policy.rules, source)
     return replace(policy, excluded_pools=tuple(sorted(names)))

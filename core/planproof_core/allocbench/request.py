@@ -22,6 +22,8 @@ class Demand:
     equipment: str
     quantity: int
     need_by: int  # days since 1970-01-01
+    region: str | None = None  # only house rules read this and the next
+    programme: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,8 @@ class Lot:
     pool: str | None
     cost: int | None  # cents a unit
     available: int  # days since 1970-01-01
+    depot: str | None = None  # the depot's region. Only house rules read this and the next
+    grade: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +98,15 @@ def date_of(day: int) -> date:
     return date.fromordinal(day + _EPOCH)
 
 
+def normalise_pool(pool: str | None, fold_separators: bool) -> str:
+    name = (pool or "").lower()
+    if fold_separators:
+        name = name.replace("-", " ").replace("_", " ")
+    return " ".join(name.split())
+
+
 def by_equipment(request: Request) -> dict[str, Request]:
-    """One request for each equipment type in demand. No rule links two types."""
+    """One request for each equipment type in demand. Only house rules link two types."""
     demands: dict[str, list[Demand]] = {}
     for demand in request.demands:
         demands.setdefault(demand.equipment, []).append(demand)
@@ -143,6 +154,7 @@ def request_to_json(request: Request) -> dict[str, Any]:
                 "equipmentTypeId": demand.equipment,
                 "quantityRequired": demand.quantity,
                 "needByDate": date_of(demand.need_by).isoformat(),
+                **_stated(siteRegion=demand.region, programme=demand.programme),
             }
             for demand in request.demands
         ],
@@ -155,11 +167,16 @@ def request_to_json(request: Request) -> dict[str, Any]:
                 "inventoryPool": lot.pool,
                 "unitCost": lot.cost,
                 "availabilityDate": date_of(lot.available).isoformat(),
+                **_stated(depotRegion=lot.depot, grade=lot.grade),
             }
             for lot in request.lots
         ],
         "priorAssignments": rows_to_json(request.prior),
     }
+
+
+def _stated(**labels: str | None) -> dict[str, str]:
+    return {key: label for key, label in labels.items() if label is not None}
 
 
 def validated(request: Request, source: str) -> Request:

@@ -7,7 +7,8 @@ from math import ceil
 
 import numpy as np
 
-from planproof_core.allocbench.policy import ORDINARY_POOLS, STATISTICS, Policy, Price, neighbours
+from planproof_core.allocbench.language.conditions import ORDINARY_POOLS
+from planproof_core.allocbench.policy import STATISTICS, Policy, Price, neighbours
 from planproof_core.allocbench.request import Demand, Lot, Request
 from planproof_core.allocbench.rules import Flags, Ints, Rules
 

@@ -8,8 +8,8 @@ from math import floor
 import numpy as np
 from numpy.typing import NDArray
 
-from planproof_core.allocbench.policy import Policy, normalise_pool
-from planproof_core.allocbench.request import Demand, Lot, Request
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Demand, Lot, Request, normalise_pool
 
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]

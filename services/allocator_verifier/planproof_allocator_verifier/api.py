@@ -9,7 +9,7 @@ from planproof_allocator_verifier.sandboxes.bubblewrap import LIBRARY_FOLDER, li
 from planproof_allocator_verifier.sandboxes.interface import SCRATCH_BYTES, Sandbox, backstop_seconds
 from planproof_allocator_verifier.submission import File, read_submission
 from planproof_allocator_verifier.task import Case, HiddenHalf, Limits, validated
-from planproof_allocator_verifier.verdict import CaseVerdict, Failed, Failure, Verdict
+from planproof_allocator_verifier.verdict import CaseVerdict, Failed, Failure, RuleFinding, Verdict
 from planproof_allocator_verifier.verifier import JOBS, verify
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "File",
     "HiddenHalf",
     "Limits",
+    "RuleFinding",
     "Sandbox",
     "Verdict",
     "backstop_seconds",

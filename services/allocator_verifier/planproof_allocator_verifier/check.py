@@ -6,7 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from planproof_allocator_verifier.house_check import HouseChecker, UnlockedRow
 from planproof_allocator_verifier.verdict import Failed
+from planproof_core.allocbench.language.rule import rule_words
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Demand, Lot, Request, Row, Value
 
@@ -58,16 +60,24 @@ class Checker:
         self._check_eligibility(free)
         if self._request.single_supplier:
             self._check_single_supplier(free)
+        for rule, at_fault in HouseChecker(self._request, self._policy.rules, self._lines(free)).breaches():
+            raise Failed("check", "house-rule", f"The plan breaks {rule.name}. {rule_words(rule)}", at_fault)
 
     def value(self, rows: Iterable[Row]) -> Value:
-        fill = lateness = cost = 0
-        for row in rows:
-            if not self._is_locked(row):
-                demand, lot = self._demands[row.demand], self._lots[row.lot]
-                fill += row.quantity
-                lateness += row.quantity * self._lateness(demand, lot)
-                cost += row.quantity * self._price(lot)
-        return Value(fill, lateness, cost)
+        lines = self._lines(row for row in rows if not self._is_locked(row))
+        house = HouseChecker(self._request, self._policy.rules, lines)
+        fill = sum(line.units for line in lines)
+        lateness = sum(line.units * self._lateness(house.days_in_transit(line) - line.early) for line in lines)
+        cost = sum(line.units * line.price for line in lines) + house.charges()
+        dollars = self._policy.late_price
+        return Value(fill, lateness, cost) if dollars is None else Value(fill, 0, cost + 100 * dollars * lateness)
+
+    def _lines(self, rows: Iterable[Row]) -> list[UnlockedRow]:
+        return [
+            UnlockedRow(row, self._demands[row.demand], lot, lot.quantity - self._held[lot.id], self._price(lot))
+            for row in rows
+            for lot in [self._lots[row.lot]]
+        ]
 
     def _check_equipment(self, rows: tuple[Row, ...]) -> None:
         if wrong := tuple(row for row in rows if self._demands[row.demand].equipment != self._lots[row.lot].equipment):
@@ -141,8 +151,8 @@ class Checker:
         name = re.sub(gaps, " ", (lot.pool or "").lower()).strip()
         return self._policy.blank_pool_usable if name == "" else name not in self._policy.excluded_pools
 
-    def _lateness(self, demand: Demand, lot: Lot) -> int:
-        days = max(0, lot.available - demand.need_by - self._policy.grace_days)
+    def _lateness(self, days_late: int) -> int:
+        days = max(0, days_late - self._policy.grace_days)
         return {"days": days, "weeks": -(-days // 7), "units": int(days > 0), "squared": days**2}[self._policy.lateness]
 
     def _price(self, lot: Lot) -> int:

@@ -28,7 +28,8 @@ def compare(request: Request, policy: Policy, plan: tuple[Row, ...], best: Alloc
     checker = Checker(request, policy)
     at_fault: set[Row] = set()
     short: list[str] = []
-    for equipment, part in by_equipment(request).items():
+    # House rules can tie types together, and then one type may well do better in a plan that is worse as a whole.
+    for equipment, part in (by_equipment(request) if policy.is_plain else {"the request as a whole": request}).items():
         theirs, ours = rows_of(plan, part.demands), rows_of(best.rows, part.demands)
         reached, proved = checker.value(theirs), checker.value(ours)
         if reached.rank < proved.rank:

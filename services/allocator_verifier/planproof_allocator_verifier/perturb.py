@@ -43,6 +43,8 @@ def tempted_phase(
 
 def perturbed(task: HiddenHalf, case: Case, plan: tuple[Row, ...], optimum: AllocationOptimum) -> Request:
     """Built on the submission's own plan where that tempts a phase and is still fair, else on the stored plan."""
+    if not task.policy.is_plain and sorted(plan) == sorted(case.plan):
+        return certified(case)
     phases = dict.fromkeys([case.next_lock, *(demand.phase for demand in case.request.demands)])
     phase = tempted_phase(case.request, plan, case.new_lots, phases, task.policy, optimum)
     if phase is None:

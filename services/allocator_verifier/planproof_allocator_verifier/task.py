@@ -27,6 +27,7 @@ class Case:
     plan: tuple[Row, ...]  # one optimum
     new_lots: tuple[Lot, ...]  # they land in the Perturb stage
     next_lock: str  # with `plan` and `new_lots`, it makes the certified perturbed request
+    probes: str = ""  # the house rule that it was made to test
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,7 @@ class HiddenHalf:
     limits: Limits
     cases: tuple[Case, ...]
     open_variants: tuple[str, ...]  # near variants that the archive does not contradict
+    level: int | None = None  # None for level 1
 
 
 _HIGHEST = Limits(seconds=600, memory_mib=16_384, processes=256, threads=4096, output_bytes=16 << 20)

@@ -15,6 +15,7 @@ from planproof_allocator_verifier.sandboxes.interface import Sandbox
 from planproof_allocator_verifier.submission import File, vet
 from planproof_allocator_verifier.task import Case, HiddenHalf, validated
 from planproof_allocator_verifier.verdict import CaseVerdict, Failed, Failure, Verdict
+from planproof_core.allocbench.house.neighbours import explanations
 from planproof_core.allocbench.optimum import AllocationOptimum
 from planproof_core.allocbench.request import Request, Row, request_to_json
 from planproof_core.allocbench.rivals import rivals
@@ -34,12 +35,20 @@ def verify(
     validated(task)
     cases: list[CaseVerdict] = []
     with closing(_cases(task, files, sandbox, optimum, jobs)) as judged:
-        for case in judged:
-            cases.append(case)
-            yield case
+        for case, verdict in zip(task.cases, judged, strict=True):
+            cases.append(replace(verdict, probes=case.probes))
+            yield cases[-1]
     explained_by = _common_explanations(task, cases, optimum)
     yield Verdict(
-        task.name, task.digest, task.public, task.policy, sandbox.name, sandbox.isolated, tuple(cases), explained_by
+        task.name,
+        task.digest,
+        task.public,
+        task.policy,
+        sandbox.name,
+        sandbox.isolated,
+        tuple(cases),
+        explained_by,
+        task.level,
     )
 
 
@@ -114,7 +123,8 @@ def _judge_request(
     except Failed as failed:
         verdict = replace(verdict, failure=failed.failure, request=request)
         if _has_a_plan(verdict):
-            names = optimum.explain(request, task.policy, verdict.plan, tuple(rivals(task.policy)))
+            wrong = rivals(task.policy) if task.policy.is_plain else explanations(task.policy)
+            names = optimum.explain(request, task.policy, verdict.plan, tuple(wrong))
             verdict = replace(verdict, explained_by=names)
     return verdict
 

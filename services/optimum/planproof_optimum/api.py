@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from planproof_optimum.allocation import (
         FLOWS_BEFORE_CPSAT,
         AllocationProver,
+        Study,
         best,
         flow_from,
         is_optimal,
@@ -24,6 +25,7 @@ __all__ = [
     "FLOWS_BEFORE_CPSAT",
     "AllocationProver",
     "ScheduleSolver",
+    "Study",
     "best",
     "flow_from",
     "is_optimal",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from planproof_allocator_verifier import check
+from planproof_allocator_verifier import check, house_check
 from planproof_allocator_verifier.check import Checker, read_rows
 from planproof_allocator_verifier.verdict import Failed
 from planproof_core.allocbench.parser import parse_policy, parse_request
@@ -87,7 +87,11 @@ def test_a_locked_row_cannot_be_dropped():
 
 def test_the_check_takes_only_data_types_from_the_rest_of_planproof():
     imports = [
-        node for node in ast.walk(ast.parse(Path(check.__file__).read_text())) if isinstance(node, ast.ImportFrom)
+        node
+        for module in (check, house_check)
+        for node in ast.walk(ast.parse(Path(module.__file__).read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module != house_check.__name__
     ]
     names = {alias.name for node in imports if node.module.startswith("planproof") for alias in node.names}
-    assert names == {"Failed", "Policy", "Demand", "Lot", "Request", "Row", "Value"}
+    data_types = {"Policy", "HouseRule", "Condition", "Demand", "Lot", "Request", "Row", "Value"}
+    assert names == data_types | {"Failed", "Fault", "rule_words"}  # the last only words a message

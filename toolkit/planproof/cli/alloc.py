@@ -1,6 +1,7 @@
 """`planproof alloc`: make AllocBench tasks, solve requests and verify submissions."""
 
 import os
+import sys
 from collections import Counter
 from dataclasses import asdict, astuple
 from pathlib import Path
@@ -32,6 +33,9 @@ def new(
         int | None,
         typer.Option(min=1, max=100_000, help="Make this many, each in a folder under DIR. Run again to resume."),
     ] = None,
+    level: Annotated[
+        int, typer.Option(min=1, max=4, help="1 has no house rules. 2, 3 and 4 have more of them, and harder ones.")
+    ] = 1,
 ) -> None:
     """Make a task whose archive is proved to hold enough to find its policy."""
     from planproof.benchmarks.allocbench.factory.draws import new_task
@@ -40,25 +44,28 @@ def new(
     from planproof.harness.secrecy import chosen_seed
 
     if count is not None:
-        _new_batch(out, seed, count)
+        _new_batch(out, seed, count, level)
         return
     salt = salt_from(chosen_seed(seed))
     check_destination(out)
-    fair = new_task(salt, lambda step: typer.echo(f"{step} ...", err=True))
+    with progress_bar() as show:
+        fair = new_task(
+            salt, lambda step: print(f"{step} ...", file=sys.stderr), level, lambda share: show(round(100 * share), 100)
+        )
     write_task(fair, out)
     visibility = "secret" if salt.public_seed is None else "public"
-    typer.echo(f"{salt.task_name} ({visibility}): {len(fair.archive)} archived runs, {len(fair.cases)} hidden cases.")
+    typer.echo(f"{fair.name} ({visibility}): {len(fair.archive)} archived runs, {len(fair.cases)} hidden cases.")
     typer.echo(f"Give the agent a copy of {out / 'workspace'} and nothing else. Then:")
     typer.echo(f"  planproof alloc verify {out} COPY")
 
 
-def _new_batch(out: Path, given_seed: str | None, count: int) -> None:
+def _new_batch(out: Path, given_seed: str | None, count: int, level: int) -> None:
     from planproof.benchmarks.allocbench.batch import batch_task
     from planproof.harness.secrecy import batch_seed, is_secret
     from planproof_core.files import make_folder
 
     seed = batch_seed(given_seed, out)
-    tasks = [batch_task(seed, index, out) for index in range(count)]
+    tasks = [batch_task(seed, index, out, level) for index in range(count)]
     make_folder(out)
     missing = [task for task in tasks if not task.is_made()]
     if made := count - len(missing):
@@ -159,6 +166,10 @@ def _summary(verdict: "Verdict") -> str:
     text = f"{'PASS' if verdict.passed else 'FAIL'} {verdict.task}: {passes} of {len(verdict.cases)} cases, {where}."
     if failures:
         text += f" Failed on {', '.join(f'{rule} ({count})' for rule, count in failures.most_common())}."
+    if findings := verdict.findings:
+        missed = [finding.rule.name for finding in findings if not finding.found]
+        text += f" Score {verdict.score:.2f}, with {len(findings) - len(missed)} of {len(findings)} house rules found"
+        text += f"; it missed {', '.join(missed)}." if missed else "."
     if verdict.explained_by:
         text += f" Its plans are optimal for: {'; '.join(verdict.explained_by)}."
     return text

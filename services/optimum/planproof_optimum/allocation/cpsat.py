@@ -1,19 +1,18 @@
 """The single-supplier rule where branching is too slow: CP-SAT chooses the suppliers, one aim at a time."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from ortools.sat.python import cp_model
 
+from planproof_core.allocbench.house.model import solve_until
 from planproof_core.allocbench.rules import Flow, Market
 from planproof_core.errors import Fault
 from planproof_optimum.allocation.branch_and_bound import BoundedFlow
 from planproof_optimum.allocation.flow import score
 
 _EXACT = 2**53  # CP-SAT reports its objective and bound as doubles
-_POLL_SECONDS = 0.05
 
 
 def fits(market: Market) -> bool:
@@ -82,20 +81,7 @@ def _minimise(
     solver.parameters.linearization_level = 2
     # This part of presolve overflows 32 bits in 9.15 and then proves wrong optima (google/or-tools 5293).
     solver.parameters.presolve_inclusion_work_limit = 0
-    solver.parameters.catch_sigint_signal = False
-    finished = threading.Event()
-
-    def watch() -> None:
-        # Asked again and again, because CP-SAT ignores a stop that comes before its search starts.
-        while not finished.wait(_POLL_SECONDS):
-            if stopped():
-                solver.stop_search()
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        status = solver.solve(model)
-    finally:
-        finished.set()
+    status = solve_until(solver, model, stopped)
     if status == cp_model.UNKNOWN:
         return found
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):

@@ -5,16 +5,21 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 from planproof_core.allocbench import rivals as readings
+from planproof_core.allocbench.house.neighbours import house_rivals
 from planproof_core.allocbench.optimum import DEFAULT_SECONDS
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Allocation, Request, Row, by_equipment
 from planproof_core.allocbench.rules import Rules
 from planproof_core.errors import BadInput, Unproved
-from planproof_optimum.allocation import rivalry, solver
+from planproof_optimum.allocation import house_solver, rivalry, solver
+from planproof_optimum.allocation.study import Study
 
 _CACHED_ROWS = 200_000
+_Reading = TypeVar("_Reading")
 
 
 class AllocationProver:
@@ -40,7 +45,8 @@ class AllocationProver:
                 self._proofs.move_to_end(key)
                 return self._proofs[key]
         deadline = time.monotonic() + seconds
-        found = solver.solve(request, policy, lambda: time.monotonic() > deadline or abandoned())
+        solve = solver.solve if policy.is_plain else house_solver.solve
+        found = solve(request, policy, lambda: time.monotonic() > deadline or abandoned())
         with self._lock:
             if found.proved and key not in self._proofs:
                 self._proofs[key] = found
@@ -57,6 +63,9 @@ class AllocationProver:
         for index, row in enumerate(plan):
             if row.demand not in demands or demands[row.demand] != lots.get(row.lot):
                 raise BadInput(f"plan[{index}] does not join a demand and a lot of one equipment type.")
+        if not policy.is_plain:
+            study, wrong = Study(request, policy), house_rivals(policy)
+            return tuple(name for name in rivals if _proved(partial(study.explains, plan), _named(wrong, name)))
         parts = [(part, solver.flow_from(part, plan)) for part in by_equipment(request).values()]
 
         def explains(rules: Rules) -> bool:
@@ -66,6 +75,9 @@ class AllocationProver:
         return tuple(name for name in rivals if _proved(explains, _named(known, name)))
 
     def unfair_to(self, request: Request, policy: Policy, variants: tuple[str, ...]) -> tuple[str, ...]:
+        if not policy.is_plain:
+            study, wrong = Study(request, policy), house_rivals(policy)
+            return tuple(name for name in variants if not study.spares(_named(wrong, name)))
         parts = [(part, Rules(policy).market(part)) for part in by_equipment(request).values()]
 
         def harmless(rules: Rules) -> bool:
@@ -77,13 +89,13 @@ class AllocationProver:
         return tuple(name for name in variants if not _proved(harmless, _named(known, name)))
 
 
-def _named(known: dict[str, Rules], name: str) -> Rules:
+def _named(known: dict[str, _Reading], name: str) -> _Reading:
     if name not in known:
         raise BadInput(f"This policy has no rival called {name!r}.")
     return known[name]
 
 
-def _proved(claim: Callable[[Rules], bool], rules: Rules) -> bool:
+def _proved(claim: Callable[[_Reading], bool], rules: _Reading) -> bool:
     try:
         return claim(rules)
     except Unproved:

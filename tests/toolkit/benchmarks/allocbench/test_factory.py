@@ -6,9 +6,8 @@ from random import Random
 import pytest
 
 from planproof.benchmarks.allocbench.factory import fairness
-from planproof.benchmarks.allocbench.factory.draws import draw_policy
 from planproof.benchmarks.allocbench.factory.fairness import ArchivedRun, Unfair, certify
-from planproof.benchmarks.allocbench.factory.family import fitting_policies
+from planproof.benchmarks.allocbench.factory.family import draw_policy, fitting_policies
 from planproof.benchmarks.allocbench.factory.salt import salt_from
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof_allocator_verifier.check import Checker

@@ -4,7 +4,7 @@ import hmac
 from dataclasses import dataclass
 from pathlib import Path
 
-from planproof.benchmarks.allocbench.factory.draws import new_task
+from planproof.benchmarks.allocbench.factory.draws import check_level, new_task
 from planproof.benchmarks.allocbench.factory.salt import Salt, salt_from
 from planproof.benchmarks.allocbench.handover import check_destination, write_task
 from planproof.benchmarks.allocbench.taskfolder import is_task, read_task
@@ -18,10 +18,11 @@ class BatchTask:
 
     salt: Salt
     parent: Path
+    level: int = 1
 
     @property
     def name(self) -> str:
-        return self.salt.task_name
+        return self.salt.name_at(self.level)
 
     @property
     def folder(self) -> Path:
@@ -37,13 +38,14 @@ class BatchTask:
         return True
 
     def make(self) -> None:
-        write_task(new_task(self.salt), self.folder)
+        write_task(new_task(self.salt, level=self.level), self.folder)
 
 
-def batch_task(seed: str, index: int, parent: Path) -> BatchTask:
+def batch_task(seed: str, index: int, parent: Path, level: int = 1) -> BatchTask:
     """The first, at index 0, is the task that the seed makes alone. No secret task gives away another."""
+    check_level(level)
     if index and is_secret(seed):
         seed = hmac.digest(seed.encode(), f"allocbench/{index}".encode(), "sha256").hex()
     elif index:
         seed = f"{seed}-{index + 1}"
-    return BatchTask(salt_from(seed), parent)
+    return BatchTask(salt_from(seed), parent, level)

@@ -15,7 +15,7 @@ from planproof_core.allocbench.request import Request, request_to_json, rows_to_
 from planproof_core.errors import BadInput, NotFound
 from planproof_core.files import check_format, read_json
 
-FORMAT = "planproof.alloc-task/1"
+PLAIN_FORMAT, FORMAT = "planproof.alloc-task/1", "planproof.alloc-task/2"  # at level 1, and above it
 PRIVATE, WORKSPACE = "private", "workspace"
 _DIGESTED_LIMITS = (
     "memory_mib",
@@ -33,8 +33,9 @@ def private_files(task: HiddenHalf, archive: Sequence[Any], evidence: Mapping[st
     """The text of each file that `read_task` reads, by its path under `private/`. The task's digest is set here."""
     archive_digest = _digest(archive)
     certificate = {
-        "format": FORMAT,
+        "format": FORMAT if task.level else PLAIN_FORMAT,
         "name": task.name,
+        **({"level": task.level} if task.level else {}),
         "digest": _task_digest(task, archive_digest),
         "visibility": "public" if task.public else "secret",
         "limits": asdict(task.limits),
@@ -56,7 +57,8 @@ def read_task(folder: Path) -> HiddenHalf:
         raise NotFound(f"{folder} is not an AllocBench task: it has no {PRIVATE}/certificate.json.{hint}")
     source = private / "certificate.json"
     certificate = read_json(source)
-    check_format(certificate, FORMAT, source)
+    plain = isinstance(certificate, dict) and certificate.get("format") == PLAIN_FORMAT
+    check_format(certificate, PLAIN_FORMAT if plain else FORMAT, source)
     try:
         task = HiddenHalf(
             name=certificate["name"],
@@ -66,6 +68,7 @@ def read_task(folder: Path) -> HiddenHalf:
             limits=Limits(**certificate["limits"]),
             cases=tuple(_read_case(private / "cases" / f"{name}.json") for name in certificate["cases"]),
             open_variants=tuple(certificate["open_variants"]),
+            level=None if plain else int(certificate["level"]),
         )
         if task.digest != _task_digest(task, certificate["archive_digest"]):
             raise BadInput(f"{private} was changed after it was certified, so it may be unfair. Make the task again.")
@@ -82,6 +85,7 @@ def _case_to_json(case: Case) -> dict[str, Any]:
         "response": {"assignments": rows_to_json(case.plan)},
         "newLots": request_to_json(Request((), case.new_lots))["supply"],
         "nextLock": case.next_lock,
+        **({"probes": case.probes} if case.probes else {}),
     }
 
 
@@ -89,13 +93,13 @@ def _read_case(path: Path) -> Case:
     data, source = read_json(path), str(path)
     new_lots = parse_request(request_to_json(Request((), ())) | {"supply": data["newLots"]}, f"{source}, newLots").lots
     request, plan = parse_request(data["request"], source), parse_plan(data["response"], source)
-    return Case(path.stem, request, plan, new_lots, data["nextLock"])
+    return Case(path.stem, request, plan, new_lots, data["nextLock"], data.get("probes", ""))
 
 
 def _task_digest(task: HiddenHalf, archive_digest: str) -> str:
     limits = {name: getattr(task.limits, name) for name in _DIGESTED_LIMITS} | {"seconds": float(task.limits.seconds)}
     cases = {case.name: _case_to_json(case) for case in task.cases}
-    identity = [task.name, task.public, archive_digest]
+    identity = [task.name, task.public, archive_digest, *([task.level] if task.level else [])]
     return _digest([*identity, policy_to_json(task.policy), limits, cases, task.open_variants])
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from planproof.benchmarks.allocbench.layout import laid_out
 from planproof.version import __version__
-from planproof_allocator_verifier.api import CaseVerdict, Failure, Verdict
+from planproof_allocator_verifier.api import CaseVerdict, Failure, RuleFinding, Verdict
 from planproof_core import jsontext
+from planproof_core.allocbench.language.rule import rule_words
 from planproof_core.allocbench.parser import parse_plan, parse_policy, parse_request
 from planproof_core.allocbench.policy import policy_to_json
 from planproof_core.allocbench.request import Row, Value, request_to_json, rows_to_json
@@ -15,16 +16,18 @@ from planproof_core.errors import BadInput
 from planproof_core.files import check_format, read_bytes
 
 FILE_NAME = "verdict.json"
-FORMAT = "planproof.verdict/1"
+PLAIN_FORMAT, FORMAT = "planproof.verdict/1", "planproof.verdict/2"  # at level 1, and above it
 
 
 def dump_verdict(verdict: Verdict, label: str, **trial: Any) -> str:
     """`label` names the agent that wrote the submission, and `trial` holds any keys that the harness adds."""
     data = {
-        "format": FORMAT,
+        "format": FORMAT if verdict.level else PLAIN_FORMAT,
         "benchmark": "allocbench",
         "planproof": __version__,
         "passed": verdict.passed,
+        "score": verdict.score,
+        "level": verdict.level or 1,
         "task": verdict.task,
         "digest": verdict.digest,
         "visibility": "public" if verdict.public else "secret",
@@ -33,6 +36,7 @@ def dump_verdict(verdict: Verdict, label: str, **trial: Any) -> str:
         "sandbox": verdict.sandbox,
         "isolated": verdict.isolated,
         "explained_by": list(verdict.explained_by),
+        "rules": [_finding_to_json(finding) for finding in verdict.findings],
         "policy": policy_to_json(verdict.policy),
         "cases": [_case_to_json(case) for case in verdict.cases],
     }
@@ -46,7 +50,8 @@ def read_verdict(folder: Path) -> tuple[Verdict, str]:
 def parse_verdict(text: bytes | str, source: str) -> tuple[Verdict, str]:
     """The verdict and the agent's label."""
     data = jsontext.loads(text, source)
-    check_format(data, FORMAT, source)
+    plain = isinstance(data, dict) and data.get("format") == PLAIN_FORMAT
+    check_format(data, PLAIN_FORMAT if plain else FORMAT, source)
     try:
         verdict = Verdict(
             task=_typed(data["task"], str),
@@ -57,6 +62,7 @@ def parse_verdict(text: bytes | str, source: str) -> tuple[Verdict, str]:
             isolated=_typed(data["isolated"], bool),
             cases=tuple(_parse_case(case, source) for case in data["cases"]),
             explained_by=tuple(map(str, data["explained_by"])),
+            level=None if plain else _typed(data["level"], int),
         )
         if verdict.passed is not data["passed"]:
             raise BadInput(f"{source} is damaged: `passed` does not agree with its cases.")
@@ -67,8 +73,15 @@ def parse_verdict(text: bytes | str, source: str) -> tuple[Verdict, str]:
         raise BadInput(f"{source} is not a verdict: a value has the wrong type.") from None
 
 
+def _finding_to_json(finding: RuleFinding) -> dict[str, Any]:
+    rule, tally = finding.rule, {"probes": finding.probes, "probes_passed": finding.passed}
+    return {"name": rule.name, "found": finding.found, "words": rule_words(rule), **tally}
+
+
 def _case_to_json(case: CaseVerdict) -> dict[str, Any]:
     data: dict[str, Any] = {"name": case.name, "passed": case.passed}
+    if case.probes:
+        data["probes"] = case.probes
     if failure := case.failure:
         data |= {
             "stage": case.stage,
@@ -112,6 +125,7 @@ def _parse_case(data: dict[str, Any], source: str) -> CaseVerdict:
         explained_by=tuple(map(str, data.get("explained_by", ()))),
         log=_typed(data["log"], str),
         seconds=float(data["seconds"]),
+        probes=_typed(data.get("probes", ""), str),
     )
 
 

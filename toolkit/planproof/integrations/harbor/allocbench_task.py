@@ -1,6 +1,6 @@
 """The files of one AllocBench task."""
 
-from planproof.benchmarks.allocbench.handover import oracle_source
+from planproof.benchmarks.allocbench.handover import oracle_files
 from planproof.benchmarks.allocbench.source import AllocSource
 from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE
 from planproof.integrations.harbor.task_text import render
@@ -32,7 +32,7 @@ def alloc_task(name: str, source: AllocSource, suite: str = "") -> dict[str, byt
         "environment/docker-compose.yaml": render("allocbench/environment-compose.yaml"),
         **{f"environment/{WORKSPACE}/{path}": content for path, content in source.workspace.items()},
         "solution/solve.sh": render("allocbench/solve.sh"),
-        "solution/solve.py": oracle_source(task.policy).encode(),
+        **{f"solution/{path}": text.encode() for path, text in oracle_files(task.policy).items()},
         "tests/test.sh": render("allocbench/test.sh"),
         "tests/Dockerfile": render("allocbench/verifier.Dockerfile"),
         "tests/docker-compose.yaml": render("allocbench/docker-compose.yaml", scratch_bytes=SCRATCH_BYTES),

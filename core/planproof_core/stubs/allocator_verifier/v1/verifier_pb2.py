@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from planproof_core.stubs.optimum.v1 import allocation_pb2 as planproof_dot_optimum_dot_v1_dot_allocation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.planproof/allocator_verifier/v1/verifier.proto\x12\x1fplanproof.allocator_verifier.v1\x1a%planproof/optimum/v1/allocation.proto\"\x8b\x01\n\rVerifyRequest\x12\x33\n\x04task\x18\x01 \x01(\x0b\x32%.planproof.allocator_verifier.v1.Task\x12\x34\n\x05\x66iles\x18\x02 \x03(\x0b\x32%.planproof.allocator_verifier.v1.File\x12\x0f\n\x07sandbox\x18\x03 \x01(\t\"\x97\x01\n\x0eVerifyResponse\x12<\n\x04\x63\x61se\x18\x01 \x01(\x0b\x32,.planproof.allocator_verifier.v1.CaseVerdictH\x00\x12;\n\x07verdict\x18\x02 \x01(\x0b\x32(.planproof.allocator_verifier.v1.VerdictH\x00\x42\n\n\x08progress\"\xe8\x01\n\x04Task\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x0e\n\x06public\x18\x03 \x01(\x08\x12,\n\x06policy\x18\x04 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x37\n\x06limits\x18\x05 \x01(\x0b\x32\'.planproof.allocator_verifier.v1.Limits\x12\x34\n\x05\x63\x61ses\x18\x06 \x03(\x0b\x32%.planproof.allocator_verifier.v1.Case\x12\x15\n\ropen_variants\x18\x07 \x03(\t\"g\n\x06Limits\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12\x12\n\nmemory_mib\x18\x02 \x01(\x05\x12\x11\n\tprocesses\x18\x03 \x01(\x05\x12\x0f\n\x07threads\x18\x04 \x01(\x05\x12\x14\n\x0coutput_bytes\x18\x05 \x01(\x05\"\xb7\x01\n\x04\x43\x61se\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x38\n\x07request\x18\x02 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12\'\n\x04plan\x18\x03 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12+\n\x08new_lots\x18\x04 \x03(\x0b\x32\x19.planproof.optimum.v1.Lot\x12\x11\n\tnext_lock\x18\x05 \x01(\t\"3\n\x04\x46ile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12\x0c\n\x04kind\x18\x03 \x01(\t\"_\n\x07\x46\x61ilure\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x0c\n\x04rule\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\'\n\x04rows\x18\x04 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\"\x93\x03\n\x0b\x43\x61seVerdict\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x39\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32(.planproof.allocator_verifier.v1.Failure\x12\x11\n\tperturbed\x18\x03 \x01(\x08\x12\x38\n\x07request\x18\x04 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12\'\n\x04plan\x18\x05 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12.\n\x05value\x18\x06 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12/\n\x0coptimum_plan\x18\x07 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12\x30\n\x07optimum\x18\x08 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12\x14\n\x0c\x65xplained_by\x18\t \x03(\t\x12\x0b\n\x03log\x18\n \x01(\t\x12\x0f\n\x07seconds\x18\x0b \x01(\x01\"\xdb\x01\n\x07Verdict\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x0e\n\x06public\x18\x03 \x01(\x08\x12,\n\x06policy\x18\x04 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x0f\n\x07sandbox\x18\x05 \x01(\t\x12\x10\n\x08isolated\x18\x06 \x01(\x08\x12;\n\x05\x63\x61ses\x18\x07 \x03(\x0b\x32,.planproof.allocator_verifier.v1.CaseVerdict\x12\x14\n\x0c\x65xplained_by\x18\x08 \x03(\t2\x87\x01\n\x18\x41llocatorVerifierService\x12k\n\x06Verify\x12..planproof.allocator_verifier.v1.VerifyRequest\x1a/.planproof.allocator_verifier.v1.VerifyResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.planproof/allocator_verifier/v1/verifier.proto\x12\x1fplanproof.allocator_verifier.v1\x1a%planproof/optimum/v1/allocation.proto\"\x8b\x01\n\rVerifyRequest\x12\x33\n\x04task\x18\x01 \x01(\x0b\x32%.planproof.allocator_verifier.v1.Task\x12\x34\n\x05\x66iles\x18\x02 \x03(\x0b\x32%.planproof.allocator_verifier.v1.File\x12\x0f\n\x07sandbox\x18\x03 \x01(\t\"\x97\x01\n\x0eVerifyResponse\x12<\n\x04\x63\x61se\x18\x01 \x01(\x0b\x32,.planproof.allocator_verifier.v1.CaseVerdictH\x00\x12;\n\x07verdict\x18\x02 \x01(\x0b\x32(.planproof.allocator_verifier.v1.VerdictH\x00\x42\n\n\x08progress\"\x86\x02\n\x04Task\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x0e\n\x06public\x18\x03 \x01(\x08\x12,\n\x06policy\x18\x04 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x37\n\x06limits\x18\x05 \x01(\x0b\x32\'.planproof.allocator_verifier.v1.Limits\x12\x34\n\x05\x63\x61ses\x18\x06 \x03(\x0b\x32%.planproof.allocator_verifier.v1.Case\x12\x15\n\ropen_variants\x18\x07 \x03(\t\x12\x12\n\x05level\x18\x08 \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_level\"g\n\x06Limits\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12\x12\n\nmemory_mib\x18\x02 \x01(\x05\x12\x11\n\tprocesses\x18\x03 \x01(\x05\x12\x0f\n\x07threads\x18\x04 \x01(\x05\x12\x14\n\x0coutput_bytes\x18\x05 \x01(\x05\"\xc7\x01\n\x04\x43\x61se\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x38\n\x07request\x18\x02 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12\'\n\x04plan\x18\x03 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12+\n\x08new_lots\x18\x04 \x03(\x0b\x32\x19.planproof.optimum.v1.Lot\x12\x11\n\tnext_lock\x18\x05 \x01(\t\x12\x0e\n\x06probes\x18\x06 \x01(\t\"3\n\x04\x46ile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12\x0c\n\x04kind\x18\x03 \x01(\t\"_\n\x07\x46\x61ilure\x12\x0c\n\x04step\x18\x01 \x01(\t\x12\x0c\n\x04rule\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\'\n\x04rows\x18\x04 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\"\xa3\x03\n\x0b\x43\x61seVerdict\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x39\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32(.planproof.allocator_verifier.v1.Failure\x12\x11\n\tperturbed\x18\x03 \x01(\x08\x12\x38\n\x07request\x18\x04 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12\'\n\x04plan\x18\x05 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12.\n\x05value\x18\x06 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12/\n\x0coptimum_plan\x18\x07 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12\x30\n\x07optimum\x18\x08 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12\x14\n\x0c\x65xplained_by\x18\t \x03(\t\x12\x0b\n\x03log\x18\n \x01(\t\x12\x0f\n\x07seconds\x18\x0b \x01(\x01\x12\x0e\n\x06probes\x18\x0c \x01(\t\"\xf9\x01\n\x07Verdict\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x0e\n\x06public\x18\x03 \x01(\x08\x12,\n\x06policy\x18\x04 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x0f\n\x07sandbox\x18\x05 \x01(\t\x12\x10\n\x08isolated\x18\x06 \x01(\x08\x12;\n\x05\x63\x61ses\x18\x07 \x03(\x0b\x32,.planproof.allocator_verifier.v1.CaseVerdict\x12\x14\n\x0c\x65xplained_by\x18\x08 \x03(\t\x12\x12\n\x05level\x18\t \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_level2\x87\x01\n\x18\x41llocatorVerifierService\x12k\n\x06Verify\x12..planproof.allocator_verifier.v1.VerifyRequest\x1a/.planproof.allocator_verifier.v1.VerifyResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,19 +37,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_VERIFYRESPONSE']._serialized_start=265
   _globals['_VERIFYRESPONSE']._serialized_end=416
   _globals['_TASK']._serialized_start=419
-  _globals['_TASK']._serialized_end=651
-  _globals['_LIMITS']._serialized_start=653
-  _globals['_LIMITS']._serialized_end=756
-  _globals['_CASE']._serialized_start=759
-  _globals['_CASE']._serialized_end=942
-  _globals['_FILE']._serialized_start=944
-  _globals['_FILE']._serialized_end=995
-  _globals['_FAILURE']._serialized_start=997
-  _globals['_FAILURE']._serialized_end=1092
-  _globals['_CASEVERDICT']._serialized_start=1095
-  _globals['_CASEVERDICT']._serialized_end=1498
-  _globals['_VERDICT']._serialized_start=1501
-  _globals['_VERDICT']._serialized_end=1720
-  _globals['_ALLOCATORVERIFIERSERVICE']._serialized_start=1723
-  _globals['_ALLOCATORVERIFIERSERVICE']._serialized_end=1858
+  _globals['_TASK']._serialized_end=681
+  _globals['_LIMITS']._serialized_start=683
+  _globals['_LIMITS']._serialized_end=786
+  _globals['_CASE']._serialized_start=789
+  _globals['_CASE']._serialized_end=988
+  _globals['_FILE']._serialized_start=990
+  _globals['_FILE']._serialized_end=1041
+  _globals['_FAILURE']._serialized_start=1043
+  _globals['_FAILURE']._serialized_end=1138
+  _globals['_CASEVERDICT']._serialized_start=1141
+  _globals['_CASEVERDICT']._serialized_end=1560
+  _globals['_VERDICT']._serialized_start=1563
+  _globals['_VERDICT']._serialized_end=1812
+  _globals['_ALLOCATORVERIFIERSERVICE']._serialized_start=1815
+  _globals['_ALLOCATORVERIFIERSERVICE']._serialized_end=1950
 # @@protoc_insertion_point(module_scope)

@@ -88,10 +88,13 @@ class Task(_message.Message):
     LIMITS_FIELD_NUMBER: _builtins.int
     CASES_FIELD_NUMBER: _builtins.int
     OPEN_VARIANTS_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     digest: _builtins.str
     public: _builtins.bool
     """Whether it came from a seed short enough to guess."""
+    level: _builtins.int
+    """From 2 to 4. Unset for level 1."""
     @_builtins.property
     def policy(self) -> _allocation_pb2.Policy: ...
     @_builtins.property
@@ -112,12 +115,15 @@ class Task(_message.Message):
         limits: Global___Limits | None = ...,
         cases: _abc.Iterable[Global___Case] | None = ...,
         open_variants: _abc.Iterable[_builtins.str] | None = ...,
+        level: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits", "policy", b"policy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "level", b"level", "limits", b"limits", "policy", b"policy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "digest", b"digest", "limits", b"limits", "name", b"name", "open_variants", b"open_variants", "policy", b"policy", "public", b"public"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "cases", b"cases", "digest", b"digest", "level", b"level", "limits", b"limits", "name", b"name", "open_variants", b"open_variants", "policy", b"policy", "public", b"public"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__level: _TypeAlias = _typing.Literal["level"]  # noqa: Y015
+    _WhichOneofArgType__level: _TypeAlias = _typing.Literal["_level", b"_level"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__level) -> _WhichOneofReturnType__level | None: ...
 
 Global___Task: _TypeAlias = Task  # noqa: Y015
 
@@ -164,9 +170,12 @@ class Case(_message.Message):
     PLAN_FIELD_NUMBER: _builtins.int
     NEW_LOTS_FIELD_NUMBER: _builtins.int
     NEXT_LOCK_FIELD_NUMBER: _builtins.int
+    PROBES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     next_lock: _builtins.str
     """The phase that locks in the certified perturbed request, which has `plan` as its prior plan."""
+    probes: _builtins.str
+    """The name of the house rule that this case was made to test. Empty for an ordinary request."""
     @_builtins.property
     def request(self) -> _allocation_pb2.AllocationRequest: ...
     @_builtins.property
@@ -185,10 +194,11 @@ class Case(_message.Message):
         plan: _abc.Iterable[_allocation_pb2.Row] | None = ...,
         new_lots: _abc.Iterable[_allocation_pb2.Lot] | None = ...,
         next_lock: _builtins.str = ...,
+        probes: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "new_lots", b"new_lots", "next_lock", b"next_lock", "plan", b"plan", "request", b"request"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "new_lots", b"new_lots", "next_lock", b"next_lock", "plan", b"plan", "probes", b"probes", "request", b"request"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -272,6 +282,7 @@ class CaseVerdict(_message.Message):
     EXPLAINED_BY_FIELD_NUMBER: _builtins.int
     LOG_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
+    PROBES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     perturbed: _builtins.bool
     """Whether the failure came on the perturbed request."""
@@ -279,6 +290,8 @@ class CaseVerdict(_message.Message):
     """The end of what the submission printed."""
     seconds: _builtins.float
     """Its slowest call."""
+    probes: _builtins.str
+    """As in Case. A house rule was found when no case that probes it failed before it was perturbed."""
     @_builtins.property
     def failure(self) -> Global___Failure:
         """Unset for a pass."""
@@ -315,10 +328,11 @@ class CaseVerdict(_message.Message):
         explained_by: _abc.Iterable[_builtins.str] | None = ...,
         log: _builtins.str = ...,
         seconds: _builtins.float = ...,
+        probes: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "optimum", b"optimum", "request", b"request", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explained_by", b"explained_by", "failure", b"failure", "log", b"log", "name", b"name", "optimum", b"optimum", "optimum_plan", b"optimum_plan", "perturbed", b"perturbed", "plan", b"plan", "request", b"request", "seconds", b"seconds", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["explained_by", b"explained_by", "failure", b"failure", "log", b"log", "name", b"name", "optimum", b"optimum", "optimum_plan", b"optimum_plan", "perturbed", b"perturbed", "plan", b"plan", "probes", b"probes", "request", b"request", "seconds", b"seconds", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -326,7 +340,9 @@ Global___CaseVerdict: _TypeAlias = CaseVerdict  # noqa: Y015
 
 @_typing.final
 class Verdict(_message.Message):
-    """The task passes when no case has a failure. For the operator only: it reveals the policy."""
+    """The task passes when no case has a failure, and its score is the share of cases that have none.
+    For the operator only: it reveals the policy.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -338,12 +354,15 @@ class Verdict(_message.Message):
     ISOLATED_FIELD_NUMBER: _builtins.int
     CASES_FIELD_NUMBER: _builtins.int
     EXPLAINED_BY_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
     task: _builtins.str
     digest: _builtins.str
     public: _builtins.bool
     sandbox: _builtins.str
     isolated: _builtins.bool
     """False when the submission ran with no sandbox."""
+    level: _builtins.int
+    """As in Task."""
     @_builtins.property
     def policy(self) -> _allocation_pb2.Policy: ...
     @_builtins.property
@@ -363,11 +382,14 @@ class Verdict(_message.Message):
         isolated: _builtins.bool = ...,
         cases: _abc.Iterable[Global___CaseVerdict] | None = ...,
         explained_by: _abc.Iterable[_builtins.str] | None = ...,
+        level: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["policy", b"policy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "level", b"level", "policy", b"policy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "digest", b"digest", "explained_by", b"explained_by", "isolated", b"isolated", "policy", b"policy", "public", b"public", "sandbox", b"sandbox", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "cases", b"cases", "digest", b"digest", "explained_by", b"explained_by", "isolated", b"isolated", "level", b"level", "policy", b"policy", "public", b"public", "sandbox", b"sandbox", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__level: _TypeAlias = _typing.Literal["level"]  # noqa: Y015
+    _WhichOneofArgType__level: _TypeAlias = _typing.Literal["_level", b"_level"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__level) -> _WhichOneofReturnType__level | None: ...
 
 Global___Verdict: _TypeAlias = Verdict  # noqa: Y015

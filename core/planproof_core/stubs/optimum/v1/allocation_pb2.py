@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%planproof/optimum/v1/allocation.proto\x12\x14planproof.optimum.v1\"\x91\x01\n\x16SolveAllocationRequest\x12\x38\n\x07request\x18\x01 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\"O\n\x17SolveAllocationResponse\x12\x34\n\nallocation\x18\x01 \x01(\x0b\x32 .planproof.optimum.v1.Allocation\"\xb5\x01\n\x12\x45xplainPlanRequest\x12\x38\n\x07request\x18\x01 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\'\n\x04plan\x18\x03 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12\x0e\n\x06rivals\x18\x04 \x03(\t\"%\n\x13\x45xplainPlanResponse\x12\x0e\n\x06rivals\x18\x01 \x03(\t\"\x90\x01\n\x14\x43heckFairnessRequest\x12\x38\n\x07request\x18\x01 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x10\n\x08variants\x18\x03 \x03(\t\"*\n\x15\x43heckFairnessResponse\x12\x11\n\tunfair_to\x18\x01 \x03(\t\"\xee\x01\n\x11\x41llocationRequest\x12-\n\x07\x64\x65mands\x18\x01 \x03(\x0b\x32\x1c.planproof.optimum.v1.Demand\x12\'\n\x04lots\x18\x02 \x03(\x0b\x32\x19.planproof.optimum.v1.Lot\x12\x17\n\x0fsingle_supplier\x18\x03 \x01(\x08\x12\'\n\x04pins\x18\x04 \x03(\x0b\x32\x19.planproof.optimum.v1.Pin\x12\x15\n\rlocked_phases\x18\x05 \x03(\t\x12(\n\x05prior\x18\x06 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\"g\n\x06\x44\x65mand\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05phase\x18\x02 \x01(\t\x12\x0c\n\x04site\x18\x03 \x01(\t\x12\x11\n\tequipment\x18\x04 \x01(\t\x12\x10\n\x08quantity\x18\x05 \x01(\x03\x12\x0f\n\x07need_by\x18\x06 \x01(\x05\"\x93\x01\n\x03Lot\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tequipment\x18\x02 \x01(\t\x12\x10\n\x08supplier\x18\x03 \x01(\t\x12\x10\n\x08quantity\x18\x04 \x01(\x03\x12\x11\n\x04pool\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x63ost\x18\x06 \x01(\x03H\x01\x88\x01\x01\x12\x11\n\tavailable\x18\x07 \x01(\x05\x42\x07\n\x05_poolB\x07\n\x05_cost\"9\n\x03Pin\x12\r\n\x05phase\x18\x01 \x01(\t\x12\x11\n\tequipment\x18\x02 \x01(\t\x12\x10\n\x08supplier\x18\x03 \x01(\t\"4\n\x03Row\x12\x0e\n\x06\x64\x65mand\x18\x01 \x01(\t\x12\x0b\n\x03lot\x18\x02 \x01(\t\x12\x10\n\x08quantity\x18\x03 \x01(\x03\"\x8a\x02\n\x06Policy\x12\x16\n\x0e\x65xcluded_pools\x18\x01 \x03(\t\x12\x17\n\x0f\x66old_separators\x18\x02 \x01(\x08\x12\x19\n\x11\x62lank_pool_usable\x18\x03 \x01(\x08\x12\x10\n\x08lateness\x18\x04 \x01(\t\x12\x12\n\ngrace_days\x18\x05 \x01(\x05\x12\x1a\n\rmax_late_days\x18\x06 \x01(\x05H\x00\x88\x01\x01\x12*\n\x05price\x18\x07 \x01(\x0b\x32\x1b.planproof.optimum.v1.Price\x12\x18\n\x10price_population\x18\x08 \x01(\t\x12\r\n\x05scope\x18\t \x01(\t\x12\x0b\n\x03pin\x18\n \x01(\tB\x10\n\x0e_max_late_days\"\'\n\x05Price\x12\r\n\x05\x62\x61sis\x18\x01 \x01(\t\x12\x0f\n\x07percent\x18\x02 \x01(\x05\"9\n\tPlanValue\x12\x0c\n\x04\x66ill\x18\x01 \x01(\x03\x12\x10\n\x08lateness\x18\x02 \x01(\x03\x12\x0c\n\x04\x63ost\x18\x03 \x01(\x03\"\xa5\x01\n\nAllocation\x12\'\n\x04rows\x18\x01 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12.\n\x05\x62ound\x18\x03 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12\x0e\n\x06proved\x18\x04 \x01(\x08\x32\xd1\x02\n\x11\x41llocationService\x12n\n\x0fSolveAllocation\x12,.planproof.optimum.v1.SolveAllocationRequest\x1a-.planproof.optimum.v1.SolveAllocationResponse\x12\x62\n\x0b\x45xplainPlan\x12(.planproof.optimum.v1.ExplainPlanRequest\x1a).planproof.optimum.v1.ExplainPlanResponse\x12h\n\rCheckFairness\x12*.planproof.optimum.v1.CheckFairnessRequest\x1a+.planproof.optimum.v1.CheckFairnessResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%planproof/optimum/v1/allocation.proto\x12\x14planproof.optimum.v1\"\x91\x01\n\x16SolveAllocationRequest\x12\x38\n\x07request\x18\x01 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\"O\n\x17SolveAllocationResponse\x12\x34\n\nallocation\x18\x01 \x01(\x0b\x32 .planproof.optimum.v1.Allocation\"\xb5\x01\n\x12\x45xplainPlanRequest\x12\x38\n\x07request\x18\x01 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\'\n\x04plan\x18\x03 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12\x0e\n\x06rivals\x18\x04 \x03(\t\"%\n\x13\x45xplainPlanResponse\x12\x0e\n\x06rivals\x18\x01 \x03(\t\"\x90\x01\n\x14\x43heckFairnessRequest\x12\x38\n\x07request\x18\x01 \x01(\x0b\x32\'.planproof.optimum.v1.AllocationRequest\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x1c.planproof.optimum.v1.Policy\x12\x10\n\x08variants\x18\x03 \x03(\t\"*\n\x15\x43heckFairnessResponse\x12\x11\n\tunfair_to\x18\x01 \x03(\t\"\xee\x01\n\x11\x41llocationRequest\x12-\n\x07\x64\x65mands\x18\x01 \x03(\x0b\x32\x1c.planproof.optimum.v1.Demand\x12\'\n\x04lots\x18\x02 \x03(\x0b\x32\x19.planproof.optimum.v1.Lot\x12\x17\n\x0fsingle_supplier\x18\x03 \x01(\x08\x12\'\n\x04pins\x18\x04 \x03(\x0b\x32\x19.planproof.optimum.v1.Pin\x12\x15\n\rlocked_phases\x18\x05 \x03(\t\x12(\n\x05prior\x18\x06 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\"\xad\x01\n\x06\x44\x65mand\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05phase\x18\x02 \x01(\t\x12\x0c\n\x04site\x18\x03 \x01(\t\x12\x11\n\tequipment\x18\x04 \x01(\t\x12\x10\n\x08quantity\x18\x05 \x01(\x03\x12\x0f\n\x07need_by\x18\x06 \x01(\x05\x12\x13\n\x06region\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tprogramme\x18\x08 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_regionB\x0c\n\n_programme\"\xcf\x01\n\x03Lot\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tequipment\x18\x02 \x01(\t\x12\x10\n\x08supplier\x18\x03 \x01(\t\x12\x10\n\x08quantity\x18\x04 \x01(\x03\x12\x11\n\x04pool\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x63ost\x18\x06 \x01(\x03H\x01\x88\x01\x01\x12\x11\n\tavailable\x18\x07 \x01(\x05\x12\x12\n\x05\x64\x65pot\x18\x08 \x01(\tH\x02\x88\x01\x01\x12\x12\n\x05grade\x18\t \x01(\tH\x03\x88\x01\x01\x42\x07\n\x05_poolB\x07\n\x05_costB\x08\n\x06_depotB\x08\n\x06_grade\"9\n\x03Pin\x12\r\n\x05phase\x18\x01 \x01(\t\x12\x11\n\tequipment\x18\x02 \x01(\t\x12\x10\n\x08supplier\x18\x03 \x01(\t\"4\n\x03Row\x12\x0e\n\x06\x64\x65mand\x18\x01 \x01(\t\x12\x0b\n\x03lot\x18\x02 \x01(\t\x12\x10\n\x08quantity\x18\x03 \x01(\x03\"\xe2\x02\n\x06Policy\x12\x16\n\x0e\x65xcluded_pools\x18\x01 \x03(\t\x12\x17\n\x0f\x66old_separators\x18\x02 \x01(\x08\x12\x19\n\x11\x62lank_pool_usable\x18\x03 \x01(\x08\x12\x10\n\x08lateness\x18\x04 \x01(\t\x12\x12\n\ngrace_days\x18\x05 \x01(\x05\x12\x1a\n\rmax_late_days\x18\x06 \x01(\x05H\x00\x88\x01\x01\x12*\n\x05price\x18\x07 \x01(\x0b\x32\x1b.planproof.optimum.v1.Price\x12\x18\n\x10price_population\x18\x08 \x01(\t\x12\r\n\x05scope\x18\t \x01(\t\x12\x0b\n\x03pin\x18\n \x01(\t\x12\x17\n\nlate_price\x18\x0b \x01(\x05H\x01\x88\x01\x01\x12.\n\x05rules\x18\x0c \x03(\x0b\x32\x1f.planproof.optimum.v1.HouseRuleB\x10\n\x0e_max_late_daysB\r\n\x0b_late_price\"\x87\x01\n\tHouseRule\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x65\x66\x66\x65\x63t\x18\x02 \x01(\t\x12-\n\x04when\x18\x03 \x03(\x0b\x32\x1f.planproof.optimum.v1.Condition\x12\x0f\n\x07\x64ollars\x18\x04 \x01(\x05\x12\x0c\n\x04size\x18\x05 \x01(\x05\x12\x0e\n\x06target\x18\x06 \x01(\t\"7\n\tCondition\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06number\x18\x03 \x01(\x05\"\'\n\x05Price\x12\r\n\x05\x62\x61sis\x18\x01 \x01(\t\x12\x0f\n\x07percent\x18\x02 \x01(\x05\"9\n\tPlanValue\x12\x0c\n\x04\x66ill\x18\x01 \x01(\x03\x12\x10\n\x08lateness\x18\x02 \x01(\x03\x12\x0c\n\x04\x63ost\x18\x03 \x01(\x03\"\xa5\x01\n\nAllocation\x12\'\n\x04rows\x18\x01 \x03(\x0b\x32\x19.planproof.optimum.v1.Row\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12.\n\x05\x62ound\x18\x03 \x01(\x0b\x32\x1f.planproof.optimum.v1.PlanValue\x12\x0e\n\x06proved\x18\x04 \x01(\x08\x32\xd1\x02\n\x11\x41llocationService\x12n\n\x0fSolveAllocation\x12,.planproof.optimum.v1.SolveAllocationRequest\x1a-.planproof.optimum.v1.SolveAllocationResponse\x12\x62\n\x0b\x45xplainPlan\x12(.planproof.optimum.v1.ExplainPlanRequest\x1a).planproof.optimum.v1.ExplainPlanResponse\x12h\n\rCheckFairness\x12*.planproof.optimum.v1.CheckFairnessRequest\x1a+.planproof.optimum.v1.CheckFairnessResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,22 +45,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHECKFAIRNESSRESPONSE']._serialized_end=704
   _globals['_ALLOCATIONREQUEST']._serialized_start=707
   _globals['_ALLOCATIONREQUEST']._serialized_end=945
-  _globals['_DEMAND']._serialized_start=947
-  _globals['_DEMAND']._serialized_end=1050
-  _globals['_LOT']._serialized_start=1053
-  _globals['_LOT']._serialized_end=1200
-  _globals['_PIN']._serialized_start=1202
-  _globals['_PIN']._serialized_end=1259
-  _globals['_ROW']._serialized_start=1261
-  _globals['_ROW']._serialized_end=1313
-  _globals['_POLICY']._serialized_start=1316
-  _globals['_POLICY']._serialized_end=1582
-  _globals['_PRICE']._serialized_start=1584
-  _globals['_PRICE']._serialized_end=1623
-  _globals['_PLANVALUE']._serialized_start=1625
-  _globals['_PLANVALUE']._serialized_end=1682
-  _globals['_ALLOCATION']._serialized_start=1685
-  _globals['_ALLOCATION']._serialized_end=1850
-  _globals['_ALLOCATIONSERVICE']._serialized_start=1853
-  _globals['_ALLOCATIONSERVICE']._serialized_end=2190
+  _globals['_DEMAND']._serialized_start=948
+  _globals['_DEMAND']._serialized_end=1121
+  _globals['_LOT']._serialized_start=1124
+  _globals['_LOT']._serialized_end=1331
+  _globals['_PIN']._serialized_start=1333
+  _globals['_PIN']._serialized_end=1390
+  _globals['_ROW']._serialized_start=1392
+  _globals['_ROW']._serialized_end=1444
+  _globals['_POLICY']._serialized_start=1447
+  _globals['_POLICY']._serialized_end=1801
+  _globals['_HOUSERULE']._serialized_start=1804
+  _globals['_HOUSERULE']._serialized_end=1939
+  _globals['_CONDITION']._serialized_start=1941
+  _globals['_CONDITION']._serialized_end=1996
+  _globals['_PRICE']._serialized_start=1998
+  _globals['_PRICE']._serialized_end=2037
+  _globals['_PLANVALUE']._serialized_start=2039
+  _globals['_PLANVALUE']._serialized_end=2096
+  _globals['_ALLOCATION']._serialized_start=2099
+  _globals['_ALLOCATION']._serialized_end=2264
+  _globals['_ALLOCATIONSERVICE']._serialized_start=2267
+  _globals['_ALLOCATIONSERVICE']._serialized_end=2604
 # @@protoc_insertion_point(module_scope)

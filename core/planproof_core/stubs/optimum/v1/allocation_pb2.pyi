@@ -84,7 +84,7 @@ class ExplainPlanRequest(_message.Message):
 
     @_builtins.property
     def rivals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Named as in a task's certificate: `graceDays=3`, `ignores locks`, `upper median`."""
+        """Named as in a task's certificate: `graceDays=3`, `ignores locks`, `upper median`, `without rule-03`."""
 
     def __init__(
         self,
@@ -231,6 +231,8 @@ class Demand(_message.Message):
     EQUIPMENT_FIELD_NUMBER: _builtins.int
     QUANTITY_FIELD_NUMBER: _builtins.int
     NEED_BY_FIELD_NUMBER: _builtins.int
+    REGION_FIELD_NUMBER: _builtins.int
+    PROGRAMME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     phase: _builtins.str
     site: _builtins.str
@@ -238,6 +240,9 @@ class Demand(_message.Message):
     quantity: _builtins.int
     need_by: _builtins.int
     """Days since 1970-01-01."""
+    region: _builtins.str
+    """The site's region. Only house rules read this and `programme`."""
+    programme: _builtins.str
     def __init__(
         self,
         *,
@@ -247,12 +252,21 @@ class Demand(_message.Message):
         equipment: _builtins.str = ...,
         quantity: _builtins.int = ...,
         need_by: _builtins.int = ...,
+        region: _builtins.str | None = ...,
+        programme: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_programme", b"_programme", "_region", b"_region", "programme", b"programme", "region", b"region"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["equipment", b"equipment", "id", b"id", "need_by", b"need_by", "phase", b"phase", "quantity", b"quantity", "site", b"site"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_programme", b"_programme", "_region", b"_region", "equipment", b"equipment", "id", b"id", "need_by", b"need_by", "phase", b"phase", "programme", b"programme", "quantity", b"quantity", "region", b"region", "site", b"site"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__programme: _TypeAlias = _typing.Literal["programme"]  # noqa: Y015
+    _WhichOneofArgType__programme: _TypeAlias = _typing.Literal["_programme", b"_programme"]  # noqa: Y015
+    _WhichOneofReturnType__region: _TypeAlias = _typing.Literal["region"]  # noqa: Y015
+    _WhichOneofArgType__region: _TypeAlias = _typing.Literal["_region", b"_region"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__programme) -> _WhichOneofReturnType__programme | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__region) -> _WhichOneofReturnType__region | None: ...
 
 Global___Demand: _TypeAlias = Demand  # noqa: Y015
 
@@ -267,6 +281,8 @@ class Lot(_message.Message):
     POOL_FIELD_NUMBER: _builtins.int
     COST_FIELD_NUMBER: _builtins.int
     AVAILABLE_FIELD_NUMBER: _builtins.int
+    DEPOT_FIELD_NUMBER: _builtins.int
+    GRADE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     equipment: _builtins.str
     supplier: _builtins.str
@@ -278,6 +294,9 @@ class Lot(_message.Message):
     """Cents a unit. Unset is unknown; 0 is free."""
     available: _builtins.int
     """Days since 1970-01-01."""
+    depot: _builtins.str
+    """The depot's region. Only house rules read this and `grade`."""
+    grade: _builtins.str
     def __init__(
         self,
         *,
@@ -288,17 +307,27 @@ class Lot(_message.Message):
         pool: _builtins.str | None = ...,
         cost: _builtins.int | None = ...,
         available: _builtins.int = ...,
+        depot: _builtins.str | None = ...,
+        grade: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "_pool", b"_pool", "cost", b"cost", "pool", b"pool"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "_depot", b"_depot", "_grade", b"_grade", "_pool", b"_pool", "cost", b"cost", "depot", b"depot", "grade", b"grade", "pool", b"pool"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "_pool", b"_pool", "available", b"available", "cost", b"cost", "equipment", b"equipment", "id", b"id", "pool", b"pool", "quantity", b"quantity", "supplier", b"supplier"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "_depot", b"_depot", "_grade", b"_grade", "_pool", b"_pool", "available", b"available", "cost", b"cost", "depot", b"depot", "equipment", b"equipment", "grade", b"grade", "id", b"id", "pool", b"pool", "quantity", b"quantity", "supplier", b"supplier"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cost: _TypeAlias = _typing.Literal["cost"]  # noqa: Y015
     _WhichOneofArgType__cost: _TypeAlias = _typing.Literal["_cost", b"_cost"]  # noqa: Y015
+    _WhichOneofReturnType__depot: _TypeAlias = _typing.Literal["depot"]  # noqa: Y015
+    _WhichOneofArgType__depot: _TypeAlias = _typing.Literal["_depot", b"_depot"]  # noqa: Y015
+    _WhichOneofReturnType__grade: _TypeAlias = _typing.Literal["grade"]  # noqa: Y015
+    _WhichOneofArgType__grade: _TypeAlias = _typing.Literal["_grade", b"_grade"]  # noqa: Y015
     _WhichOneofReturnType__pool: _TypeAlias = _typing.Literal["pool"]  # noqa: Y015
     _WhichOneofArgType__pool: _TypeAlias = _typing.Literal["_pool", b"_pool"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__cost) -> _WhichOneofReturnType__cost | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__depot) -> _WhichOneofReturnType__depot | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__grade) -> _WhichOneofReturnType__grade | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pool) -> _WhichOneofReturnType__pool | None: ...
 
@@ -370,6 +399,8 @@ class Policy(_message.Message):
     PRICE_POPULATION_FIELD_NUMBER: _builtins.int
     SCOPE_FIELD_NUMBER: _builtins.int
     PIN_FIELD_NUMBER: _builtins.int
+    LATE_PRICE_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
     fold_separators: _builtins.bool
     blank_pool_usable: _builtins.bool
     lateness: _builtins.str
@@ -382,10 +413,16 @@ class Policy(_message.Message):
     """phase or site."""
     pin: _builtins.str
     """hard, voidIfNoStock or overridesPool."""
+    late_price: _builtins.int
+    """Dollars for each unit of lateness, which then counts in a plan's cost and leaves its lateness 0.
+    Unset ranks lateness ahead of cost.
+    """
     @_builtins.property
     def excluded_pools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def price(self) -> Global___Price: ...
+    @_builtins.property
+    def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___HouseRule]: ...
     def __init__(
         self,
         *,
@@ -399,16 +436,91 @@ class Policy(_message.Message):
         price_population: _builtins.str = ...,
         scope: _builtins.str = ...,
         pin: _builtins.str = ...,
+        late_price: _builtins.int | None = ...,
+        rules: _abc.Iterable[Global___HouseRule] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_late_days", b"_max_late_days", "max_late_days", b"max_late_days", "price", b"price"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_late_price", b"_late_price", "_max_late_days", b"_max_late_days", "late_price", b"late_price", "max_late_days", b"max_late_days", "price", b"price"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_late_days", b"_max_late_days", "blank_pool_usable", b"blank_pool_usable", "excluded_pools", b"excluded_pools", "fold_separators", b"fold_separators", "grace_days", b"grace_days", "lateness", b"lateness", "max_late_days", b"max_late_days", "pin", b"pin", "price", b"price", "price_population", b"price_population", "scope", b"scope"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_late_price", b"_late_price", "_max_late_days", b"_max_late_days", "blank_pool_usable", b"blank_pool_usable", "excluded_pools", b"excluded_pools", "fold_separators", b"fold_separators", "grace_days", b"grace_days", "late_price", b"late_price", "lateness", b"lateness", "max_late_days", b"max_late_days", "pin", b"pin", "price", b"price", "price_population", b"price_population", "rules", b"rules", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__late_price: _TypeAlias = _typing.Literal["late_price"]  # noqa: Y015
+    _WhichOneofArgType__late_price: _TypeAlias = _typing.Literal["_late_price", b"_late_price"]  # noqa: Y015
     _WhichOneofReturnType__max_late_days: _TypeAlias = _typing.Literal["max_late_days"]  # noqa: Y015
     _WhichOneofArgType__max_late_days: _TypeAlias = _typing.Literal["_max_late_days", b"_max_late_days"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__late_price) -> _WhichOneofReturnType__late_price | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_late_days) -> _WhichOneofReturnType__max_late_days | None: ...
 
 Global___Policy: _TypeAlias = Policy  # noqa: Y015
+
+@_typing.final
+class HouseRule(_message.Message):
+    """When all its conditions hold for a demand and a lot, its effect applies. docs/house-rules.md lists both."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    EFFECT_FIELD_NUMBER: _builtins.int
+    WHEN_FIELD_NUMBER: _builtins.int
+    DOLLARS_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Unique within the policy."""
+    effect: _builtins.str
+    dollars: _builtins.int
+    """0 for an effect that takes none."""
+    size: _builtins.int
+    """Units, days, percent or times, as the effect says. 0 for an effect that takes none."""
+    target: _builtins.str
+    """For an effect on another rule, that rule's name."""
+    @_builtins.property
+    def when(self) -> _containers.RepeatedCompositeFieldContainer[Global___Condition]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        effect: _builtins.str = ...,
+        when: _abc.Iterable[Global___Condition] | None = ...,
+        dollars: _builtins.int = ...,
+        size: _builtins.int = ...,
+        target: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dollars", b"dollars", "effect", b"effect", "name", b"name", "size", b"size", "target", b"target", "when", b"when"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HouseRule: _TypeAlias = HouseRule  # noqa: Y015
+
+@_typing.final
+class Condition(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    text: _builtins.str
+    """What a label must equal."""
+    number: _builtins.int
+    """A threshold, or 1 and 0 for true and false."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        text: _builtins.str = ...,
+        number: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "number", b"number", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Condition: _TypeAlias = Condition  # noqa: Y015
 
 @_typing.final
 class Price(_message.Message):

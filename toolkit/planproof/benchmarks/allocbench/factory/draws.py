@@ -6,14 +6,18 @@ from random import Random
 
 from planproof.benchmarks.allocbench.factory.drafts import EASY_FLOWS, Draft, contradicts, separates
 from planproof.benchmarks.allocbench.factory.fairness import ArchivedRun, FairnessCertificate, Unfair, certify
+from planproof.benchmarks.allocbench.factory.family import draw_policy
+from planproof.benchmarks.allocbench.factory.house.certificate import HouseCertificate
+from planproof.benchmarks.allocbench.factory.house.draws import draw_house_task
+from planproof.benchmarks.allocbench.factory.house.levels import LEVELS
 from planproof.benchmarks.allocbench.factory.salt import Salt
 from planproof.benchmarks.allocbench.factory.scenario import NEW_LOTS_A_TYPE, Size, draw_new_lots
 from planproof_allocator_verifier.api import Case, follow_up, tempted_phase
-from planproof_core.allocbench.policy import EXCLUDABLE_POOLS, MOST_EXCLUDED, OPTIONS, Policy, canonical
+from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Request, Row, by_equipment
 from planproof_core.allocbench.rivals import near_variants, neighbour_rules, omissions
 from planproof_core.allocbench.rules import Rules
-from planproof_core.errors import Fault
+from planproof_core.errors import BadInput, Fault
 from planproof_optimum.api import AllocationProver, search
 
 LARGEST = Size(types=6, phases=10, demands=10, lots=30 + NEW_LOTS_A_TYPE)
@@ -41,29 +45,52 @@ class FairTask:
     policy: Policy
     archive: tuple[ArchivedRun, ...]
     cases: tuple[Case, ...]
-    certificate: FairnessCertificate
+    certificate: FairnessCertificate | HouseCertificate
     attempts: int
+    level: int = 1
+
+    @property
+    def name(self) -> str:
+        return self.salt.name_at(self.level)
 
 
-def new_task(salt: Salt, progress: Callable[[str], None] = lambda step: None) -> FairTask:
+def new_task(
+    salt: Salt,
+    progress: Callable[[str], None] = lambda step: None,
+    level: int = 1,
+    advance: Callable[[float], None] = lambda share: None,
+) -> FairTask:
+    """`progress` is told each step in words and, above level 1, `advance` the share of the draw that is done."""
+    check_level(level)
     for attempt in range(_ATTEMPTS):
-        policy = draw_policy(salt.stream(f"policy {attempt // _ATTEMPTS_A_POLICY}"))
         try:
-            progress("Drawing the archive")
-            archive, open_variants = _draw_archive(salt.stream(f"archive {attempt}"), policy)
-            progress("Drawing the hidden cases")
-            cases = _draw_cases(salt.stream(f"hidden {attempt}"), policy, open_variants)
-            progress("Proving that the task is fair")
-            return FairTask(salt, policy, archive, cases, certify(policy, archive, cases), attempt + 1)
+            drawn = (
+                _draw_plain_task(salt, attempt, progress)
+                if level == 1
+                else draw_house_task(salt, level, attempt, progress, advance)
+            )
+            policy, archive, cases, certificate = drawn
+            return FairTask(salt, policy, archive, cases, certificate, attempt + 1, level)
         except Unfair:
             progress("That draw was not fair")  # its reason would name the policy
     raise Fault(f"No fair task came of {_ATTEMPTS} draws.")
 
 
-def draw_policy(rng: Random) -> Policy:
-    keys = {field: rng.choice(options) for field, options in OPTIONS.items()}
-    keys["excluded_pools"] = tuple(sorted(rng.sample(EXCLUDABLE_POOLS, rng.randint(1, MOST_EXCLUDED))))
-    return canonical(Policy(**keys))
+def check_level(level: int) -> None:
+    if level != 1 and level not in LEVELS:
+        raise BadInput(f"The level must be from 1 to {max(LEVELS)}, not {level}.")
+
+
+def _draw_plain_task(
+    salt: Salt, attempt: int, progress: Callable[[str], None]
+) -> tuple[Policy, tuple[ArchivedRun, ...], tuple[Case, ...], FairnessCertificate]:
+    policy = draw_policy(salt.stream(f"policy {attempt // _ATTEMPTS_A_POLICY}"))
+    progress("Drawing the archive")
+    archive, open_variants = _draw_archive(salt.stream(f"archive {attempt}"), policy)
+    progress("Drawing the hidden cases")
+    cases = _draw_cases(salt.stream(f"hidden {attempt}"), policy, open_variants)
+    progress("Proving that the task is fair")
+    return policy, archive, cases, certify(policy, archive, cases)
 
 
 def _draw_archive(rng: Random, policy: Policy) -> tuple[tuple[ArchivedRun, ...], dict[str, Rules]]:

@@ -1,12 +1,13 @@
-"""Every policy of the family that fits an archive. The objective's order lets whole branches be ruled out at once."""
+"""The family of plain policies: drawing one, and finding every one that fits an archive."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from math import prod
+from random import Random
 
 from planproof.benchmarks.allocbench.factory.drafts import Part
-from planproof_core.allocbench.policy import OPTIONS, Policy, Price, canonical
+from planproof_core.allocbench.policy import EXCLUDABLE_POOLS, MOST_EXCLUDED, OPTIONS, Policy, Price, canonical
 from planproof_core.allocbench.rules import Rules
 from planproof_optimum.api import is_optimal
 
@@ -14,8 +15,14 @@ FAMILY_SIZE = prod(len(options) for options in OPTIONS.values())
 _FREE, _BARRED = Price("zero", 100), Price("unusable", 100)
 
 
+def draw_policy(rng: Random) -> Policy:
+    keys = {field: rng.choice(options) for field, options in OPTIONS.items()}
+    keys["excluded_pools"] = tuple(sorted(rng.sample(EXCLUDABLE_POOLS, rng.randint(1, MOST_EXCLUDED))))
+    return canonical(Policy(**keys))
+
+
 def fitting_policies(archive: Sequence[Part]) -> set[Policy]:
-    """One for each way of behaving."""
+    """One for each way of behaving. The objective's order lets whole branches be ruled out at once."""
     parts = sorted(archive, key=lambda part: part.truth.eligible.size)
     # Fill depends only on what is eligible, and lateness not on prices: so each aim adds keys to the last's survivors.
     fill = _fitting(_eligibilities(parts), parts, aims=0)

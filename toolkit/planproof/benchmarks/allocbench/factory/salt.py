@@ -19,6 +19,10 @@ class Salt:
             return f"allocbench-s{self.public_seed}"
         return f"allocbench-{self._derive('name').hex()[:10]}"
 
+    def name_at(self, level: int) -> str:
+        """Such as `allocbench-l3-s1`. Level 1 has no mark."""
+        return self.task_name if level == 1 else self.task_name.replace("-", f"-l{level}-", 1)
+
     def stream(self, purpose: str) -> Random:
         """Streams for different purposes are independent: all of the archive's says nothing of the cases'."""
         return Random(int.from_bytes(self._derive(purpose)))

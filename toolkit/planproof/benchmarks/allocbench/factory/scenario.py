@@ -9,7 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from planproof.benchmarks.allocbench.factory.equipment import BLANK_POOLS, EQUIPMENT, SITES, Equipment, spelled
-from planproof_core.allocbench.policy import EXCLUDABLE_POOLS, OPTIONS, ORDINARY_POOLS, Policy
+from planproof_core.allocbench.language.conditions import ORDINARY_POOLS
+from planproof_core.allocbench.policy import EXCLUDABLE_POOLS, OPTIONS, Policy
 from planproof_core.allocbench.request import Demand, Lot, Pin, Request, Row, day_of
 from planproof_core.allocbench.rules import Rules
 
@@ -17,7 +18,7 @@ _Item = TypeVar("_Item")
 
 NEW_LOTS_A_TYPE = 2
 _FIRST_DAY = day_of(date(2026, 9, 1))
-_THRESHOLDS = (*OPTIONS["grace_days"], *(days for days in OPTIONS["max_late_days"] if days))
+THRESHOLDS = (*OPTIONS["grace_days"], *(days for days in OPTIONS["max_late_days"] if days))
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +112,7 @@ def draw_part(rng: Random, programme: Programme, equipment: Equipment, policy: P
         for demand in demands
         if programme.pinned and rng.random() < 0.25
     )
-    prior = _draw_prior(rng, demands, lots, programme.locked) if programme.replanned else ()
+    prior = draw_prior(rng, demands, lots, programme.locked) if programme.replanned else ()
     return Request(demands, lots, programme.single_supplier, pins, programme.locked, prior)
 
 
@@ -198,7 +199,7 @@ def _draw_days_late(rng: Random, climate: Climate) -> int:
         return -rng.randint(0, 120)
     if rng.random() < climate.on_threshold:
         # Every threshold of the family, not only the task's own, or the dates alone would give the policy away.
-        return int(rng.choice([days for days in _THRESHOLDS if days <= climate.latest])) + rng.randint(0, 1)
+        return int(rng.choice([days for days in THRESHOLDS if days <= climate.latest])) + rng.randint(0, 1)
     return rng.randint(1, climate.latest)
 
 
@@ -224,7 +225,7 @@ def _with_close_quote(rng: Random, lots: tuple[Lot, ...], policy: Policy) -> tup
     return tuple(quoted)
 
 
-def _draw_prior(rng: Random, demands: Sequence[Demand], lots: Sequence[Lot], locked: Sequence[str]) -> tuple[Row, ...]:
+def draw_prior(rng: Random, demands: Sequence[Demand], lots: Sequence[Lot], locked: Sequence[str]) -> tuple[Row, ...]:
     """An earlier plan that planners have edited since: it obeys rules 1 to 3, and need not obey the policy."""
     left = {lot.id: lot.quantity for lot in lots}
     rows = []

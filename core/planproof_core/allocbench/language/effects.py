@@ -1,0 +1,318 @@
+"""The effects of house rules. Each is one function, with its words and the values that it takes above it.
+
+An effect sees only the rule's matches. Locked rows are never among them.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+from planproof_core.allocbench.language.conditions import REGIONS, Facts
+from planproof_core.allocbench.language.ledger import Pairing, PlanLedger
+from planproof_core.allocbench.request import Demand, Lot
+
+Apply: TypeAlias = Callable[[PlanLedger, list[Pairing], int], None]  # the last argument is the rule's size
+Family: TypeAlias = Literal["limit", "row price", "plan price"]
+
+ROUND_DOLLARS = tuple(step * 10**power for power in range(5) for step in (10, 15, 20, 30, 40, 50, 75))
+_A_UNIT = (750, 1000, 1500, 2000)
+_ONCE = (2000, 3000, 4000, 5000)
+_A_WEEK = (200, 300, 400, 500)
+_A_DAY = (100, 150, 200, 300)
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """A rule has `dollars` or a `size` only if its effect lists some. They are what generated tasks draw from."""
+
+    apply: Apply
+    words: str
+    family: Family
+    dollars: tuple[int, ...] = ()
+    sizes: tuple[int, ...] = ()
+    size_key: str = "units"  # the size's key in policy.json
+    by_the_unit: bool = False  # it treats each unit alone, so a flow can carry it
+    mistaken_for: tuple[str, ...] = ()  # effects that an archive must tell it from
+
+
+EFFECTS: dict[str, Effect] = {}
+
+
+def _effect(
+    name: str,
+    family: Family,
+    words: str,
+    *,
+    dollars: tuple[int, ...] = (),
+    sizes: tuple[int, ...] = (),
+    size_key: str = "units",
+    by_the_unit: bool = False,
+    mistaken_for: tuple[str, ...] = (),
+) -> Callable[[Apply], None]:
+    def register(apply: Apply) -> None:
+        EFFECTS[name] = Effect(apply, words, family, dollars, sizes, size_key, by_the_unit, mistaken_for)
+
+    return register
+
+
+def _grouped(matches: list[Pairing], key: Callable[[Pairing], Hashable]) -> Iterable[list[Pairing]]:
+    groups: dict[Hashable, list[Pairing]] = {}
+    for match in matches:
+        groups.setdefault(key(match), []).append(match)
+    return groups.values()
+
+
+def _pairs(matches: list[Pairing]) -> list[int]:
+    return [match.pair for match in matches]
+
+
+@_effect("barred", "limit", "the lot is barred", by_the_unit=True)
+def _barred(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    ledger.barred.update(_pairs(matches))
+
+
+@_effect(
+    "shelfLife",
+    "limit",
+    "a lot over {size} days early is barred",
+    sizes=(21, 28, 35),
+    size_key="days",
+    by_the_unit=True,
+)
+def _shelf_life(ledger: PlanLedger, matches: list[Pairing], days: int) -> None:
+    ledger.barred.update(match.pair for match in matches if match.days_early > days)
+
+
+@_effect("holdBack", "limit", "such rows leave {size} of a lot's units untaken", sizes=(1, 2))
+def _hold_back(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    for rows in _grouped(matches, lambda match: match.lot.id):
+        ledger.limit(ledger.units(_pairs(rows)), max(0, rows[0].stock - units))
+
+
+@_effect("leastShipment", "limit", "a row has at least {size} units", sizes=(2, 3), mistaken_for=("packMultiple",))
+def _least_shipment(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    for match in matches:
+        ledger.limit(ledger.reaches([match.pair]) - ledger.reaches([match.pair], units), 0)
+
+
+@_effect("packMultiple", "limit", "a row is a multiple of {size} units", sizes=(2, 3), mistaken_for=("leastShipment",))
+def _pack_multiple(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    for match in matches:
+        ledger.limit(ledger.remainder(match.pair, units), 0)
+
+
+@_effect("allOrNothing", "limit", "such rows fill a demand wholly or not at all")
+def _all_or_nothing(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: match.demand.id):
+        ledger.limit(ledger.reaches(_pairs(rows)) - ledger.reaches(_pairs(rows), rows[0].demand.quantity), 0)
+
+
+@_effect("oneSupplier", "limit", "a demand's such rows share one supplier")
+def _one_supplier(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: match.demand.id):
+        ledger.limit(sum(ledger.reaches(_pairs(own)) for own in _grouped(rows, lambda match: match.lot.supplier)), 1)
+
+
+@_effect("unitCap", "limit", "such rows carry at most {size} units in the whole plan", sizes=(3, 4, 5))
+def _unit_cap(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    ledger.limit(ledger.units(_pairs(matches)), units)
+
+
+@_effect(
+    "inTransit", "limit", "lateness counts {size} days in transit", sizes=(7, 14), size_key="days", by_the_unit=True
+)
+def _in_transit(ledger: PlanLedger, matches: list[Pairing], days: int) -> None:
+    for match in matches:
+        ledger.delays[match.pair] += days
+
+
+@_effect(
+    "surcharge",
+    "row price",
+    "each unit costs {dollars} more",
+    dollars=_A_UNIT,
+    by_the_unit=True,
+    mistaken_for=("rowCharge",),
+)
+def _surcharge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for match in matches:
+        ledger.prices[match.pair] += match.cents
+
+
+@_effect("discount", "row price", "each unit costs {dollars} less", dollars=_A_UNIT, by_the_unit=True)
+def _discount(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for match in matches:
+        ledger.prices[match.pair] -= match.cents
+
+
+@_effect("duty", "row price", "each unit costs {size}% more", sizes=(3, 4, 5), size_key="percent", by_the_unit=True)
+def _duty(ledger: PlanLedger, matches: list[Pairing], percent: int) -> None:
+    for match in matches:
+        ledger.prices[match.pair] += match.price * percent // 100
+
+
+@_effect(
+    "storageByFullWeek",
+    "row price",
+    "each unit costs {dollars} for each full week that it is early",
+    dollars=_A_WEEK,
+    by_the_unit=True,
+    mistaken_for=("storageByStartedWeek",),
+)
+def _storage_by_full_week(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for match in matches:
+        ledger.prices[match.pair] += match.cents * (max(0, match.days_early) // 7)
+
+
+@_effect(
+    "storageByStartedWeek",
+    "row price",
+    "each unit costs {dollars} for each week, or part of one, that it is early",
+    dollars=_A_WEEK,
+    by_the_unit=True,
+    mistaken_for=("storageByFullWeek",),
+)
+def _storage_by_started_week(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for match in matches:
+        ledger.prices[match.pair] += match.cents * ((max(0, match.days_early) + 6) // 7)
+
+
+@_effect(
+    "lateDayCharge",
+    "row price",
+    "each unit costs {dollars} for each day past the need",
+    dollars=_A_DAY,
+    by_the_unit=True,
+)
+def _late_day_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for match in matches:
+        ledger.prices[match.pair] += match.cents * max(0, -match.days_early)
+
+
+@_effect("rowCharge", "row price", "each row costs {dollars}", dollars=_ONCE, mistaken_for=("surcharge", "splitCharge"))
+def _row_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for match in matches:
+        ledger.charge(match.cents * ledger.reaches([match.pair]))
+
+
+@_effect(
+    "volumeRebate",
+    "row price",
+    "a row of {size} units or more costs {dollars} a unit less",
+    dollars=_A_UNIT,
+    sizes=(3, 4),
+)
+def _volume_rebate(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    for match in matches:
+        earning = units * ledger.reaches([match.pair], units) + ledger.excess(ledger.units([match.pair]) - units)
+        ledger.charge(-match.cents * earning)
+
+
+@_effect(
+    "deliveryCharge",
+    "plan price",
+    "each supplier costs {dollars} for each site that it sends such rows to",
+    dollars=_ONCE,
+    mistaken_for=("rowCharge",),
+)
+def _delivery_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: (match.lot.supplier, match.demand.site)):
+        ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
+
+
+@_effect(
+    "kitRebate",
+    "plan price",
+    "a phase of two or more demands earns {dollars} if one supplier's such rows fill them all",
+    dollars=_ONCE,
+)
+def _kit_rebate(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: (match.demand.phase, match.lot.supplier)):
+        demands = list({match.demand.id: match.demand.quantity for match in rows}.values())
+        if len(demands) == rows[0].kit > 1:
+            ledger.charge(-rows[0].cents * ledger.reaches(_pairs(rows), sum(demands)))
+
+
+@_effect(
+    "leftoverCharge",
+    "plan price",
+    "a lot that such a row opens costs {dollars} for each unit left in it",
+    dollars=_A_UNIT,
+)
+def _leftover_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: match.lot.id):
+        left = rows[0].stock * ledger.reaches(_pairs(rows)) - ledger.units(rows[0].takers)
+        ledger.charge(rows[0].cents * ledger.excess(left))
+
+
+@_effect(
+    "splitCharge",
+    "plan price",
+    "a demand costs {dollars} for each such row after its first",
+    dollars=_ONCE,
+    mistaken_for=("rowCharge",),
+)
+def _split_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: match.demand.id):
+        ledger.charge(rows[0].cents * (sum(ledger.reaches([row.pair]) for row in rows) - ledger.reaches(_pairs(rows))))
+
+
+@_effect(
+    "spreadCharge",
+    "plan price",
+    "a site costs {dollars} for each day from the first to the last arrival of such rows",
+    dollars=_A_DAY,
+)
+def _spread_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: match.demand.site):
+        days = sorted({row.lot.available for row in rows})
+        for day, following in pairwise(days):
+            before = ledger.reaches([row.pair for row in rows if row.lot.available <= day])
+            after = ledger.reaches([row.pair for row in rows if row.lot.available > day])
+            ledger.charge(rows[0].cents * (following - day) * (before + after - ledger.reaches(_pairs(rows))))
+
+
+@_effect(
+    "tieredPrice",
+    "plan price",
+    "each unit of such rows beyond a supplier's first {size} costs {dollars} more",
+    dollars=_A_UNIT,
+    sizes=(2, 3, 4),
+)
+def _tiered_price(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    for rows in _grouped(matches, lambda match: match.lot.supplier):
+        ledger.charge(rows[0].cents * ledger.excess(ledger.units(_pairs(rows)) - units))
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    """An effect on another rule: it multiplies that rule's dollars for a pair. With no `factor`, it lifts the rule."""
+
+    words: str
+    factor: Callable[[Facts, Demand, Lot, int], int] | None = None
+    sizes: tuple[int, ...] = ()
+    size_key: str = "times"
+
+
+def _regions_apart(demand: Demand, lot: Lot) -> int:
+    if demand.region in REGIONS and lot.depot in REGIONS:
+        return abs(REGIONS.index(demand.region) - REGIONS.index(lot.depot))
+    return int(demand.region != lot.depot)
+
+
+AMENDMENTS = {
+    "exceptionTo": Amendment("{target} does not apply"),
+    "multiplies": Amendment("{target} counts {size} times", lambda _, demand, lot, times: times, (2, 3)),
+    "scalesByDistance": Amendment(
+        "{target} counts once for each step between the depot's region and the site's",
+        lambda _, demand, lot, size: _regions_apart(demand, lot),
+    ),
+    "scalesByLotSize": Amendment(
+        "{target} counts once for each unit that the lot holds", lambda _, demand, lot, size: lot.quantity
+    ),
+    "scalesByLotCount": Amendment(
+        "{target} counts once for each lot that the supplier has in the request",
+        lambda facts, demand, lot, size: facts.lots_by_supplier[lot.supplier],
+    ),
+}

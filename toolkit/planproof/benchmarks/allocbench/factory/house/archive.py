@@ -1,0 +1,168 @@
+"""Draws the archive of a task with house rules: a staircase, then runs against each neighbour that lacks witnesses."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+
+from planproof.benchmarks.allocbench.factory.fairness import ArchivedRun, Unfair
+from planproof.benchmarks.allocbench.factory.house.aim import Aimer
+from planproof.benchmarks.allocbench.factory.house.certificate import WITNESSES, Witnesses, shows_step
+from planproof.benchmarks.allocbench.factory.house.levels import LARGEST, ONE_DEMAND, ORDINARY, TWO_DEMANDS
+from planproof.benchmarks.allocbench.factory.house.policies import Rulebook
+from planproof.benchmarks.allocbench.factory.house.requests import Shape, draw_request, untidy
+from planproof_core.allocbench.house.neighbours import Rewrite, Rival, dropping, house_rivals
+from planproof_core.allocbench.house.problem import Plan
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Request
+from planproof_core.allocbench.rivals import near_variants
+from planproof_core.allocbench.rules import Rules
+from planproof_core.errors import Unproved
+from planproof_optimum.api import Study
+
+ORDINARY_UNTIDINESS = (0, 0.05, 0.12)
+_AIMED_UNTIDINESS = (0, 0, 0.3, 0.3, 0.8)
+_REDRAWS = 25  # of single rules
+_TRIES_A_STEP = 16  # in a row with no witness, like the next three
+_TRIES_A_VALUE, _TRIES_A_CONDITION = 24, 6
+_TRIES_A_KEY, _TRIES_A_VARIANT = 200, 25
+
+
+@dataclass(frozen=True, slots=True)
+class Archive:
+    runs: tuple[ArchivedRun, ...]
+    staircase: Witnesses
+    contradicted: Witnesses
+
+
+def draw_staircase(rng: Random, rulebook: Rulebook) -> tuple[Policy, list[list[Study]]]:
+    """The policy, once each rule that could not be shown has been replaced, and the runs that show each."""
+    known: dict[object, list[Request]] = {}  # a step mostly outlives the change of another rule
+    for _ in range(_REDRAWS):
+        policy = rulebook.policy()
+        aimer, steps = Aimer(rng, policy), []
+        for step, rule in enumerate(policy.rules):
+            key = rule.effect, rule.when
+            shown = _draw_step(aimer, policy, step, known.get(key, ()))
+            known[key] = [study.request for study in shown]
+            if len(shown) < WITNESSES:
+                rulebook.redraw(rule.name)
+                break
+            steps.append(shown)
+        else:
+            return policy, steps
+    raise Unfair("Found no staircase.")
+
+
+def _draw_step(aimer: Aimer, policy: Policy, step: int, known: Sequence[Request]) -> list[Study]:
+    def shows(study: Study | None) -> bool:
+        return study is not None and all(shows_step(study, plan, step) for plan in study.optima)
+
+    shown = [study for study in map(aimer.study, known) if study and shows(study)]
+    dropped, failures = dropping(policy, policy.rules[step]), 0
+    while len(shown) < WITNESSES and failures < _TRIES_A_STEP:
+        failures += 1
+        request = aimer.request(dropped, policy.rules[step + 1 :], 3 * ONE_DEMAND + TWO_DEMANDS)
+        study = aimer.study(request) if request else None
+        if study and (study := aimer.tuned(study, [dropped])) and shows(study):
+            shown.append(study)
+            failures = 0
+    return shown
+
+
+class Archivist:
+    """Each run that it keeps is tried against every rival that still lacks witnesses."""
+
+    def __init__(self, rng: Random, policy: Policy) -> None:
+        self._rng, self._policy, self._aimer = rng, policy, Aimer(rng, policy)
+        self._runs: list[tuple[Study, Plan]] = []
+        self._witnesses: dict[str, list[int]] = {name: [] for name in house_rivals(policy)}
+        self._rewrites = {name: rival for name, rival in house_rivals(policy).items() if isinstance(rival, Rewrite)}
+        self._readings = {name: rival for name, rival in house_rivals(policy).items() if isinstance(rival, Rules)}
+
+    def draw(self, steps: list[list[Study]], ordinary: int, progress: Callable[[float], None]) -> Archive:
+        stairs = [[self._keep(study) for study in shown] for shown in steps]
+        # Runs that pin a value down can serve nothing else first, and they contradict much else on the way.
+        aimed = sorted(self._rewrites, key=self._urgency)
+        for done, name in enumerate(aimed):
+            if name in self._rewrites:
+                progress(0.8 * done / len(aimed))
+                self._refute_rewrite(name, self._rewrites[name])
+        variants = near_variants(self._policy).keys()
+        for done, name in enumerate(names := list(self._readings)):
+            progress(0.8 + 0.2 * done / len(names))
+            self._refute_reading(name, _TRIES_A_VARIANT if name in variants else _TRIES_A_KEY)
+        for shape in [LARGEST, LARGEST, *(ORDINARY[index % len(ORDINARY)] for index in range(ordinary - 2))]:
+            self._runs.append(self._ordinary(shape))
+        return self._shuffled(stairs)
+
+    def _urgency(self, name: str) -> int:
+        rule, becomes = self._rewrites[name][:2]
+        if becomes is None or becomes.when == rule.when:
+            return 0
+        return 1 if len(becomes.when) < len(rule.when) else 2
+
+    def _refute_rewrite(self, name: str, rewrite: Rewrite) -> None:
+        tries, failures = _TRIES_A_CONDITION if self._urgency(name) == 2 else _TRIES_A_VALUE, 0
+        while name in self._rewrites and failures < tries:
+            failures += 1
+            request = self._aimer.request(rewrite)
+            study = self._aimer.study(request) if request else None
+            if study and (study := self._aimer.tuned(study, [rewrite])) and _fills_alike(study):
+                self._keep(study)
+                failures = 0
+
+    def _refute_reading(self, name: str, tries: int) -> None:
+        failures = 0
+        while name in self._readings and failures < tries:
+            clear = self._aimer.clear_request()
+            for _ in range(_TRIES_A_VARIANT):
+                failures += 1
+                study = self._aimer.study_if_unlike(untidy(self._rng, clear, _AIMED_UNTIDINESS), self._readings[name])
+                if study and (study := self._aimer.tuned(study, [self._readings[name]])) and _fills_alike(study):
+                    self._keep(study, self._readings)
+                    failures = 0
+                    break
+
+    def _keep(self, study: Study, *more: dict[str, Rules]) -> int:
+        """Readings of the policy's other keys cost more to try, so only the runs aimed at them are."""
+        number, plan = len(self._runs), self._rng.choice(study.optima)
+        self._runs.append((study, plan))
+        lacking: dict[str, Rival]
+        for lacking in (self._rewrites, *more):  # type: ignore[assignment]
+            for name in [name for name, rival in lacking.items() if not study.allows(plan, rival)]:
+                self._witnesses[name].append(number)
+                if len(self._witnesses[name]) == WITNESSES:
+                    del lacking[name]
+        return number
+
+    def _ordinary(self, shape: Shape) -> tuple[Study, Plan]:
+        while True:
+            with suppress(Unproved):
+                study = Study(untidy(self._rng, draw_request(self._rng, shape), ORDINARY_UNTIDINESS), self._policy)
+                if _fills_alike(study):
+                    return study, self._rng.choice(study.optima)
+
+    def _shuffled(self, stairs: list[list[int]]) -> Archive:
+        """Under names that say nothing of why each run was drawn."""
+        order = self._rng.sample(range(len(self._runs)), len(self._runs))
+        names = {number: f"run-{place:03d}" for place, number in enumerate(order, 1)}
+        runs = []
+        for number in order:
+            study, plan = self._runs[number]
+            runs.append(ArchivedRun(names[number], study.request, study.problem.rows(plan)))
+        return Archive(
+            tuple(runs),
+            {rule.name: [names[n] for n in shown] for rule, shown in zip(self._policy.rules, stairs, strict=True)},
+            {name: [names[n] for n in shown] for name, shown in self._witnesses.items() if len(shown) == WITNESSES},
+        )
+
+
+def _fills_alike(study: Study) -> bool:
+    """Whether all optima fill each type alike, as try_archive.py takes for granted."""
+    fills = [Counter[str]() for _ in study.optima]
+    for fill, plan in zip(fills, study.optima, strict=True):
+        for (demand, _), units in zip(study.problem.facts.pairs, plan, strict=True):
+            fill[demand.equipment] += units
+    return all(fill == fills[0] for fill in fills)

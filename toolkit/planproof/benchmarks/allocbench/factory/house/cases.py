@@ -1,0 +1,141 @@
+"""Draws the hidden cases of a task with house rules: small probes for each rule, and then ordinary requests."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from random import Random
+
+from planproof.benchmarks.allocbench.factory.fairness import Unfair
+from planproof.benchmarks.allocbench.factory.house.aim import Aimer
+from planproof.benchmarks.allocbench.factory.house.archive import ORDINARY_UNTIDINESS
+from planproof.benchmarks.allocbench.factory.house.certificate import first_unspared
+from planproof.benchmarks.allocbench.factory.house.levels import ORDINARY, Level
+from planproof.benchmarks.allocbench.factory.house.requests import Shape, draw_new_lots, untidy
+from planproof_allocator_verifier.api import Case, follow_up
+from planproof_core.allocbench.house.neighbours import NO_HOUSE_RULES, Rewrite, dropping, house_rivals
+from planproof_core.allocbench.language.rule import HouseRule
+from planproof_core.allocbench.policy import Policy
+from planproof_core.allocbench.request import Demand, Row, rows_of
+from planproof_core.errors import Unproved
+from planproof_optimum.api import Study
+
+_PROBE_SHAPES = (Shape(1, 1, 1, 4), Shape(1, 1, 1, 5), Shape(1, 2, 2, 4))
+_CANDIDATES = 2  # for each probe that is kept
+_STRICT_TRIES = 50
+_TRIES_A_RULE, _TRIES_A_CASE, _TRIES_A_FOLLOW_UP = 250, 60, 4
+
+
+class Examiner:
+    """No case that it draws turns on one of the `open_variants`."""
+
+    def __init__(self, rng: Random, policy: Policy, open_variants: Sequence[str]) -> None:
+        self._rng, self._policy, self._open = rng, policy, open_variants
+        self._aimer, self._rivals = Aimer(rng, policy), house_rivals(policy)
+        self._dropped = {rule.name: dropping(policy, rule) for rule in policy.rules}
+
+    def draw(self, level: Level, progress: Callable[[float], None]) -> tuple[Case, ...]:
+        cases: list[Case] = []
+        total = level.probes * len(self._policy.rules) + level.ordinary_cases
+        for rule in self._policy.rules:
+            progress(len(cases) / total)
+            cases += self._probes(rule, level.probes)
+        for index in range(level.ordinary_cases):
+            progress(len(cases) / total)
+            cases.append(self._ordinary(ORDINARY[index * len(ORDINARY) // level.ordinary_cases]))
+        return tuple(replace(case, name=f"case-{number:02d}") for number, case in enumerate(cases, 1))
+
+    def _probes(self, rule: HouseRule, count: int) -> list[Case]:
+        """Of several, those that need the fewest other rules, and then catch the most near misses."""
+        found = sorted(islice(self._candidates(rule), _CANDIDATES * count), key=lambda ranked: ranked[0])
+        if len(found) < count:
+            raise Unfair(f"Found too few probes for {rule.name}.")
+        return [replace(case, probes=rule.name) for _, case in found[:count]]
+
+    def _candidates(self, rule: HouseRule) -> Iterator[tuple[tuple[int, ...], Case]]:
+        dropped = self._dropped[rule.name]
+        amended = [self._dropped[rule.target]] if rule.target else []
+        near = [
+            rival
+            for name, rival in self._rivals.items()
+            if isinstance(rival, Rewrite) and rival.rule == rule and rival.becomes and name not in self._open
+            if set(rival.becomes.when) <= set(rule.when)
+        ]
+        others = [other for other in self._policy.rules if other.name not in (rule.name, rule.target)]
+        for attempt in range(_TRIES_A_RULE):
+            # A solver that lacks the amended rule, or every rule, should fail too. For an exception that takes a
+            # request in which the rule is lifted in one place and bites in another, which is not always found.
+            strict = rule.effect != "exceptionTo" or attempt < _STRICT_TRIES
+            request = self._aimer.request(dropped, others, _PROBE_SHAPES)
+            study = self._aimer.study(request) if request else None
+            study = study and self._aimer.tuned(study, [dropped, *amended[:strict]], near)
+            if study and (not strict or study.separates(self._rivals[NO_HOUSE_RULES])) and self._fair(study):
+                needs = self._needs(study)
+                followed = [(len(needs | self._needs(after)), case) for case, after in self._follow_ups(study)]
+                if followed:
+                    size, case = min(followed, key=lambda pair: pair[0])
+                    yield (not strict, len(needs) + size, -sum(map(study.separates, near))), case
+
+    def _ordinary(self, shape: Shape) -> Case:
+        rewrites = [rival for name in self._open if isinstance(rival := self._rivals[name], Rewrite)]
+        for _ in range(_TRIES_A_CASE):
+            tidy = self._aimer.plain_request(shape, rewrites)
+            # Each open variant that reads a request differently costs a search, and may well spoil it.
+            study = min(
+                (Study(untidy(self._rng, tidy, ORDINARY_UNTIDINESS), self._policy) for _ in range(2)), key=self._doubts
+            )
+            if self._fair(study):
+                for case, _ in self._follow_ups(study):
+                    return case
+        raise Unfair("Found no fair ordinary case.")
+
+    def _follow_ups(self, study: Study) -> Iterator[tuple[Case, Study]]:
+        """Each with new lots that tempt the phase which then locks."""
+        request, plan = study.request, study.problem.rows(self._rng.choice(study.optima))
+        for _ in range(_TRIES_A_FOLLOW_UP):
+            new_lots = draw_new_lots(self._rng, request)
+            with suppress(Unproved):
+                if tempted := self._tempted(Study(follow_up(request, plan, new_lots), self._policy), plan):
+                    phase = self._rng.choice(tempted)
+                    after = Study(follow_up(request, plan, new_lots, phase), self._policy)
+                    if self._fair(after):
+                        yield Case("", request, plan, new_lots, phase), after
+
+    def _tempted(self, unlocked: Study, plan: tuple[Row, ...]) -> list[str]:
+        """The phases that have rows in the plan, and other rows in every optimum."""
+        phases: dict[str, list[Demand]] = {}
+        for demand in unlocked.request.demands:
+            phases.setdefault(demand.phase, []).append(demand)
+        optima = list(map(unlocked.problem.rows, unlocked.optima))
+        return [
+            phase
+            for phase, demands in phases.items()
+            if (had := rows_of(plan, demands)) and all(rows_of(rows, demands) != had for rows in optima)
+        ]
+
+    def _doubts(self, study: Study) -> int:
+        return sum(not study.alike(self._rivals[name]) for name in self._open)
+
+    def _needs(self, study: Study) -> set[str]:
+        """The rules without which a solver may fail the request."""
+        return {name for name, dropped in self._dropped.items() if not study.spares(dropped)}
+
+    def _fair(self, study: Study) -> bool:
+        try:
+            served = {
+                demand.id
+                for plan in study.optima
+                for (demand, _), units in zip(study.problem.facts.pairs, plan, strict=True)
+                if units
+            }
+        except Unproved:
+            return False
+        pins = {(pin.phase, pin.equipment) for pin in study.request.pins}
+        # Whether a pin is void when house rules bar all its supplier's lots is a detail that no neighbour settles.
+        starved = any(
+            (demand.phase, demand.equipment) in pins
+            and demand.id in study.problem.by_demand
+            and demand.id not in served
+            for demand in study.request.demands
+        )
+        return not starved and first_unspared(study, self._policy, self._open) is None
