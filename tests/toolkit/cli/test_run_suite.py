@@ -8,12 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from planproof.benchmarks.allocbench.handin import unverified
+from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.cli.run import fingerprint
 from planproof.harness.folders import find_trials
 from planproof.harness.reader import read_trials
 from planproof_core.errors import NotReady
-from tests.suites import ALLOCATION, ORACLE, in_process, small_suite
+from tests.suites import ALLOCATION, ORACLE, SAMPLES, in_process, small_suite
 
 
 @pytest.fixture
@@ -51,7 +53,26 @@ def test_a_command_works_in_a_copy_of_the_workspace_and_its_submission_is_kept(r
         assert kept.extractfile("allocator/solve.py").read() == (suite.folder / ORACLE).read_bytes()
     assert json.loads((solved.folder / "verdict.json").read_text())["agent"] == "mine"
     assert (suite.folder / ALLOCATION / "workspace/README.md").exists()
-    assert "another game, agent" in run("--agent", ":", "--label", "mine", "--only", "allocbench")[1]
+    assert "another game, agent" in run("--agent", agent, "--label", "mine", "--only", "allocbench")[1]
+
+
+def test_a_submission_that_met_a_fault_in_the_verifier_is_verified_again_and_not_made_again(run, tmp_path, monkeypatch):
+    flags = "--agent", f"echo played >> {tmp_path}/plays; echo '1/0' > allocator/solve.py", "--only", "allocbench"
+    with monkeypatch.context() as patch:
+        patch.setattr("planproof.benchmarks.allocbench.verification.verify", lambda *_, **__: (1 / n for n in [0]))
+        assert run(*flags)[0] == 2
+    assert run(*flags)[0] == 0
+    graded = trials(tmp_path)["allocbench"]
+    assert ((tmp_path / "plays").read_text(), set(graded.measures.failed_rules)) == ("played\n", {"run/import"})
+    assert "The verifier failed" in graded.earlier_errors[0]
+    assert sorted(path.name for path in graded.folder.iterdir()) == ["agent.log", "submission.tar.gz", "verdict.json"]
+
+
+def test_a_stored_submission_that_waits_for_its_verdict_opens():
+    (folder,) = (SAMPLES / "unverified").iterdir()
+    agent, (file,) = unverified(folder, read_task(SAMPLES / "allocation/task").digest)
+    assert (agent.name, file.path, file.content) == ("sample", "solve.py", b"def solve(request): ...\n")
+    assert unverified(folder, "another task's digest") is None
 
 
 def test_a_command_that_wrecks_its_workspace_fails(run, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.harness import claims
-from planproof.harness.agents import AgentError, Halt, Interrupted
+from planproof.harness.agents import AgentError, Halt, Interrupted, Withheld
 from planproof.harness.errorfile import read_error
 from planproof.harness.loop import CUT_OFF, Run
 from planproof.harness.records import AgentRecord, ErroredTrial
@@ -72,6 +72,15 @@ def test_a_halt_starts_no_more_trials_and_a_rerun_plays_the_others_first(tmp_pat
         play(halting, tmp_path, 3)
     assert (halting.plays, len(list(tmp_path.iterdir()))) == (1, 1)
     assert [len(ended.earlier_errors) for ended in play(Scripted(), tmp_path, 3)] == [0, 0, 1]
+
+
+def test_a_trial_that_is_withheld_leaves_no_trace_and_loses_none(tmp_path):
+    agent = Scripted(Withheld("Spent.", RECORD), Interrupted(), Withheld("Spent.", RECORD))
+    for stop, folders in ((Withheld, 0), (Interrupted, 1), (Withheld, 1)):
+        with pytest.raises(stop):
+            play(agent, tmp_path)
+        assert len(list(tmp_path.iterdir())) == folders
+    assert play(agent, tmp_path)[0].earlier_errors == (CUT_OFF,)
 
 
 def test_a_second_run_waits_for_a_trial_that_is_being_played_and_takes_its_grade(tmp_path, monkeypatch):

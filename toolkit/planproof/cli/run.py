@@ -91,7 +91,8 @@ def run(
     )
     planned: list[PlannedTrial] = []
     for name, playing in agents.items():
-        flags = fingerprint(player, agent, model, token_limit, seed, **with_model.identity(name))
+        settings = playing.record.settings if agent else None
+        flags = fingerprint(player, agent, model, token_limit, seed, **with_model.identity(name), limits=settings)
         part = Run(venue.benchmarks[name], playing, flags)
         planned += [(part, trial) for trial in part.plan(venue.tasks[name], trials, out, seed)]
     ended = {trial.folder: earlier for part, trial in planned if (earlier := part.recall(trial))}

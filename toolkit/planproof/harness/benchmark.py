@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial
 from planproof.harness.scoring import Scoring
@@ -56,6 +56,14 @@ class PageOptions:
     seconds: float  # the limit on one search; 0 for no search
     server: str = ""  # a control address; by default, solvers run in this process
     cache: Path | None = None  # keeps searches between reports; by default it is in `folder`
+
+
+@runtime_checkable
+class RestorableSeat(Protocol):
+    """A seat whose work is kept before it is graded, so that a fault in grading does not have it played again."""
+
+    def restore(self) -> AgentRecord | None:
+        """Takes up the work that an earlier attempt finished and left ungraded, if any, and returns who did it."""
 
 
 class PageDrawer(Protocol):

@@ -10,7 +10,7 @@ from typing import Any, Generic
 
 from planproof.harness.agentlog import AGENT_LOG
 from planproof.harness.agents import Agent, AgentError, Halt, Interrupted, Withheld
-from planproof.harness.benchmark import Benchmark, ContentT, SeatT, Task, Trial
+from planproof.harness.benchmark import Benchmark, ContentT, RestorableSeat, SeatT, Task, Trial
 from planproof.harness.claims import claimed
 from planproof.harness.errorfile import ERROR, ErrorFile, read_error
 from planproof.harness.names import distinct_names, folder_name, slug
@@ -42,37 +42,48 @@ class Attempt(Generic[ContentT, SeatT]):
         last = read_error(trial.folder) if (trial.folder / ERROR).exists() else None
         self._trial = replace(trial, earlier_errors=(last.errors if last else ()) + trial.earlier_errors)
         self._earlier_retries = last.agent.retries if last else 0
+        self._played: AgentRecord | None = None  # once the agent is done, so that an error keeps its tokens and cost
 
     def begin(self) -> SeatT:
-        folder = self._trial.folder
         if self._trial.task.secret:
-            make_folder(folder)
-            folder.chmod(0o700)
-        if (earlier := len(self._trial.earlier_errors)) and (folder / AGENT_LOG).exists():
-            (folder / AGENT_LOG).replace(folder / f"attempt-{earlier}.log")
+            make_folder(self._trial.folder)
+            self._trial.folder.chmod(0o700)
         self.seat = self._benchmark.seat(self._trial, self.stopping)
         self._started = time.monotonic()
         return self.seat
 
+    def play(self, agent: Agent[SeatT]) -> GradedTrial:
+        """Takes every step. The agent does not play again if all that it lacks is its grade."""
+        seat, folder = self.begin(), self._trial.folder
+        kept = seat.restore() if isinstance(seat, RestorableSeat) else None
+        if kept and (kept.name, kept.fingerprint) == (self._agent.name, self._agent.fingerprint):
+            return self._grade(kept)
+        if (earlier := len(self._trial.earlier_errors)) and (folder / AGENT_LOG).exists():
+            (folder / AGENT_LOG).replace(folder / f"attempt-{earlier}.log")
+        return self.grade(agent.play(self.begin() if kept else seat))
+
     def grade(self, played: AgentRecord) -> GradedTrial:
-        if self.stopping.is_set():
-            raise Interrupted
-        seconds = round(time.monotonic() - self._started, 2)
-        graded = self._benchmark.grade(self.seat, replace(played, seconds=seconds, **self._carried(played)))
-        (self._trial.folder / ERROR).unlink(missing_ok=True)
-        return graded
+        return self._grade(replace(self._carried(played), seconds=round(time.monotonic() - self._started, 2)))
 
     def fail(self, error: Exception) -> ErroredTrial:
         """Leaves the trial with no score."""
-        played = error.record if isinstance(error, AgentError) else self._agent
+        agent = self._played or self._carried(error.record if isinstance(error, AgentError) else self._agent)
         cause = str(error) if isinstance(error, PlanproofError) else f"{type(error).__name__}: {error}"
         trial, benchmark = self._trial, self._benchmark
-        file = ErrorFile.of(trial, benchmark.name, benchmark.settings, replace(played, **self._carried(played)), cause)
+        file = ErrorFile.of(trial, benchmark.name, benchmark.settings, agent, cause)
         file.save(trial.folder, private=trial.task.secret)
         return file.trial(trial.folder, benchmark)
 
-    def _carried(self, played: AgentRecord) -> dict[str, Any]:
-        return {"fingerprint": self._agent.fingerprint, "retries": played.retries + self._earlier_retries}
+    def _grade(self, played: AgentRecord) -> GradedTrial:
+        if self.stopping.is_set():
+            raise Interrupted
+        self._played = played
+        graded = self._benchmark.grade(self.seat, played)
+        (self._trial.folder / ERROR).unlink(missing_ok=True)
+        return graded
+
+    def _carried(self, played: AgentRecord) -> AgentRecord:
+        return replace(played, fingerprint=self._agent.fingerprint, retries=played.retries + self._earlier_retries)
 
 
 class Run(Generic[ContentT, SeatT]):
@@ -113,23 +124,23 @@ class Run(Generic[ContentT, SeatT]):
         """As `play_all`, for this run alone."""
         return play_all([(self, trial) for trial in trials], jobs)
 
-    def attempt(self, trial: Trial[ContentT], stopping: threading.Event, halts: list[Halt]) -> EndedTrial | None:
-        """Plays the trial, unless another run is playing it or has played it meanwhile. Any Halt goes in `halts`."""
+    def attempt(self, trial: Trial[ContentT], stopping: threading.Event, halts: list[Halt]) -> EndedTrial:
+        """Plays the trial, unless another run is playing it or has played it meanwhile. A Halt goes in `halts`."""
         with claimed(trial.folder, stopping) as cut_off:
             if ended := self.recall(trial):
                 return ended
             trial = replace(trial, earlier_errors=(CUT_OFF,) * cut_off)
             attempt = Attempt(self.benchmark, trial, self._record, stopping)
             try:
-                return attempt.grade(self.agent.play(attempt.begin()))
-            except (Interrupted, BadInput, Denied):
-                raise  # the user's to mend, and the same for every trial
+                return attempt.play(self.agent)
+            except (Interrupted, Withheld, BadInput, Denied):
+                raise  # none is a fault in this one trial
             except Exception as error:
                 if stopping.is_set():
                     raise Interrupted from None
                 if isinstance(error, Halt):
                     halts.append(error)
-                return None if isinstance(error, Withheld) else attempt.fail(error)
+                return attempt.fail(error)
 
 
 PlannedTrial = tuple[Run[Any, Any], Trial[Any]]
@@ -150,7 +161,11 @@ def play_all(waiting: Sequence[PlannedTrial], jobs: int) -> Generator[tuple[Tria
     stopping, halts = threading.Event(), list[Halt]()
 
     def play(run: Run[Any, Any], trial: Trial[Any]) -> EndedTrial | None:
-        return None if halts else run.attempt(trial, stopping, halts)
+        try:
+            return None if halts else run.attempt(trial, stopping, halts)
+        except Withheld as halt:
+            halts.append(halt)
+            return None
 
     pool = ThreadPoolExecutor(jobs)
     try:

@@ -1,14 +1,13 @@
 """AllocBench as the harness sees it."""
 
-import io
-import tarfile
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from planproof.benchmarks.allocbench import handin
 from planproof.benchmarks.allocbench.catalog import ASSIGNMENTS, Assignment
 from planproof.benchmarks.allocbench.page import VerdictDrawer
 from planproof.benchmarks.allocbench.seat import WorkspaceSeat
@@ -18,11 +17,9 @@ from planproof.harness.agents import Interrupted
 from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
 from planproof.harness.records import AgentRecord, Cell, Conditions, GradedTrial, Measures, visibility_of
 from planproof.harness.scoring import Scoring
-from planproof_allocator_verifier.api import CaseVerdict, Failed, File, Verdict, submission
+from planproof_allocator_verifier.api import CaseVerdict, Verdict
 from planproof_core.errors import NotReady
-from planproof_core.files import drafted, read_record, write_text
-
-SUBMISSION = "submission.tar.gz"
+from planproof_core.files import read_record, write_text
 
 
 @dataclass(frozen=True)
@@ -70,12 +67,13 @@ class AllocBench:
 
         if self.verifier is None:
             raise NotReady("AllocBench has no verifier to grade with.")
+        task = seat.trial.task
+        handin.keep(seat.folder, task, seat.submitted, agent)
         with self._one_at_a_time:
             verdict = verdict_of(self.verifier(seat.assignment.hidden_half, seat.submitted), heed_interruption)
-        task = seat.trial.task
         played = _Played(agent, task.suite, seat.trial.earlier_errors)
-        _keep(seat.submitted, seat.folder / SUBMISSION, task.secret)
         write_text(seat.folder / FILE_NAME, dump_verdict(verdict, agent.name, **asdict(played)), private=task.secret)
+        (seat.folder / handin.RECEIPT).unlink(missing_ok=True)
         return self._graded(seat.folder, verdict, agent, played)
 
     def recall(self, folder: Path) -> GradedTrial:
@@ -117,14 +115,3 @@ class AllocBench:
             suite=played.suite,
             earlier_errors=played.earlier_errors,
         )
-
-
-def _keep(files: tuple[File, ...], path: Path, private: bool) -> None:
-    """Saves a submission packed, so that no file of the agent's can be taken for a result by a report."""
-    with suppress(Failed):
-        submission.vet(files)  # only then are its names safe to unpack
-        with drafted(path, private=private) as draft, tarfile.open(draft, "w:gz") as archive:
-            for file in files:
-                member = tarfile.TarInfo(f"{submission.FOLDER}/{file.path}")
-                member.size = len(file.content)
-                archive.addfile(member, io.BytesIO(file.content))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from planproof.benchmarks.allocbench import handin
 from planproof.benchmarks.allocbench.catalog import Assignment
 from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE
 from planproof.harness.benchmark import Task, Trial
@@ -38,6 +39,11 @@ class WorkspaceSeat:
     @property
     def folder(self) -> Path:
         return self.trial.folder
+
+    def restore(self) -> AgentRecord | None:
+        kept = handin.unverified(self.folder, self.trial.task.digest)
+        agent, self.submitted = kept or (None, ())
+        return agent
 
     @contextmanager
     def hosting(self) -> Iterator[tuple[dict[str, str], Path]]:
