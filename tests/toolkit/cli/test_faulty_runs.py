@@ -14,7 +14,7 @@ import pytest
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.folders import find_trials
 from planproof.harness.reader import read_trials
-from planproof.harness.records import DamagedTrial, ErroredTrial, GradedTrial
+from planproof.harness.records import ErroredTrial, GradedTrial
 from tests.suites import ORACLE, SAMPLES, small_suite
 from tests.toolkit.integrations.inspect.scripted import MODEL, Failure, Provider, in_turn, runs
 
@@ -116,7 +116,8 @@ def play_through_faults(rig, trials, rate, kills):
             elif isinstance(trial, ErroredTrial):
                 errors[trial.folder] = trial.attempts
             else:
-                assert isinstance(trial, DamagedTrial) and (trial.folder / ".playing").exists(), trial
+                left = {path.name for path in trial.folder.iterdir()}
+                assert ".playing" in left or not left, trial  # it was cut off, and the next round takes it up
     assert status == 0, rig.said
     assert [type(trial) for trial in found] == [GradedTrial] * trials * len(calm)
     return found

@@ -87,7 +87,7 @@ def _lost_time_in(evidence: Evidence) -> str:
         if evidence.stop or not evidence.finished:
             return "The server or its store was out of reach for a time, which may be why the agent stopped."
         if lost >= evidence.patience:
-            return f"The server or its store was out of reach for {lost:.0f} seconds, so a message may have been lost."
+            return f"The server or its store was out of reach for {lost:.1f} seconds, so a message may have been lost."
     hurried = 0 < _LOST_AT_MOST * evidence.clock_seconds < lost
     if hurried or (evidence.out_of_time and lost > _LOST_WHEN_TIME_RAN_OUT * played):
         return f"The agent lost {lost:.0f} of the game's {played:.0f} seconds in failed or waiting calls."
