@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from collections import Counter
 from dataclasses import replace
 from itertools import count
 
@@ -55,10 +56,26 @@ def test_a_seed_makes_one_suite_whether_or_not_it_is_resumed(cli, tmp_path):
     assert [(row["visibility"], row["status"]) for row in rows] == [("secret", "certified, hard")] * 2
 
 
-def test_the_count_of_games_is_shared_out_over_the_sizes(tmp_path):
-    plan = SuitePlan(tmp_path)
-    plan.add_games(SECRET, 5, [10, 14])
-    assert [draw.recipe.size for draw in plan.games] == [10, 14, 10, 14, 10]
+@pytest.mark.parametrize(
+    ("flags", "sizes", "levels"),
+    [
+        ("", {10: 20, 14: 20}, {1: 1, 2: 1, 3: 4, 4: 4}),
+        ("--games 3 --size 6 --size 8 --allocations 3 --level 1 --level 2", {6: 2, 8: 1}, {1: 2, 2: 1}),
+    ],
+)
+def test_the_counts_are_totals_that_the_sizes_and_levels_share(cli, monkeypatch, flags, sizes, levels):
+    def look(plan, jobs):
+        planned.append(plan)
+        raise KeyboardInterrupt
+
+    planned = []
+    monkeypatch.setattr(SuitePlan, "make", look)
+    cli(f"suite new --out made {flags}")
+    (plan,) = planned
+    assert Counter(draw.recipe.size for draw in plan.games) == sizes
+    assert Counter(task.level for task in plan.allocations) == levels
+    assert all(draw.recipe.hard and draw.game().secret for draw in plan.games)
+    assert len({task.salt for task in plan.allocations if task.salt.public_seed is None}) == len(plan.allocations)
 
 
 def test_a_slow_machine_proves_what_a_fast_one_does(monkeypatch):
@@ -93,6 +110,7 @@ def test_a_suite_is_never_replaced_by_another(cli, tmp_path):
         ("--games 0 --allocations 0", "at least one task"),
         ("--size 1", "size must be"),
         ("--seed ../up", "A seed is"),
+        ("--level 5", "level must be"),
         ("stray", "after --from"),
         ("--from missing.json", "neither a game file"),
         (f"--from {PUBLIC} --size 6", "--games"),

@@ -38,8 +38,10 @@ class SuitePlan:
         recipes = [draws.Recipe(Seed(seed), size, hard=True) for size in sizes]
         self.games += [draws.Draw(recipes[index % len(recipes)], index) for index in range(count)]
 
-    def add_allocations(self, seed: str, count: int) -> None:
-        self.allocations += [batch_task(seed, index, self.folder / ASSIGNMENTS.benchmark) for index in range(count)]
+    def add_allocations(self, seed: str, count: int, levels: Sequence[int]) -> None:
+        """AllocBench tasks, of each level in turn."""
+        parent = self.folder / ASSIGNMENTS.benchmark
+        self.allocations += [batch_task(seed, index, parent, levels[index % len(levels)]) for index in range(count)]
 
     def gather(self, found: Selection) -> None:
         for task, name in zip(found.games, distinct_names(found.games, slug), strict=True):
@@ -92,7 +94,7 @@ class SuitePlan:
         for draw, tried in draws.make(largest_first, self._games_folder, jobs):
             if isinstance(tried.outcome, GameFile):
                 yield draw.name
-        for task, _ in as_done(BatchTask.make, self.allocations[::-1], jobs):
+        for task, _ in as_done(BatchTask.make, sorted(self.allocations, key=lambda task: -task.level), jobs):
             yield task.name
 
     def finish(self) -> Suite:

@@ -14,6 +14,7 @@ from planproof_core.errors import BadInput
 app = typer.Typer(help="Make a suite: a fixed set of tasks of both benchmarks.", no_args_is_help=True)
 
 _GAMES, _SIZES, _ALLOCATIONS = 40, (10, 14), 10
+_LEVELS = (3, 4, 2, 3, 4, 1, 3, 4, 3, 4)  # taken in turn. Most are at the top, where strong agents differ
 
 
 @app.command()
@@ -29,6 +30,13 @@ def new(
     allocations: Annotated[
         int | None,
         typer.Option(metavar="K", min=0, max=100_000, help=f"AllocBench tasks in all. Default: {_ALLOCATIONS}."),
+    ] = None,
+    level: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="L",
+            help="Of AllocBench tasks, from 1 to 4. Repeat it to share them out. Default: all, and most at 3 and 4.",
+        ),
     ] = None,
     seed: Annotated[
         str | None,
@@ -49,6 +57,7 @@ def new(
     more_sources: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="PATH")] = None,
 ) -> None:
     """Make certified hard games and AllocBench tasks, or gather tasks that exist, and list them in suite.json."""
+    from planproof.benchmarks.allocbench.factory.draws import check_level
     from planproof.benchmarks.selection import select
     from planproof.benchmarks.suite_plan import SuitePlan
     from planproof.harness.secrecy import batch_seed, is_secret
@@ -63,7 +72,11 @@ def new(
         raise BadInput("A suite needs at least one task. Raise --games or --allocations.")
     if size and not games:
         raise BadInput("--size is for fresh games. Say how many with --games.")
-    for founders in size or ():  # refuse bad settings before anything is written
+    if level and not allocations:
+        raise BadInput("--level is for fresh AllocBench tasks. Say how many with --allocations.")
+    for each in level or ():  # refuse bad settings before anything is written
+        check_level(each)
+    for founders in size or ():
         draw_game("", "", founders)
     if seed is not None:
         is_secret(seed)
@@ -73,7 +86,7 @@ def new(
     if games or allocations:
         seed = batch_seed(seed, out)
         plan.add_games(seed, games, list(dict.fromkeys(size or _SIZES)))
-        plan.add_allocations(seed, allocations)
+        plan.add_allocations(seed, allocations, list(dict.fromkeys(level)) if level else _LEVELS)
     plan.check_folder()
     missing = plan.missing()
     if made := len(plan) - len(missing):
