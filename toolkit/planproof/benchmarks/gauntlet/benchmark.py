@@ -75,8 +75,7 @@ class Gauntlet:
         if error := decide(seat.judged(log, agent)).error:
             raise AgentError(error, agent)  # its log is not kept, so that a rerun plays it again
         provenance = Provenance(seat.trial.task.suite, seat.trial.earlier_errors)
-        saved.save_log(seat.folder, log, agent, provenance)  # first, so that it is kept even if grading finds a fault
-        result = saved.save_grade(seat.folder, seat.grade(), agent, provenance)
+        result = saved.save_trial(seat.folder, log, agent, provenance)  # graded here, so no outage can come between
         return self._graded(seat.folder, result, log.setup.instance)
 
     def recall(self, folder: Path) -> EndedTrial:

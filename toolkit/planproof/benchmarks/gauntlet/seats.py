@@ -18,12 +18,10 @@ from planproof_core.clients.grader import OpenedGame
 from planproof_core.clients.operator import PATIENCE, Operator
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.gamefile import GameFile
-from planproof_core.gauntlet.grade import Grade
 from planproof_core.gauntlet.log import Log, Settings
 from planproof_core.gauntlet.outcome import EndedBy, Reply
 from planproof_core.rpc.tls import AUTHORITY_VARIABLE, NAME_VARIABLE, authority_for
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE
-from planproof_grader.api import grade
 
 _GRACE = 10.0  # seconds that a command may go on after its game has ended
 
@@ -69,9 +67,6 @@ class GameSeat(ABC):
     def finish(self) -> Log:
         """Plays the game out on its standing orders, if it has not ended."""
 
-    @abstractmethod
-    def grade(self) -> Grade: ...
-
 
 class LocalSeat(GameSeat):
     """At a game in this process."""
@@ -86,9 +81,6 @@ class LocalSeat(GameSeat):
     def finish(self) -> Log:
         self._local.finish()
         return log_of(self._local)
-
-    def grade(self) -> Grade:
-        return grade(log_of(self._local))
 
 
 class ServedSeat(GameSeat):
@@ -121,9 +113,6 @@ class ServedSeat(GameSeat):
     def finish(self) -> Log:
         self._operator.control.finish(self._opened.game_id)
         return self._operator.control.log(self._opened.game_id)
-
-    def grade(self) -> Grade:
-        return self._operator.grader.grade(self._opened.game_id)
 
     def evidence(self) -> Evidence:
         return self._seen
