@@ -43,7 +43,7 @@ def test_a_seed_gives_one_stream_of_games_and_no_two_streams_share_a_game():
 def test_a_seed_draws_the_same_game_in_every_release():
     env = DispatchEnv(split="test")
     env.reset(seed=0)
-    assert env._batch.instance(0).digest == "1ba7a71e1b6680a3421716e5da4733a812144b05c686d40b194a5386896f9886"
+    assert env._batch.instance(0).digest == "d8cd195a7fd7e4e4fe5baa501b556f7100114abdeaa16f1b8d2ff0d64f2fc864"
 
 
 def test_games_with_one_seed_give_the_same_answers_in_any_order():
@@ -83,7 +83,7 @@ def test_a_founder_who_is_seen_cannot_be_dropped_until_the_next_week():
 
 
 def test_the_longest_episode_fits_its_record():
-    envs, over = DispatchVectorEnv(64, 2, questions_per_week=3, runway_factor=(1, 1)), np.zeros(64, bool)
+    envs, over = DispatchVectorEnv(1024, 2, questions_per_week=3, runway_factor=(1, 1)), np.zeros(1024, bool)
     masks, longest = envs.reset(seed=0)[1]["action_mask"], 0
     while not over.all():
         questions = masks[:, [action(2, 0, ASK), action(2, 1, ASK)]]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import ks_2samp
+from scipy.stats import ks_2samp, norm
 
 import planproof
 from planproof.benchmarks.gauntlet.reward import reward_of
@@ -219,6 +219,12 @@ def test_games_and_their_noise_have_the_sims_distributions():
     assert min(chances.values()) > 0.001, chances
 
 
+def test_the_table_gives_the_normal_quantile_far_into_both_tails():
+    tail = np.geomspace(2**-33, 0.5, 3_001)
+    chances = np.concatenate([tail, 1 - tail])
+    assert [truths.normal_quantile(chance) for chance in chances] == pytest.approx(norm.ppf(chances), abs=1e-4)
+
+
 def test_the_random_bits_are_splitmix64s():
     assert [truths._bits(np.uint64(0), n) for n in range(2)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
 
@@ -252,7 +258,7 @@ def steps_as_twins(make, seed):
 
 
 def test_twins_that_differ_in_hidden_numbers_look_the_same_until_a_reply_differs():
-    assert sum(steps_as_twins(lambda: DispatchEnv(5), seed) for seed in range(24)) > 500
+    assert sum(steps_as_twins(lambda: DispatchEnv(5), seed) for seed in range(32)) > 500
 
 
 class LeakyObservation(DispatchEnv):

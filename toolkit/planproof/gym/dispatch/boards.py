@@ -50,6 +50,7 @@ class Boards(NamedTuple):
     gatekeepers: Array
     reviews: Array
     mask: Array
+    askable: Array  # like the mask: the questions that can still tell something
     turns: Array
     places: Array  # by founder
     routes: Array  # by founder and place on the route: the gatekeeper
@@ -62,6 +63,7 @@ def new_boards(games: int, size: int, questions_a_week: int) -> tuple[Boards, Ar
     boards = Boards(
         **by_name(observed),
         mask=np.zeros((games, action_count(size)), np.int8),
+        askable=np.zeros((games, action_count(size)), np.int8),
         turns=np.zeros(games, _TURN),
         places=np.zeros((games, size), _PLACE),
         routes=np.zeros((games, size, size), np.int8),
@@ -79,21 +81,22 @@ def brief(boards: Boards, i: int, estimates: Array) -> None:
     for g in range(size):
         _free(boards, i, g)
     begin_week(boards, i, 0)
+    boards.askable[i] = 1
     for f in range(size):
         founder = boards.founders[i, f]
-        founder.round = math.log(estimates[f, ROUND] / TYPICAL_ROUND)
-        founder.burn = math.log(estimates[f, BURN] * size * TYPICAL_REVIEW / TYPICAL_CASH)
-        founder.cash = math.log(estimates[f, CASH] / TYPICAL_CASH)
+        founder.round = _log(estimates[f, ROUND] / TYPICAL_ROUND)
+        founder.burn = _log(estimates[f, BURN] * size * TYPICAL_REVIEW / TYPICAL_CASH)
+        founder.cash = _log(estimates[f, CASH] / TYPICAL_CASH)
         founder.round_doubt = founder.burn_doubt = founder.cash_doubt = 1
         founder.cash_week = founder.progress = boards.places[i, f].finished = 0
         turn.briefed_rounds += int(estimates[f, ROUND])
         for place in range(size):
             g = boards.routes[i, f, place]
             review = boards.reviews[i, f, g]
-            review.weeks = math.log(estimates[f, REVIEW + g] / TYPICAL_REVIEW)
+            review.weeks = _log(estimates[f, REVIEW + g] / TYPICAL_REVIEW)
             review.doubt, review.place, review.current = 1, place / size, 0
         _arrive(boards, i, f)
-    boards.game[i].briefed_round = math.log(turn.briefed_rounds / size / TYPICAL_ROUND)
+    boards.game[i].briefed_round = _log(turn.briefed_rounds / size / TYPICAL_ROUND)
 
 
 @inlined
@@ -119,10 +122,10 @@ def hear(boards: Boards, i: int, f: int, fact: int, answer: float) -> None:
     founder, size = boards.founders[i, f], boards.places.shape[1]
     allow_questions(boards, i, boards.turns[i].questions_left - 1)
     if fact == ROUND:
-        heard = math.log(answer / TYPICAL_ROUND)
+        heard = _log(answer / TYPICAL_ROUND)
         founder.round, founder.round_doubt = _pooled(founder.round, founder.round_doubt, heard, _ANSWER_DOUBT[ROUND])
     elif fact == BURN:
-        heard = math.log(answer * size * TYPICAL_REVIEW / TYPICAL_CASH)
+        heard = _log(answer * size * TYPICAL_REVIEW / TYPICAL_CASH)
         founder.burn, founder.burn_doubt = _pooled(founder.burn, founder.burn_doubt, heard, _ANSWER_DOUBT[BURN])
     elif fact == CASH:
         # Cash falls in a straight line, so a mean of dollars is the cash at the same mean of their weeks.
@@ -130,9 +133,9 @@ def hear(boards: Boards, i: int, f: int, fact: int, answer: float) -> None:
         known_spread, heard_spread = known * founder.cash_doubt, heard * _ANSWER_DOUBT[CASH]
         cash, spread = _pooled(known, known_spread, heard, heard_spread)
         founder.cash_week = _pooled(founder.cash_week, known_spread, _now(boards, i), heard_spread)[0]
-        founder.cash, founder.cash_doubt = math.log(cash), spread / cash
+        founder.cash, founder.cash_doubt = _log(cash), spread / cash
     else:
-        review, heard = boards.reviews[i, f, fact - REVIEW], math.log(answer / TYPICAL_REVIEW)
+        review, heard = boards.reviews[i, f, fact - REVIEW], _log(answer / TYPICAL_REVIEW)
         review.weeks, review.doubt = _pooled(review.weeks, review.doubt, heard, _ANSWER_DOUBT[REVIEW])
 
 
@@ -157,7 +160,8 @@ def finish_review(boards: Boards, i: int, g: int, weeks: int) -> bool:
     f, size = boards.reviewing[i, g], boards.places.shape[1]
     place, review = boards.places[i, f], boards.reviews[i, f, g]
     _free(boards, i, g)
-    review.weeks, review.doubt, review.current = math.log(weeks / TYPICAL_REVIEW), 0, 0
+    review.weeks, review.doubt, review.current = _log(weeks / TYPICAL_REVIEW), 0, 0
+    boards.askable[i, _action(size, f, ASK + REVIEW + g)] = 0
     place.finished += 1
     boards.founders[i, f].progress = place.finished / size
     if place.standing == IN_REVIEW and place.finished < size:
@@ -168,14 +172,15 @@ def finish_review(boards: Boards, i: int, g: int, weeks: int) -> bool:
 @inlined
 def close(boards: Boards, i: int, f: int, round_size: float) -> None:
     founder = boards.founders[i, f]
-    founder.round, founder.round_doubt = math.log(round_size / TYPICAL_ROUND), 0
+    founder.round, founder.round_doubt = _log(round_size / TYPICAL_ROUND), 0
     end(boards, i, f, CLOSED)
 
 
 @inlined
 def end(boards: Boards, i: int, f: int, standing: int) -> None:
     """A review that has started runs on, and keeps its gatekeeper busy."""
-    place = boards.places[i, f]
+    place, size = boards.places[i, f], boards.places.shape[1]
+    boards.askable[i, _action(size, f, SEE) : _action(size, f + 1, SEE)] = 0
     if place.standing == WAITING:
         boards.reviews[i, f, place.gatekeeper].current = 0
     _stand(boards, i, f, standing)
@@ -202,19 +207,21 @@ def find_decision(boards: Boards, i: int) -> bool:
 def offer(boards: Boards, i: int) -> None:
     """Write the mask. Idling is always in it, so that a policy has something to choose after the last step too."""
     size, turn, mask = boards.places.shape[1], boards.turns[i], boards.mask[i]
-    mask[:] = 0
+    askable, may_ask = boards.askable[i], np.int8(turn.questions_left > 0)
+    for action in range(len(mask)):
+        mask[action] = askable[action] & may_ask
     mask[IDLE] = 1
     for f in range(size):
-        place, row = boards.places[i, f], 1 + f * (ASK + REVIEW + size)
-        if place.standing > IN_REVIEW:
-            continue
-        mask[row + SEE] = (place.standing == WAITING) & (place.gatekeeper == turn.deciding)
-        # A drop in the same week would undo the choice to see this founder.
-        mask[row + DROP] = (place.standing == WAITING) | (place.since < turn.week)
-        if turn.questions_left:
-            mask[row + ASK + ROUND] = mask[row + ASK + BURN] = mask[row + ASK + CASH] = 1
-            for g in range(size):
-                mask[row + ASK + REVIEW + g] = boards.reviews[i, f, g].doubt > 0
+        place = boards.places[i, f]
+        waiting = place.standing == WAITING
+        mask[_action(size, f, SEE)] = waiting & (place.gatekeeper == turn.deciding)
+        # A drop in the week that a review starts would undo the choice to see this founder.
+        mask[_action(size, f, DROP)] = waiting | ((place.standing == IN_REVIEW) & (place.since < turn.week))
+
+
+@inlined
+def _action(size: int, f: int, column: int) -> int:
+    return 1 + f * (ASK + REVIEW + size) + column
 
 
 @inlined
@@ -222,6 +229,12 @@ def _pooled(known: float, known_spread: float, heard: float, heard_spread: float
     """The precision-weighted mean of two estimates, and its standard deviation."""
     gain = known_spread**2 / (known_spread**2 + heard_spread**2)
     return known + gain * (heard - known), heard_spread * math.sqrt(gain)
+
+
+@inlined
+def _log(ratio: float) -> float:
+    """In single precision, which is all that an observation keeps and is quicker."""
+    return math.log(np.float32(ratio))
 
 
 @inlined

@@ -40,6 +40,7 @@ _BOUNDS = {
     "reviews": {"weeks": _LOG, "doubt": _SHARE, "place": _SHARE, "current": _SHARE},
 }
 COLUMNS = {key: tuple(columns) for key, columns in _BOUNDS.items()}  # of each observed array's last axis
+_ROWS = {key: np.dtype([(name, np.float32) for name in names]) for key, names in COLUMNS.items()}
 
 
 def rows(size: int) -> dict[str, tuple[int, ...]]:
@@ -65,6 +66,4 @@ def observation_space(size: int) -> Any:
 
 def by_name(observation: Arrays) -> Arrays:
     """The same memory with named columns, as in `by_name(observation)["founders"]["round"]`. A batch works too."""
-    return {
-        key: observation[key].view([(name, np.float32) for name in names])[..., 0] for key, names in COLUMNS.items()
-    }
+    return {key: observation[key].view(row)[..., 0] for key, row in _ROWS.items()}

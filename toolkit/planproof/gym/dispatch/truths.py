@@ -6,6 +6,7 @@ the order of questions still changes no answer.
 """
 
 import math
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,15 @@ from planproof.gym.dispatch.layout import BURN, CASH, REVIEW, ROUND, Array
 from planproof_core.gauntlet.generator import BURN_SHARE, REVIEW_WEEKS, ROUND_MEDIAN, ROUND_SIGMA
 from planproof_core.gauntlet.terms import ANSWER_SIGMA, BRIEFING_SIGMA
 
-_BRIEFING_SIGMAS = tuple(BRIEFING_SIGMA[fact] for fact in FACTS)
-_ANSWER_SIGMAS = tuple(ANSWER_SIGMA[fact] for fact in FACTS)
+_SIGMAS = np.array([[sigmas[fact] for fact in FACTS] for sigmas in (BRIEFING_SIGMA, ANSWER_SIGMA)])
 _MOST_DOLLARS = 2.0**53
 # What a random number is for. Estimate n of a fact, of which the briefing is the first, is _ESTIMATE + n.
 _TRUTH, _ROUTE, _RUNWAY, _ESTIMATE = range(4)
+
+# Chances from 2**-33 to a half, spaced evenly in their bits as float32, so that they crowd together in the tail.
+_FIRST_KNOT, _KNOT_STEP = int(np.float32(2**-33).view(np.int32)), 2**17
+_KNOTS = (_FIRST_KNOT + _KNOT_STEP * np.arange(32 * 64 + 2, dtype=np.int32)).view(np.float32)
+_QUANTILES = np.array([NormalDist().inv_cdf(chance) for chance in _KNOTS.tolist()], np.float32)
 
 _KEYS = np.dtype([("stream", np.uint64), ("episodes", np.uint64), ("game", np.uint64)])
 
@@ -86,7 +91,7 @@ def answer(truths: Truths, i: int, f: int, fact: int, week: int) -> float:
 @inlined
 def estimate(key: Any, noise: float, f: int, fact: int, times_asked: Any, truth: int) -> float:
     """The briefing's estimate if `times_asked` is 0, and otherwise that answer. It is rounded as the chat rounds it."""
-    sigma = (_ANSWER_SIGMAS if times_asked else _BRIEFING_SIGMAS)[min(fact, REVIEW)]
+    sigma = _SIGMAS[min(times_asked, 1), min(fact, REVIEW)]
     noisy = truth * math.exp(sigma * noise * _normal(key, _ESTIMATE + times_asked, f, fact))
     if fact >= REVIEW:
         return float(max(1.0, np.rint(noisy * 100)) / 100)
@@ -103,19 +108,19 @@ def _bits(key: Any, position: Any) -> Any:
 
 
 @inlined
-def _two_uniforms(key: Any, purpose: int, f: int, item: int) -> tuple[float, float]:
-    """Each is strictly between 0 and 1. A founder and an item take a byte each of the position."""
-    bits = _bits(key, purpose << 16 | f << 8 | item)
-    return (float(np.uint32(bits >> np.uint64(32))) + 0.5) / 2**32, (float(np.uint32(bits)) + 0.5) / 2**32
-
-
-@inlined
 def _uniform(key: Any, purpose: int, f: int, item: int, low: float, high: float) -> float:
-    return low + (high - low) * _two_uniforms(key, purpose, f, item)[0]
+    """Strictly between low and high. A founder and an item take a byte each of the position."""
+    return low + (high - low) * (float(np.uint32(_bits(key, purpose << 16 | f << 8 | item))) + 0.5) / 2**32
 
 
 @inlined
 def _normal(key: Any, purpose: int, f: int, item: int) -> float:
-    """By Box and Muller's method. Single precision is much quicker, and leaves seven good digits."""
-    radius, angle = _two_uniforms(key, purpose, f, item)
-    return math.sqrt(-2 * math.log(np.float32(radius))) * math.cos(np.float32(2 * math.pi * angle))
+    return normal_quantile(_uniform(key, purpose, f, item, 0, 1))
+
+
+@inlined
+def normal_quantile(chance: float) -> float:
+    """The standard normal's, to within 0.0001. A table is much quicker than a logarithm or a rejection."""
+    knot, past = divmod(int(np.float32(min(chance, 1 - chance)).view(np.int32)) - _FIRST_KNOT, _KNOT_STEP)
+    below, above = _QUANTILES[knot], _QUANTILES[knot + 1]
+    return math.copysign(below + (above - below) * past / _KNOT_STEP, chance - 0.5)
