@@ -13,10 +13,21 @@ if TYPE_CHECKING:
     from planproof.benchmarks.gauntlet.local_game import LocalGame, open_game
     from planproof.benchmarks.gauntlet.result import Result
     from planproof.client import connect
+    from planproof.integrations.trl import TrlEnvironment
     from planproof_core.errors import PlanproofError
     from planproof_core.gauntlet.outcome import Reply
 
-__all__ = ["Episode", "LocalGame", "PlanproofError", "Reply", "Result", "__version__", "connect", "open_game"]
+__all__ = [
+    "Episode",
+    "LocalGame",
+    "PlanproofError",
+    "Reply",
+    "Result",
+    "TrlEnvironment",
+    "__version__",
+    "connect",
+    "open_game",
+]
 
 _HOMES = {
     "Episode": "planproof.benchmarks.gauntlet.episode",
@@ -24,6 +35,7 @@ _HOMES = {
     "PlanproofError": "planproof_core.errors",
     "Reply": "planproof_core.gauntlet.outcome",
     "Result": "planproof.benchmarks.gauntlet.result",
+    "TrlEnvironment": "planproof.integrations.trl",
     "connect": "planproof.client",
     "open_game": "planproof.benchmarks.gauntlet.local_game",
 }

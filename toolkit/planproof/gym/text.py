@@ -7,6 +7,7 @@ from gymnasium.spaces import Text
 
 from planproof.benchmarks.gauntlet.exchange import message_of
 from planproof.gym.stream import StreamEnv
+from planproof.gym.text_space import SharedText
 from planproof_core.gauntlet import limits
 
 _LONGEST_REPLY = 2**20
@@ -18,7 +19,7 @@ class TextEnv(StreamEnv[str, str]):
     def __init__(self, size: int = 6, **settings: Any) -> None:
         super().__init__(size, **settings)
         self.action_space = Text(limits.MESSAGE_CHARACTERS, min_length=0, charset=string.printable)
-        self.observation_space = Text(_LONGEST_REPLY, charset=string.printable)
+        self.observation_space = SharedText(_LONGEST_REPLY, charset=string.printable)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
         self._open(seed, options)
