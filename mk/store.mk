@@ -10,5 +10,6 @@ bench-load: $(READY) ## 5,000 live 14x14 games against two bare gRPC hops and on
 bench-stall: $(READY) ## Turns while the same process proves and plans, against turns while it is idle
 	$(BIN)/python perf/stall.py
 
-test-faults: $(READY) ## 200 games while replicas and PostgreSQL are killed, restarted and rolled (SEED=N)
-	SEED=$(SEED) $(BIN)/python -m pytest -q -s -m long tests/services/sim/test_faults.py
+# The tmpfs disks are mounted in a namespace of the test's own, so none outlives it.
+test-faults: $(READY) ## Games through crashes, full disks, partitions and failovers (FAULTS=50 SEED=1; needs root)
+	FAULTS=$(FAULTS) SEED=$(SEED) unshare --mount $(BIN)/python -m pytest -q -s -m long tests/services/sim/test_faults.py

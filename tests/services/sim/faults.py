@@ -1,27 +1,33 @@
-"""Games played through two chats and two sims on PostgreSQL, while each of those is killed, restarted and rolled.
+"""Games played through two chats, two sims and a PostgreSQL pair, while each of those fails in turn.
 
 The seed fixes the games, the messages and the order of the faults. Which calls a fault catches is left to chance.
 """
 
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
 
+import pytest
+
+from planproof import connect
 from planproof.benchmarks.gauntlet.local_game import log_of, open_game
 from planproof_chat.wording import word
 from planproof_core.clients.chat import RemoteChat
 from planproof_core.clients.control import RemoteControl
-from planproof_core.gauntlet.log import Setup
+from planproof_core.clients.play import RemotePlay
+from planproof_core.errors import TimedOut, Unavailable
+from planproof_core.gauntlet.log import Message, Settings, Setup
 from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import game_id_of, new_token
 from planproof_grader.api import grade
 from tests.playing import random_messages
+from tests.services.sim.postgres_pair import Pair, postgres_pair
 from tests.services.sim.replicas import CONTROL_TOKEN, Replica, spread_over
 
 TASKS = ("gauntlet-6x6-s6003", "gauntlet-8x8-s8013", "gauntlet-10x10-s10007", "gauntlet-14x14-s14001")
@@ -92,19 +98,28 @@ class CountingPeer(Peer):
 
 @dataclass
 class Deployment:
-    postgres: object
+    postgres: Pair
     sims: list
     chats: list
+    resumed_in: dict = field(default_factory=lambda: defaultdict(list))  # seconds, for each kind of failover
 
 
 @contextmanager
-def deployment(postgres, planner_address):
+def deployment(planner_address, own_disks=False):
     with ExitStack() as stack:
-        flags = ("--database", postgres.new_database(), "--database-wait", PATIENCE, "--connection-age", 2)
+        postgres = stack.enter_context(postgres_pair(own_disks))
+        flags = ("--database", postgres.url, "--database-wait", PATIENCE, "--connection-age", 2)
         # The second keeps so few games that it rebuilds most from the log.
         sims = [stack.enter_context(Replica("sim", *flags, "--cached-games", kept)) for kept in (1_000, 4)]
         flags = ("--sim", spread_over(sims, "sim"), "--planner", planner_address, "--connection-age", 2)
         yield Deployment(postgres, sims, [stack.enter_context(Replica("chat", *flags)) for _ in range(2)])
+
+
+def _new_game(running):
+    """The token of a game that is played for a fault's own ends."""
+    with Peer(spread_over(running.sims, "sim control"), CONTROL_TOKEN, patience=PATIENCE) as peer:
+        RemoteControl(peer).create(Setup(public_task(TASKS[0]).instance, Settings()), token := new_token())
+    return token
 
 
 def _kill(replicas):
@@ -121,16 +136,60 @@ def _restart(replica):
     replica.start()
 
 
-def _restart_postgres(postgres, crash):
-    postgres.stop(crash)
-    postgres.start()
+def _restart_postgres(pair, crash):
+    pair.primary.stop(crash)
+    pair.primary.start()
+
+
+def _partition(running, lose):
+    """It lasts until it has stopped something on its way to or from the primary, and a little longer."""
+    link = running.postgres.links[running.postgres.primary]
+    link.cut()
+    assert link.holding.wait(PATIENCE)
+    time.sleep(0.1)
+    link.mend(lose)
+
+
+def _fill_disk(running, random):
+    """It lasts until the sim has refused a turn for want of room."""
+    token = _new_game(running)
+    with (
+        Peer(running.sims[0].addresses["sim"], patience=PATIENCE) as patient,
+        Peer(patient.address, patience=0) as peer,
+    ):
+        RemotePlay(patient).view(token)
+        with running.postgres.disk_full(), pytest.raises((Unavailable, TimedOut)):
+            for _ in range(300):
+                RemotePlay(peer).take(token, Message(random.randbytes(50_000).hex(), (), "No.", new_token()), None)
+
+
+def _fail_over(running, silently):
+    """`silently`, the old primary's address takes connections and never answers, until play has resumed."""
+    token, old_link = _new_game(running), running.postgres.links[running.postgres.primary]
+    began = time.monotonic()
+    if silently:
+        old_link.cut()
+    running.postgres.fail_over()
+    with connect(spread_over(running.chats, "chat"), token, patience=PATIENCE) as chat:
+        assert [chat.send("@chat step").outcome.week for _ in range(4)] == [1, 2, 3, 4]
+    running.resumed_in["a silent failover" if silently else "a failover"].append(time.monotonic() - began)
+    old_link.mend(lose=silently)
 
 
 def _steps(fault, running, random):
     """What makes up a fault. Messages are under way at the start of each step."""
+    in_database = {
+        "restart PostgreSQL": partial(_restart_postgres, running.postgres, crash=False),
+        "crash PostgreSQL": partial(_restart_postgres, running.postgres, crash=True),
+        "fill the disk": partial(_fill_disk, running, random),
+        "partition": partial(_partition, running, lose=False),
+        "partition with loss": partial(_partition, running, lose=True),
+        "failover": partial(_fail_over, running, silently=False),
+        "silent failover": partial(_fail_over, running, silently=True),
+    }
+    if fault in in_database:
+        return [in_database[fault]]
     action, _, victim = fault.rpartition(" ")
-    if victim == "PostgreSQL":
-        return [partial(_restart_postgres, running.postgres, crash=action == "crash")]
     replicas = running.sims if victim == "sim" else running.chats
     return {
         "kill a": [partial(_kill, [random.choice(replicas)])],
@@ -140,15 +199,17 @@ def _steps(fault, running, random):
     }[action]
 
 
-FAULTS = (
-    *(f"{action} {who}" for action in ("kill a", "kill every", "restart a", "roll every") for who in ("sim", "chat")),
-    "restart PostgreSQL",
-    "crash PostgreSQL",
-)
+# How many of each there are in a round of fifty. A silent failover takes ten times as long as the others.
+ROUND = {
+    **{f"{action} {who}": 4 for action in ("kill a", "kill every") for who in ("sim", "chat")},
+    **{f"{action} {who}": 3 for action in ("restart a", "roll every") for who in ("sim", "chat")},
+    "restart PostgreSQL": 3, "crash PostgreSQL": 4, "fill the disk": 4, "partition": 3, "partition with loss": 4,
+    "failover": 3, "silent failover": 1,
+}
 
 
 def play_through_faults(running, seed, games, messages, faults):
-    """Asserts that nothing was lost, repeated or changed. Gives a sentence about what happened."""
+    """Asserts that nothing was lost, repeated or changed. Gives the counts of what happened."""
     random = Random(seed)
     scripts = [undisturbed(1_000 * seed + number, messages) for number in range(games)]
     steps = [step for fault in random.sample(faults, len(faults)) for step in _steps(fault, running, random)]
@@ -173,7 +234,7 @@ def play_through_faults(running, seed, games, messages, faults):
             for text in racing_messages(raced.setup.instance, replica is running.chats[0]):
                 request_id = f"{replica.addresses['chat']}-{len(sent)}"
                 sent[request_id] = chat.send(text, request_id).text
-                if calm.wait(0.1):
+                if calm.wait(0.2):
                     break
             return sent
 
@@ -182,7 +243,6 @@ def play_through_faults(running, seed, games, messages, faults):
         threads = stack.enter_context(ThreadPoolExecutor(PLAYERS + 2))
         racers = [threads.submit(race, replica) for replica in running.chats]
         players = [threads.submit(play, script) for script in scripts]
-        started = time.monotonic()
         try:
             for step in steps:
                 traffic.flow(random)
@@ -198,12 +258,9 @@ def play_through_faults(running, seed, games, messages, faults):
             assert grade(log).npv == script.npv
         acknowledged = [racer.result() for racer in racers]
         check_one_valid_log(control, raced.token, acknowledged)
-    kinds = ", ".join(f"{fault} ×{count}" for fault, count in sorted(Counter(faults).items()))
-    return (
-        f"Seed {seed}: {games} games, {turns:,} turns and {sum(map(len, acknowledged)):,} racing turns through "
-        f"{len(faults)} faults in {time.monotonic() - started:.0f} s ({kinds}). "
-        f"Clients sent {CountingPeer.resent:,} calls again. Every transcript and grade equals the undisturbed one."
-    )
+        assert len(list(control.prune(0, abandoned=True))) > games  # which keeps the small disks from filling
+    racing = sum(map(len, acknowledged))
+    return Counter({"games": games, "turns": turns, "racing turns": racing, "calls sent again": CountingPeer.resent})
 
 
 def racing_messages(instance, first, count=4_000):

@@ -26,9 +26,11 @@ def programs():
 
 
 class Postgres:
-    def __init__(self):
+    """As a context manager it is a new, running server. Otherwise `create` or `follow` gives it its data."""
+
+    def __init__(self, folder=None):
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="planproof-postgres-"))
+        self.folder = Path(folder or tempfile.mkdtemp(prefix="planproof-postgres-"))
         self.process = None
         self._in_use = 0
         self._as = {"cwd": self.folder}
@@ -38,17 +40,20 @@ class Postgres:
             self._as |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             for path in (self.folder, self.folder / "password"):
                 os.chown(path, nobody.pw_uid, nobody.pw_gid)
-        flags = [
-            "-U",
-            "planproof",
-            "--pwfile=password",
-            "--auth=scram-sha-256",
-            "--no-sync",
-            "--no-locale",
-            "-E",
-            "UTF8",
-        ]
-        subprocess.run([programs() / "initdb", "-D", "data", *flags], check=True, stdout=subprocess.DEVNULL, **self._as)
+
+    def create(self, *flags):
+        account = ["-U", "planproof", "--pwfile=password", "--auth=scram-sha-256"]
+        self._run("initdb", *account, "--no-locale", "-E", "UTF8", *flags)
+
+    def follow(self, primary):
+        """Throw this server's data away, and start it as a standby of `primary`."""
+        shutil.rmtree(self.folder / "data", ignore_errors=True)
+        self._run("pg_basebackup", "-d", primary.url(), "--checkpoint=fast", "--write-recovery-conf", "--no-manifest")
+        self.start()
+
+    def _run(self, program, *flags):
+        command = [programs() / program, "-D", "data", "--no-sync", *flags]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._as)
 
     def url(self, name="postgres"):
         return f"postgresql://planproof:{PASSWORD}@127.0.0.1:{self.port}/{name}"
@@ -82,7 +87,7 @@ class Postgres:
                 psycopg.connect(self.url()).close()
                 return
             except psycopg.OperationalError:
-                time.sleep(0.05)
+                time.sleep(0.02)
         raise RuntimeError("PostgreSQL did not start:\n" + (self.folder / "log").read_text()[-2000:])
 
     def stop(self, crash=False):
@@ -91,6 +96,7 @@ class Postgres:
         self.process.wait()
 
     def __enter__(self):
+        self.create()
         self.start()
         return self
 

@@ -1,18 +1,32 @@
 """One service as a process that keeps its ports from start to start."""
 
 import json
+import multiprocessing
 import os
 import re
 import socket
-import subprocess
 import sys
 import tempfile
 from contextlib import suppress
 from random import SystemRandom
 
+from planproof.cli import main
+
 CONTROL_TOKEN = "a-control-token-for-replicas"
 
 _handed_out = set()
+# What a sim and a chat import. They are imported once, and each replica is forked from the process that did it.
+_PRELOADED = [
+    "pytest",
+    "typer.main",
+    "planproof.cli.serve",
+    "planproof.deployment.process",
+    "planproof_chat.server",
+    "planproof_sim.api",
+    "planproof_sim.postgres",
+    "planproof_sim.server",
+    __name__,
+]
 
 
 def free_port():
@@ -29,23 +43,39 @@ def spread_over(replicas, port_name):
     return "ipv4:" + ",".join(replica.addresses[port_name] for replica in replicas)
 
 
+def _serve(arguments, env, stdout, stderr_path):
+    os.environ.update(env)
+    os.dup2(stdout.fileno(), 1)
+    os.dup2(os.open(stderr_path, os.O_WRONLY | os.O_APPEND), 2)
+    sys.argv = ["planproof", *arguments]
+    main()
+
+
 class Replica:
     def __init__(self, *arguments, env=None):
         ports = ["--port", free_port(), "--control-port", free_port()]
-        self._command = [sys.executable, "-m", "planproof", "serve", *map(str, [*arguments, *ports])]
+        self._arguments = ["serve", *map(str, [*arguments, *ports])]
         self._env = os.environ | {"PLANPROOF_CONTROL_TOKEN": CONTROL_TOKEN} | (env or {})
-        self._stderr = tempfile.TemporaryFile("a+")  # noqa: SIM115
+        self._stderr = tempfile.NamedTemporaryFile("a+")  # noqa: SIM115
         self.process = None
 
     def launch(self):
-        self.process = subprocess.Popen(
-            self._command, stdout=subprocess.PIPE, stderr=self._stderr, text=True, env=self._env
-        )
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(_PRELOADED)
+        self._stdout, stdout = context.Pipe(duplex=False)
+        with stdout:
+            self.process = context.Process(target=_serve, args=(self._arguments, self._env, stdout, self._stderr.name))
+            self.process.start()
 
     def wait_until_up(self):
-        with self.process.stdout as stdout:
+        with self._stdout, open(self._stdout.fileno(), closefd=False) as stdout:
             self.addresses = dict(re.findall(r"(\w[\w ]*) at ([0-9.:]+)", stdout.readline().partition(":")[2]))
         assert self.addresses, self.stderr()
+
+    def wait(self):
+        """Its exit status, once it has ended."""
+        self.process.join()
+        return self.process.exitcode
 
     def start(self):
         self.launch()
@@ -54,11 +84,11 @@ class Replica:
 
     def stop(self):
         self.process.terminate()
-        assert self.process.wait() == 0, self.stderr()
+        assert self.wait() == 0, self.stderr()
 
     def kill(self):
         self.process.kill()
-        self.process.wait()
+        self.wait()
 
     def stderr(self):
         self._stderr.seek(0)

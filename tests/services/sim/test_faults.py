@@ -1,5 +1,9 @@
 import os
+import time
+from collections import Counter
 from contextlib import ExitStack
+from random import Random
+from statistics import median
 
 import pytest
 
@@ -7,26 +11,40 @@ from planproof import connect
 from planproof.deployment.process import ServeOptions, serving
 from planproof_core.clients.operator import Operator
 from planproof_core.rpc.tokens import game_id_of
-from tests.services.sim.faults import FAULTS, check_one_valid_log, deployment, play_through_faults, racing_messages
+from tests.services.sim.faults import ROUND, check_one_valid_log, deployment, play_through_faults, racing_messages
 from tests.services.sim.places import served
 from tests.services.sim.test_store import together
 
 
 @pytest.fixture
-def replicas(postgres):
-    with serving("planner", ServeOptions("", port=0)) as planner, deployment(postgres, planner["planner"]) as running:
-        yield running
+def planner_address():
+    with serving("planner", ServeOptions("", port=0)) as addresses:
+        yield addresses["planner"]
 
 
-def test_a_few_faults_change_no_transcript(replicas):
-    faults = ["kill a sim", "kill a chat", "restart a sim", "crash PostgreSQL"]
-    play_through_faults(replicas, seed=1, games=16, messages=20, faults=faults)
+def test_a_few_faults_and_a_failover_change_no_transcript(planner_address):
+    faults = ["kill a sim", "kill a chat", "restart a sim", "crash PostgreSQL", "partition with loss", "failover"]
+    with deployment(planner_address) as running:
+        play_through_faults(running, seed=1, games=16, messages=20, faults=faults)
 
 
 @pytest.mark.long
-def test_sixty_faults_change_none_of_two_hundred_transcripts(replicas):
-    seed = int(os.environ.get("SEED") or 1)
-    print("\n" + play_through_faults(replicas, seed, games=200, messages=60, faults=6 * FAULTS))
+def test_many_faults_change_no_transcript(planner_address):
+    """In rounds, each with new games, so that no game grows long enough for its replays to take most of the time."""
+    seed, count = int(os.environ.get("SEED") or 1), int(os.environ.get("FAULTS") or 50)
+    random, one_round = Random(seed), list(Counter(ROUND).elements())
+    met, totals, began = Counter(), Counter(), time.monotonic()
+    with deployment(planner_address, own_disks=True) as running:
+        while (left := count - met.total()) > 0:
+            faults = random.sample(one_round, min(left, len(one_round)))
+            totals += play_through_faults(running, random.randrange(10**6), games=40, messages=40, faults=faults)
+            met.update(faults)
+            print(f"{met.total():,} faults in {time.monotonic() - began:.0f} s", flush=True)
+    print(f"Seed {seed}: " + ", ".join(f"{fault} ×{times}" for fault, times in sorted(met.items())))
+    print(", ".join(f"{number:,} {what}" for what, number in totals.items()))
+    for kind, seconds in running.resumed_in.items():
+        print(f"After {kind} play resumed in {median(seconds):.1f} s, and {max(seconds):.1f} s at most (target: 10 s).")
+    print("Every transcript and grade equals the undisturbed one.")
 
 
 def test_two_clients_racing_through_two_replicas_leave_one_valid_log(place, setup):

@@ -108,7 +108,7 @@ def test_sigterm_lets_a_turn_under_way_finish(postgres):
             wait_for(lambda: not is_healthy(server.addresses["chat"], seconds=1))
             blocker.rollback()
             assert reply.result().outcome.week == 1
-        assert server.process.wait() == 0
+        assert server.wait() == 0
 
 
 def test_a_game_over_its_rate_is_refused_at_once_and_a_patient_client_loses_nothing(tmp_path):

@@ -75,9 +75,10 @@ def test_a_later_migration_runs_once_and_a_failed_one_leaves_nothing(postgres, m
         assert old.append("g", turn(0), b"")
 
 
-def test_commits_are_durable_even_where_the_database_says_otherwise(postgres):
+@pytest.mark.parametrize("setting", ["off", "local"])
+def test_commits_are_durable_even_where_the_database_says_otherwise(postgres, setting):
     place = PostgresPlace(postgres)
-    place.execute(f"ALTER DATABASE {place.url.rpartition('/')[2]} SET synchronous_commit = off")
+    place.execute(f"ALTER DATABASE {place.url.rpartition('/')[2]} SET synchronous_commit = {setting}")
     with place.open() as store:
         assert store._read("SELECT current_setting('synchronous_commit')", ()) == [("on",)]
 
