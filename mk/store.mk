@@ -1,5 +1,5 @@
-BENCHES += bench-startup bench-load bench-stall
-.PHONY: bench-startup bench-load bench-stall test-faults
+BENCHES += bench-startup bench-load bench-stall bench-isolation
+.PHONY: bench-startup bench-load bench-stall bench-isolation test-faults
 
 bench-startup: $(READY) ## `planproof chat`, --version and --help against a bare gRPC client, in CPU time
 	$(BIN)/python perf/startup.py
@@ -9,6 +9,9 @@ bench-load: $(READY) ## 5,000 live 14x14 games against two bare gRPC hops and on
 
 bench-stall: $(READY) ## Turns while the same process proves and plans, against turns while it is idle
 	$(BIN)/python perf/stall.py
+
+bench-isolation: $(READY) ## 100 ordinary games beside five kinds of misbehaving client, against the same games alone
+	$(BIN)/python perf/isolation.py
 
 # The tmpfs disks are mounted in a namespace of the test's own, so none outlives it.
 test-faults: $(READY) ## Games through crashes, full disks, partitions and failovers (FAULTS=50 SEED=1; needs root)

@@ -33,7 +33,7 @@ SIZE = 14
 FEW = 500  # games, for the first reading of memory
 SLICE = 1_000  # calls
 WEEK = 5  # messages
-TARGET = 0.5
+TARGET = 0.8
 TOKEN = new_token()
 Call = Callable[[], object]
 
@@ -132,7 +132,7 @@ def run(folder: Path, count: int, weeks: int, clients: int, database: str | None
             print(f"  memory    sim {sim_mb:.0f} MB, chat {chat_mb:.0f} MB", flush=True)
         assert sum(game.turns for game in control.summaries()) == count + sent
         if not database:
-            size = sum(path.stat().st_size for path in folder.glob("games.sqlite*"))
+            size = sum(path.stat().st_size for path in folder.glob("games.sqlite*") if "reserve" not in path.name)
             print(f"  store     {size / 1e6:.0f} MB for {count:,} games and {count + sent:,} turns")
     return turns.rate / floor.rate
 

@@ -203,8 +203,13 @@ def _steps(fault, running, random):
 ROUND = {
     **{f"{action} {who}": 4 for action in ("kill a", "kill every") for who in ("sim", "chat")},
     **{f"{action} {who}": 3 for action in ("restart a", "roll every") for who in ("sim", "chat")},
-    "restart PostgreSQL": 3, "crash PostgreSQL": 4, "fill the disk": 4, "partition": 3, "partition with loss": 4,
-    "failover": 3, "silent failover": 1,
+    "restart PostgreSQL": 3,
+    "crash PostgreSQL": 4,
+    "fill the disk": 4,
+    "partition": 3,
+    "partition with loss": 4,
+    "failover": 3,
+    "silent failover": 1,
 }
 
 
