@@ -39,12 +39,14 @@ class Peer:
     `patience` is how many seconds a call goes on retrying errors that are marked retryable.
     """
 
+    _options: tuple[tuple[str, object], ...] = _OPTIONS
+
     def __init__(self, address: str, control_token: str = "", *, patience: float = 3.0) -> None:
         self.address = address
         self._metadata = bearer(control_token) if control_token else None
         self._patience = patience
         self.outages = 0  # attempts that found the server, or its store, out of reach
-        self.channel = open_channel(address, list(_OPTIONS))
+        self.channel = open_channel(address, list(self._options))
 
     def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
         """`method` belongs to a stub made on `channel`, and `seconds` is each attempt's deadline."""
@@ -105,6 +107,8 @@ class Relay(Peer):
     It rides out a replica's restart, but hands a refusal straight back: a worker that waited could serve nobody else.
     For the same reason only `most_calls` (None: any number) may be under way.
     """
+
+    _options = (*_OPTIONS, ("grpc.enable_retries", 0))  # it retries for itself, and gRPC's layer slows every call
 
     def __init__(self, address: str, *, patience: float = 3.0, most_calls: int | None = None) -> None:
         super().__init__(address, patience=patience)

@@ -8,13 +8,14 @@ A dataclass matches a message when their fields have the same names. Within that
     A | B | C              a message that holds one oneof, whose members' types are called A, B and C
 
 The first use of a pair checks that both sides have the same fields, so a contract cannot drift from its dataclass.
+It then compiles one expression for each direction, as `dataclasses` does for `__init__`: a turn converts hundreds of
+fields, and a call for each was a third of its time. Only our own field names go into that source.
 """
 
 import typing
 from collections.abc import Callable
 from enum import Enum
 from functools import cache
-from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, TypeVar
 
@@ -26,6 +27,7 @@ from planproof_core.errors import BadInput
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 _Convert = Callable[[Any], Any]
+_AS_IT_IS = "{}"
 
 
 def encode(value: object, message_type: type[M]) -> M:
@@ -54,55 +56,59 @@ def _converters(cls: Any, descriptor: Descriptor) -> tuple[_Convert, _Convert]:
         raise TypeError(
             f"{cls.__name__} and {descriptor.full_name} differ in {set(names) ^ {*descriptor.fields_by_name}}"
         )
-    fields = [_field(hints[name], descriptor.fields_by_name[name]) for name in names]
-    writers = [(name, write) for name, (write, _) in zip(names, fields, strict=True)]
-    readers = [read for _, read in fields]
-
-    def write(value: Any) -> dict[str, Any]:
-        return {name: convert(getattr(value, name)) if convert else getattr(value, name) for name, convert in writers}
-
-    return write, lambda message: cls(*[read(message) for read in readers])
+    scope: dict[str, Any] = {"cls": cls}
+    fields = {name: _field(hints[name], descriptor.fields_by_name[name], scope) for name in names}
+    written = ", ".join(f"{name!r}: {write}" for name, (write, _) in fields.items())
+    read = ", ".join(read for _, read in fields.values())
+    return eval(f"lambda value: {{{written}}}", scope), eval(f"lambda message: cls({read})", scope)
 
 
-def _field(hint: Any, field: FieldDescriptor) -> tuple[_Convert | None, _Convert]:
-    """How to convert the attribute (None: as it is), and how to read the field from its message."""
-    name, get = field.name, attrgetter(field.name)
+def _field(hint: Any, field: FieldDescriptor, scope: dict[str, Any]) -> tuple[str, str]:
+    """The expressions that write the field from `value` and read it from `message`."""
+    attribute, member = f"value.{field.name}", f"message.{field.name}"
     options = typing.get_args(hint)
     if field.is_repeated:
-        if (pair := _value(options[0], field)) is None:
-            return None, lambda message: tuple(get(message)[:])
-        write_item, read_item = pair
-        return (lambda items: list(map(write_item, items))), lambda message: tuple(map(read_item, get(message)[:]))
+        write, read = _templates(options[0], field, scope)
+        if write == _AS_IT_IS:
+            return attribute, f"tuple({member}[:])"
+        return (
+            f"[{write.format('item')} for item in {attribute}]",
+            f"tuple([{read.format('item')} for item in {member}[:]])",
+        )
     if NoneType in options:
         (present,) = (option for option in options if option is not NoneType)
-        write, read = _value(present, field) or (_same, _same)
+        write, read = _templates(present, field, scope)
         return (
-            lambda value: None if value is None else write(value),
-            lambda message: read(get(message)) if message.HasField(name) else None,
+            f"None if {attribute} is None else {write.format(attribute)}",
+            f"{read.format(member)} if message.HasField({field.name!r}) else None",
         )
-    if (pair := _value(hint, field)) is None:
-        return None, get
-    write, read = pair
-    return write, lambda message: read(get(message))
+    write, read = _templates(hint, field, scope)
+    return write.format(attribute), read.format(member)
 
 
-def _value(hint: Any, field: FieldDescriptor) -> tuple[_Convert, _Convert] | None:
+def _templates(hint: Any, field: FieldDescriptor, scope: dict[str, Any]) -> tuple[str, str]:
+    """How to write and read one value, which stands for the braces. The names that they use are added to `scope`."""
+    write, read = f"write_{field.name}", f"read_{field.name}"
     if field.message_type is not None:
-        return _converters(hint, field.message_type)
+        scope[write], scope[read] = _converters(hint, field.message_type)
+        return f"{write}({{}})", f"{read}({{}})"
     if field.enum_type is None:
-        return None
+        return _AS_IT_IS, _AS_IT_IS
     assert issubclass(hint, Enum)
     prefix = field.enum_type.values[0].name.removesuffix("UNSPECIFIED")
     numbers = {member.name: field.enum_type.values_by_name[prefix + member.name].number for member in hint}
-    members: dict[int, Enum] = {number: hint[name] for name, number in numbers.items()}
+    scope[write] = numbers
+    scope[read] = _EnumMembers(field.full_name, {number: hint[name] for name, number in numbers.items()})
+    return f"{write}[{{}}._name_]", f"{read}[{{}}]"
 
-    def read(number: int) -> Enum:
-        try:
-            return members[number]
-        except KeyError:
-            raise BadInput(f"{field.full_name} is unset or unknown.") from None
 
-    return lambda member: numbers[member._name_], read
+class _EnumMembers(dict[int, Enum]):
+    def __init__(self, field_name: str, by_number: dict[int, Enum]) -> None:
+        super().__init__(by_number)
+        self._field_name = field_name
+
+    def __missing__(self, _: int) -> Enum:
+        raise BadInput(f"{self._field_name} is unset or unknown.")
 
 
 def _oneof(classes: tuple[Any, ...], descriptor: Descriptor) -> tuple[_Convert, _Convert]:
@@ -125,7 +131,3 @@ def _oneof(classes: tuple[Any, ...], descriptor: Descriptor) -> tuple[_Convert, 
         return readers[name](getattr(message, name))
 
     return write, read
-
-
-def _same(value: Any) -> Any:
-    return value

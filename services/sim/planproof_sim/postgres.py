@@ -19,14 +19,14 @@ except ImportError:
 
 _MIGRATION_LOCK = 0x504C5046  # "PLPF"
 _POOL_SECONDS = 2.0  # that a call waits for a connection
-_ANSWER_SECONDS = 6.0  # for a statement and its commit: just over the database's own limit for the statement
+_ANSWER_SECONDS = 4.5  # for a statement and its commit: just over the database's own limit for the statement
 _DEFAULTS = {"application_name": "planproof", "client_encoding": "UTF8", "connect_timeout": "5"}
 # A standby is passed over, and a host that vanishes without closing its sockets is given up within seconds.
 PRIMARY = {"target_session_attrs": "read-write"}
 _LIVENESS = {"connect_timeout": "2", "tcp_user_timeout": "3000", "keepalives_idle": "1", "keepalives_interval": "1"}
 # With `off` a commit is not yet on disk, and with `local` not yet on a synchronous standby.
 _SESSION = """
-    SELECT set_config('statement_timeout', '5s', false),
+    SELECT set_config('statement_timeout', '4s', false),
         CASE WHEN current_setting('synchronous_commit') IN ('off', 'local')
             THEN set_config('synchronous_commit', 'on', false) END"""
 _PROBE = "UPDATE planproof_store SET version = version"
@@ -97,6 +97,8 @@ class _ImpatientConnection(psycopg.Connection[Any]):
     That is a frozen server, a proxy in front of a lost one, or a commit that waits for a standby that is gone.
     """
 
+    made_at = 0.0  # on the monotonic clock
+
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         try:
             return super().wait(gen, interval, timeout or _ANSWER_SECONDS)
@@ -113,6 +115,7 @@ class PostgresStore(SqlStore):
         self._database = Database(url, PRIMARY | _LIVENESS)
         with self._database.connected(wait_seconds) as connection:
             _migrate(connection)
+        self._drained_at = 0.0
         self._pool = ConnectionPool(
             connection_class=_ImpatientConnection,
             kwargs={"autocommit": True, "cursor_factory": psycopg.RawCursor, **self._database.settings},
@@ -152,16 +155,16 @@ class PostgresStore(SqlStore):
             raise Unavailable(f"The store cannot be read ({self._cause(error)}).") from None
 
     def _execute(self, statement: str, values: Sequence[object]) -> psycopg.Cursor[Any]:
-        connection, demoted = self._pool.getconn(), False
+        connection = self._pool.getconn()
         try:
             return connection.execute(_dialect(statement), values, binary=True)
-        except psycopg.errors.ReadOnlySqlTransaction:
-            demoted = True
+        except psycopg.errors.ReadOnlySqlTransaction:  # its server is no longer the primary
+            connection.close()
             raise
         finally:
-            if (
-                demoted or connection.closed
-            ):  # after a restart or a failover all are useless, and each would cost a call
+            # After a restart or a failover all are useless, and each would cost a call. The first to fail renews them.
+            if connection.closed and connection.made_at >= self._drained_at:
+                self._drained_at = time.monotonic()
                 self._pool.drain()
             self._pool.putconn(connection)
 
@@ -201,7 +204,8 @@ def _is_misread(given: dict[str, Any]) -> bool:
     return "@" in host + name or bool(port.strip("0123456789,"))
 
 
-def _configure(connection: psycopg.Connection[Any]) -> None:
+def _configure(connection: _ImpatientConnection) -> None:
+    connection.made_at = time.monotonic()
     connection.execute(_SESSION)
 
 

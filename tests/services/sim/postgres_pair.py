@@ -14,7 +14,7 @@ from tests.services.sim.postgres_server import PASSWORD, Postgres
 DISK = "192m"
 _SETTINGS = """
 synchronous_standby_names = '*'
-wal_retrieve_retry_interval = 20ms
+wal_retrieve_retry_interval = 100ms
 wal_keep_size = 16MB
 min_wal_size = 4MB
 max_wal_size = 16MB
@@ -58,7 +58,7 @@ def postgres_pair(own_disks=False):
     """With `own_disks` each server has a small tmpfs, which only root may mount."""
     with ExitStack() as stack:
         primary, standby = (Postgres(stack.enter_context(_folder(own_disks))) for _ in range(2))
-        primary.create("--wal-segsize=1")
+        primary.create("--wal-segsize=1", "--auth=trust")
         with (primary.folder / "data/postgresql.conf").open("a") as settings:
             settings.write(_SETTINGS)
         primary.start()

@@ -42,8 +42,8 @@ class Postgres:
                 os.chown(path, nobody.pw_uid, nobody.pw_gid)
 
     def create(self, *flags):
-        account = ["-U", "planproof", "--pwfile=password", "--auth=scram-sha-256"]
-        self._run("initdb", *account, "--no-locale", "-E", "UTF8", *flags)
+        account = ["-U", "planproof", "--pwfile=password", *(flags or ["--auth=scram-sha-256"])]
+        self._run("initdb", *account, "--no-locale", "-E", "UTF8")
 
     def follow(self, primary):
         """Throw this server's data away, and start it as a standby of `primary`."""

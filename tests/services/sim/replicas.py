@@ -1,4 +1,4 @@
-"""One service as a process that keeps its ports from start to start."""
+"""One service as a process that keeps its ports from start to start. It is forked from one that has warmed up."""
 
 import json
 import multiprocessing
@@ -15,18 +15,6 @@ from planproof.cli import main
 CONTROL_TOKEN = "a-control-token-for-replicas"
 
 _handed_out = set()
-# What a sim and a chat import. They are imported once, and each replica is forked from the process that did it.
-_PRELOADED = [
-    "pytest",
-    "typer.main",
-    "planproof.cli.serve",
-    "planproof.deployment.process",
-    "planproof_chat.server",
-    "planproof_sim.api",
-    "planproof_sim.postgres",
-    "planproof_sim.server",
-    __name__,
-]
 
 
 def free_port():
@@ -61,7 +49,7 @@ class Replica:
 
     def launch(self):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(_PRELOADED)
+        context.set_forkserver_preload(["tests.services.sim.warmed_up"])
         self._stdout, stdout = context.Pipe(duplex=False)
         with stdout:
             self.process = context.Process(target=_serve, args=(self._arguments, self._env, stdout, self._stderr.name))

@@ -37,7 +37,7 @@ def test_many_faults_change_no_transcript(planner_address):
     with deployment(planner_address, own_disks=True) as running:
         while (left := count - met.total()) > 0:
             faults = random.sample(one_round, min(left, len(one_round)))
-            totals += play_through_faults(running, random.randrange(10**6), games=40, messages=40, faults=faults)
+            totals += play_through_faults(running, random.randrange(10**6), games=20, messages=40, faults=faults)
             met.update(faults)
             print(f"{met.total():,} faults in {time.monotonic() - began:.0f} s", flush=True)
     print(f"Seed {seed}: " + ", ".join(f"{fault} ×{times}" for fault, times in sorted(met.items())))

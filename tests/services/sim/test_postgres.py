@@ -103,7 +103,7 @@ def test_a_database_that_is_down_is_a_retryable_error_and_is_waited_for_at_the_s
 
 
 def test_a_write_that_waits_on_a_lock_gives_up_in_time_for_its_caller(postgres, monkeypatch):
-    monkeypatch.setattr(store_module, "_SESSION", store_module._SESSION.replace("5s", "200ms"))
+    monkeypatch.setattr(store_module, "_SESSION", store_module._SESSION.replace("4s", "200ms"))
     place = PostgresPlace(postgres)
     with place.open() as store, psycopg.connect(place.url) as blocker:
         add_game(store)

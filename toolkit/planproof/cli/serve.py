@@ -1,5 +1,6 @@
 """`planproof serve`."""
 
+import gc
 import logging
 import math
 import os
@@ -22,6 +23,8 @@ _TOKEN_FILE = "control-token"
 _CALLS_CONTROL = ("grader", "allocator_verifier")  # alone, these need the token itself and not just its hash
 # At Python's 5 ms, a turn would wait that long for a solver or a long message at each change of thread.
 _SWITCH_SECONDS = 0.0005
+# Every turn replaces a cached game. At Python's defaults, collections would walk all the games every few seconds.
+_COLLECTION_THRESHOLDS = 10_000, 20, 50
 _RESERVE_SHARE = 1.5  # of the largest game: deleting one may write all its pages and those of its indexes
 _DAY = 86_400  # seconds
 
@@ -157,6 +160,8 @@ def serve(
     # Until the servers are up there is nothing to drain. A container's first process ignores an unhandled signal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with serving(service, options) as addresses:
+        gc.freeze()  # the modules stay for good, so no collection need walk them again
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)
         signals: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe to use from a signal's handler
         for signal_number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(signal_number, lambda number, _: signals.put(number))
