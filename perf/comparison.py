@@ -1,7 +1,7 @@
 """How well `compare` and the score's interval keep their promises, in seeded simulations on real scores.
 
 scores.json holds what the built-in players scored on each game of a default suite, with several seeds.
-`perf/players.py suite` writes it. A simulated run draws its tasks from those games, with replacement.
+`suite_scores.py` writes it. A simulated run draws its tasks from those games, with replacement.
 """
 
 import argparse

@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
 
-    print("| Player | Size | Passed | Rate (95% interval) | Median score | Of the optimum | CPU seconds (mean, most) |")
+    print("| Player | Size | Passed | Rate (95% interval) | Gap closed | Of the optimum | CPU seconds (mean, most) |")
     print("|---|---|---|---|---|---|---|", flush=True)
     if options.table == "expert":
         for size in options.sizes:

@@ -77,7 +77,7 @@ def measure_reports(files: list[GameFile], trials: int, seconds: float, jobs: in
         for number in range(trials):
             play(files[number % len(files)], number).save(runs / str(number), f"agent-{number // len(files) % 4}")
         for attempt in ("first report", "from the cache") if seconds else ("no search",):
-            cost = report_cost(runs, "--out", out, "--seconds", seconds, "--jobs", jobs)
+            cost = report_cost(runs, "--out", out, "--seconds", seconds, "--jobs", jobs, "--no-references")
             print(f"{trials} trials, {attempt}: {cost}", flush=True)
         print(f"On disk: {sum(path.stat().st_size for path in out.rglob('*')) / 1e6:.0f} MB", flush=True)
 

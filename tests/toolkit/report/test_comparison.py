@@ -1,12 +1,14 @@
 import json
+import shutil
 
 import pytest
 
+from planproof.benchmarks.registry import BENCHMARKS
 from planproof.report.comparison import Source, compare
 from planproof_core.errors import BadInput
 from tests.toolkit.report.marks import ERROR, TORN, Marks, play
 from tests.toolkit.report.test_harbor import harbor_trial
-from tests.toolkit.report.trials import BLUNDER, OPTIMAL, SAMPLES, save
+from tests.toolkit.report.trials import BLUNDER, OPTIMAL, SAMPLES, VERDICT, save
 
 BASE = [0.5, 0.7, 0.6, 0.4, 0.65, 0.55, 0.45, 0.6, 0.7, 0.5]
 NOISE = [0.02, -0.03, 0.04, -0.02, 0.0, 0.03, -0.04, 0.01, -0.01, 0.0]
@@ -104,6 +106,15 @@ def test_an_agent_that_shares_no_task_with_the_other_side_is_not_in_the_way(old,
 def test_folders_with_no_task_in_common_are_refused(old, tmp_path):
     with pytest.raises(BadInput, match=r"no task in common.*same suite"):
         compared(old, play(tmp_path / "new", "new", [[]] * 10 + [0.5]))
+
+
+def test_a_candidate_does_not_pass_the_gate_by_skipping_a_benchmark(old, tmp_path):
+    new = play(tmp_path / "new", "new", ahead(6))
+    shutil.copy(VERDICT, old)
+    sources = [Source("baseline", old), Source("candidate", new)]
+    found = compare(*sources, [Marks(), *BENCHMARKS], margin=50)
+    assert (found.matchups[0].within_margin, found.uncompared, found.passed) == (True, ["allocbench"], False)
+    assert compare(*sources[::-1], [Marks(), *BENCHMARKS], margin=50).passed
 
 
 def test_the_command_answers_in_words_or_json_and_its_gate_exits_1(tmp_path, small_game, planproof_cli):

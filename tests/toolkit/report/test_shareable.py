@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from planproof.benchmarks.allocbench.verdictfile import dump_verdict, read_verdict
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.benchmarks.gauntlet.folder import save_log, save_trial
 from planproof.benchmarks.gauntlet.result import Provenance
@@ -13,11 +14,16 @@ from planproof.harness.amounts import short_dollars
 from planproof.harness.errorfile import ERROR_FORMAT, ErrorFile
 from planproof.report import shareable
 from planproof.report.site import build_shareable_report
+from planproof_core.allocbench.language.rule import parse_rules
 from planproof_core.errors import Conflict
-from planproof_core.files import write_json
+from planproof_core.files import write_json, write_text
 from tests.toolkit.report.trials import AGENT, OPTIMAL, VERDICT, played, report, save
 
 SUITE = "5e" * 32
+HOUSE_RULES = [
+    {"when": {"supplierIs": "sup-kestrel", "firstPhase": True}, "effect": "surcharge", "dollars": 4_321},
+    {"when": {"regionIs": "central"}, "effect": "rowCharge", "dollars": 8_765},
+]
 SETTINGS = {
     "temperature": 0.7,
     "effort": "high",
@@ -43,7 +49,11 @@ def runs(tmp_path_factory):
         ERROR_FORMAT, "hush-game", game.instance.digest, "secret", asdict(log.setup.settings), agent, "hush", 1
     )
     write_json(runs / "error/error.json", asdict(error))
-    write_json(runs / "verdict/verdict.json", json.loads(VERDICT.read_text()) | {"visibility": "secret"})
+    verdict, label = read_verdict(VERDICT.parent)
+    policy = replace(verdict.policy, rules=parse_rules(HOUSE_RULES, "the test"))
+    cases = tuple(replace(case, probes=rule.name) for case, rule in zip(verdict.cases, policy.rules, strict=True))
+    verdict = replace(verdict, public=False, level=3, policy=policy, cases=cases)
+    write_text(runs / "verdict/verdict.json", dump_verdict(verdict, label))
     return runs
 
 
@@ -58,16 +68,26 @@ def secrets(runs):
     dollars = {number for founder in game.founders for number in (founder.round, founder.burn, founder.cash)}
     dollars |= {trial[key] for trial in trials for key in ("npv", "optimum", "bar", "best_fixed")}
     dollars |= {lost for trial in trials for lost in trial["losses"].values() if lost}
+    dollars |= {rule["dollars"] for rule in HOUSE_RULES}
     words = {form for sum in dollars for form in (str(abs(sum)), f"{abs(sum):,}", short_dollars(abs(sum)))}
     words |= {"hush", game.digest[:8], game.noise_seed, *game.founder_index, *game.gatekeepers, "@chat"}
     words |= {verdict["task"], verdict["digest"][:8], *rules_in(verdict["policy"]), *verdict["explained_by"]}
     words |= {word for case in verdict["cases"] for word in (case["rule"], case["name"], *case["explained_by"])}
+    words |= {rule["words"] for rule in verdict["rules"]}
     return words, {Fraction(trial["npv"], trial["optimum"]) for trial in trials}
 
 
 def rules_in(policy):
     """Its keys and its words, at every depth, but for those that a report has other uses for."""
-    return set(re.findall(r'"([^"]+)"', json.dumps(policy))) - {"cost", "fill", "format", "kind"}
+    return set(re.findall(r'"([^"]+)"', json.dumps(policy))) - {
+        "cost",
+        "fill",
+        "name",
+        "when",
+        "effect",
+        "rules",
+        "dollars",
+    }
 
 
 def leaks(folder, secrets):

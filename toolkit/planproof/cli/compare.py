@@ -59,6 +59,7 @@ def _lines(found: Comparison) -> Iterator[str]:
         yield f"Not compared, since the two share none of its tasks: {listed(found.uncompared)}."
     if found.margin is not None:
         yield from (_gate(matchup, found.margin) for matchup in found.matchups)
+        yield from (f"Gate failed on {name}: the candidate played none of its tasks." for name in found.skipped)
 
 
 def _verdict(matchup: Matchup) -> str:

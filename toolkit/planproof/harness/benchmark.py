@@ -46,6 +46,7 @@ class TrialPage:
     details: Mapping[str, Any] = field(default_factory=dict)  # more keys for report.json and trials.csv
     columns: Mapping[str, Any] = field(default_factory=dict)  # for trials.csv alone
     flaws: Sequence[str] = ()  # in the trial's files, which leave its grade standing
+    losses: Mapping[str, int] = field(default_factory=dict)  # as Scoring.losses, to spare it reading the trial again
 
 
 @dataclass(frozen=True)

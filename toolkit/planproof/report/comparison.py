@@ -70,11 +70,14 @@ class Comparison:
     margin: float | None
     matchups: list[Matchup]
     uncompared: list[str]  # the benchmarks on which the two sides share no task
+    skipped: list[str]  # those of them that the baseline played, on which nothing is shown of the candidate
     unscored: dict[str, list[ErroredTrial | DamagedTrial]]  # by role
 
     @property
     def passed(self) -> bool | None:
-        return None if self.margin is None else all(matchup.within_margin for matchup in self.matchups)
+        if self.margin is None:
+            return None
+        return not self.skipped and all(matchup.within_margin for matchup in self.matchups)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -113,7 +116,8 @@ def compare(
             "can be compared. Give both runs the same suite or games, as in `planproof run SUITE --out DIR`."
         )
     unscored = {baseline.role: _unscored(olds, old_entries), candidate.role: _unscored(news, new_entries)}
-    return Comparison(margin, matchups, uncompared, unscored)
+    skipped = sorted({entry.entrant.conditions.benchmark for entry in old_entries}.intersection(uncompared))
+    return Comparison(margin, matchups, uncompared, skipped, unscored)
 
 
 def cause_of(trial: ErroredTrial | DamagedTrial) -> str:

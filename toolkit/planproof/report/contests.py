@@ -16,7 +16,7 @@ class Placing:
     """One agent in a contest."""
 
     label: str
-    traits: list[str]  # its settings, and the conditions in which the contest's agents differ
+    traits: list[str]  # its settings, and whatever else the contest's agents differ in
     row: LeaderboardRow
 
     @property
@@ -97,7 +97,7 @@ def _contest(benchmark: AnyBenchmark, unranked: Sequence[Entry]) -> Contest:
 
 def _traits(entrant: Entrant, field: Sequence[Entrant]) -> list[str]:
     differing = unlike(entrant, field)
-    return [*entrant.spelt_settings, *(phrase for phrase in entrant.conditions.phrases if phrase in differing)]
+    return [trait for trait in entrant.traits if trait in differing or trait in entrant.spelt_settings]
 
 
 def _rank(row: LeaderboardRow) -> tuple[object, ...]:

@@ -133,6 +133,7 @@ def _shared_columns(trial: EndedTrial, written_last: Path) -> dict[str, Any]:
         **(_condition_columns(trial.conditions) if trial.conditions else {}),
         "task": trial.task,
         "folder": str(trial.folder),
+        "suite": trial.suite,
         "agent": agent.name,
         "agent_settings": json.dumps(agent.settings, sort_keys=True) if agent.settings else "",
         "finished_at": datetime.fromtimestamp(written_last.stat().st_mtime, UTC) if written_last.exists() else None,

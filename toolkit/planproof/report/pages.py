@@ -1,7 +1,6 @@
 """The HTML pages. Each is one file that needs no other, and may run no script but its own."""
 
 from base64 import b64encode
-from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -12,7 +11,6 @@ from markupsafe import Markup
 from planproof.harness.amounts import short_dollars
 from planproof.harness.benchmark import TrialPage
 from planproof.harness.records import GradedTrial
-from planproof.harness.scoring import Scoring
 from planproof.report import charts, sentences
 from planproof.report.entries import entrant_of
 from planproof.report.leaderboard import task_score
@@ -28,9 +26,9 @@ def index_page(summary: Summary) -> str:
     return _templates(_OURS).get_template("index.html").render(summary=summary, labels=labels)
 
 
-def trial_page(trial: GradedTrial, page: TrialPage, scoring: Scoring, losses: Mapping[str, int]) -> str:
+def trial_page(trial: GradedTrial, page: TrialPage) -> str:
     template = _templates(page.template.parent).get_template(page.template.name)
-    return template.render(page.context, trial=trial, scoring=scoring, losses=losses, flaws=page.flaws)
+    return template.render(page.context, trial=trial, losses=page.losses, flaws=page.flaws)
 
 
 @cache

@@ -17,7 +17,8 @@ from planproof.report.entries import UNKNOWN_TASK, Entrant, Entry
 # Given to all its digits, a ratio of two dollar values can be turned back into both by continued fractions.
 _DECIMALS = 4
 _NAMED_BY_DEFAULT = ("command", "submission")  # with no label, such an agent's name is its command line or its folder
-_PLAIN_NAME = re.compile(r"[\w.+-]{1,40}|[\w.()+]{1,16}( [\w.()+]{1,16}){1,5}")
+_WORD = r"(?:[A-Za-z.()+]{1,16}|\w[\w.+-]{0,5})"  # or a short version: not a flag, a path or a key
+_PLAIN_NAME = re.compile(rf"[\w.+-]{{1,40}}|{_WORD}(?: {_WORD}){{1,5}}")
 _PLAIN_VALUE = re.compile(r"[\w.+-]{0,24}")
 _PRIVATE_KEY = re.compile(r"key|token|secret|password|auth|header|prompt|message|env", re.IGNORECASE)
 _NOWHERE = Path()

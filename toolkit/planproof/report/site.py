@@ -41,7 +41,7 @@ def build_report(
     read = read_trials(found, benchmarks)
     drawn: list[ListedTrial | ErroredTrial | DamagedTrial] = []
     with ExitStack() as stack:
-        drawers = {each.name: (each, stack.enter_context(each.pages(options, stopping))) for each in benchmarks}
+        drawers = {each.name: stack.enter_context(each.pages(options, stopping)) for each in benchmarks}
         site.claim(private=any(_is_secret(trial) for trial in read))
         pool = ThreadPoolExecutor(jobs)
         stack.callback(pool.shutdown, cancel_futures=True)
@@ -49,15 +49,11 @@ def build_report(
         for each in pool.map(partial(_draw, drawers=drawers, site=site), found, read):
             drawn.append(each)
             progress(len(drawn), len(found))
-        listed = [each for each in drawn if isinstance(each, ListedTrial)]
-        sections = {
-            name: Section(
-                benchmark, [each for each in listed if each.trial.conditions.benchmark == name], drawer.finish()
-            )
-            for name, (benchmark, drawer) in drawers.items()
-        }
+        sections = {each.name: Section(each, [], drawers[each.name].finish()) for each in benchmarks}
+    for listed in (each for each in drawn if isinstance(each, ListedTrial)):
+        sections[listed.trial.conditions.benchmark].trials.append(listed)
     trials = [each.trial if isinstance(each, ListedTrial) else each for each in drawn]
-    losses = {id(each.trial): each.losses for each in listed}
+    losses = {id(each.trial): each.losses for each in drawn if isinstance(each, ListedTrial)}
     entries = _measured(trials, benchmarks, lambda trial: losses[id(trial)], references)
     harbor_jobs = sorted({folder.path.parent for folder in found if folder.harbor})
     summary = Summary(
@@ -88,21 +84,17 @@ def build_shareable_report(
 
 
 def _draw(
-    found: TrialFolder,
-    trial: EndedTrial | DamagedTrial,
-    drawers: Mapping[str, tuple[AnyBenchmark, PageDrawer]],
-    site: OutFolder,
+    found: TrialFolder, trial: EndedTrial | DamagedTrial, drawers: Mapping[str, PageDrawer], site: OutFolder
 ) -> ListedTrial | ErroredTrial | DamagedTrial:
     if not isinstance(trial, GradedTrial):
         return trial
-    benchmark, drawer = drawers[trial.conditions.benchmark]
     try:
-        page, losses = drawer.draw(trial), benchmark.scoring.losses(trial)
+        page = drawers[trial.conditions.benchmark].draw(trial)
     except BadInput as error:
         return DamagedTrial(trial.folder, str(error))
-    site.write(page_of(found), pages.trial_page(trial, page, benchmark.scoring, losses))
+    site.write(page_of(found), pages.trial_page(trial, page))
     cells = {**trial.cells, **page.cells}
-    return ListedTrial(trial, page_of(found), cells, page.details, page.columns, page.flaws, losses)
+    return ListedTrial(trial, page_of(found), cells, page.details, page.columns, page.flaws, page.losses)
 
 
 def _measured(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from planproof.benchmarks.gauntlet.folder import read_log
 from planproof.benchmarks.gauntlet.replay import losses
-from planproof.harness.records import GradedTrial
+from planproof.harness.records import GradedTrial, visibility_of
 from planproof.harness.scoring import Allowance, ByTask, Scoring
 from planproof.harness.suite import suite_of
 from planproof.harness.workers import as_done
@@ -27,7 +27,7 @@ CACHE_VARIABLE = "PLANPROOF_CACHE"
 
 @dataclass(frozen=True)
 class _Kept:
-    """The expert's score on one game. It holds no dollar value, and so tells nothing of a secret game."""
+    """The expert's score on one game."""
 
     format: str
     score: float
@@ -43,9 +43,10 @@ class GauntletScoring(Scoring):
             allowance.progress(0, total)
             for done, (_, (digest, score)) in enumerate(as_done(_play, waiting, allowance.jobs), 1):
                 expert[digest] = score
+                secret = games[digest].conditions.visibility == visibility_of(True)
                 for path in files[digest]:
                     with suppress(PlanproofError):  # with nowhere to keep it, it is played again next time
-                        write_json(path, asdict(_Kept(FORMAT, score)))
+                        write_json(path, asdict(_Kept(FORMAT, score)), private=secret)
                 allowance.progress(done, total)
         fixed = {digest: share(t.details["best_fixed"], t.details["optimum"]) for digest, t in games.items()}
         return {FIXED: fixed, EXPERT: expert}

@@ -10,6 +10,7 @@ from pathlib import Path
 from planproof.benchmarks.gauntlet.folder import TRANSCRIPT, read_log, read_replies
 from planproof.benchmarks.gauntlet.replay.content import replay_of
 from planproof.benchmarks.gauntlet.replay.history import history_of, optimal_history
+from planproof.benchmarks.gauntlet.replay.losses import TERMS, losses_of
 from planproof.benchmarks.gauntlet.replay.regret import Regret, best_by_week
 from planproof.benchmarks.gauntlet.replay.searches import Searches, SolveFrom
 from planproof.harness.amounts import short_dollars
@@ -62,7 +63,7 @@ class ReplayDrawer:
         self._drawn.append((trial.digest, regret.unproved_weeks))
         return TrialPage(
             _TEMPLATE,
-            context={"result": result, "regret": regret, "replay": replay},
+            context={"result": result, "regret": regret, "replay": replay, "loss_terms": TERMS},
             cells={
                 "Worst week": _worst_week(regret),
                 "Questions": Cell.of(result["questions"]),
@@ -83,6 +84,7 @@ class ReplayDrawer:
                 "finished_at": datetime.fromtimestamp(turns[-1].at_ms / 1000, UTC),
             },
             flaws=flaws,
+            losses=losses_of(instance, history.ends, setup.proof),
         )
 
     def finish(self) -> list[str]:
