@@ -1,10 +1,8 @@
-"""The decorators that compile a function with numba. Compiled code checks no bounds and can make no array.
-
-numba renews its cache only for the file that changed, and not for the files that call into it. After editing compiled
-code, delete the __pycache__ beside it.
-"""
+"""The decorators that compile a function with numba. Compiled code checks no bounds and can make no array."""
 
 from collections.abc import Callable
+from hashlib import blake2b
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -26,6 +24,10 @@ def inlined(function: Function) -> Function:
 
 
 def _jit(function: Function, **options: Any) -> Function:
+    # numba renews its cache when the function's own file changes, but not when code that it calls does. The cache is
+    # filed under the function's name, so a digest of its whole folder goes into the name.
+    sources = sorted(Path(function.__code__.co_filename).parent.glob("[a-z]*.py"))
+    function.__qualname__ += "_" + blake2b(b"".join(map(Path.read_bytes, sources)), digest_size=4).hexdigest()
     options |= {"nogil": True, "error_model": "numpy", "_nrt": False}  # no reference counts
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
