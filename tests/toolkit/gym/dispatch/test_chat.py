@@ -6,7 +6,7 @@ import pytest
 
 import planproof
 from planproof.benchmarks.gauntlet.local_game import LocalSim
-from planproof.gym.dispatch import chat, play
+from planproof.gym.dispatch import DispatchEnv, chat, play
 from planproof.gym.dispatch.layout import ASK, IDLE, SEE
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.generator import draw_game
@@ -66,3 +66,16 @@ def test_questions_stop_before_the_game_runs_out_of_messages(monkeypatch):
         dispatcher.act(ask if dispatcher.mask()[ask] else IDLE)
     assert ["ask" in message for message in dispatcher.messages[:6]] == [True, True, False, True, True, False]
     assert not any("ask" in message for message in dispatcher.messages[5:])
+
+
+def test_an_episode_with_more_questions_than_messages_is_written_out_without_the_last_ones(monkeypatch):
+    monkeypatch.setattr(chat, "_LAST_QUESTION", 5)
+    env, ask = DispatchEnv(3), action(3, 0, ASK)
+    observation, info = env.reset(seed=0)
+    while "npv" not in info:
+        mask = info["action_mask"]
+        observation, _, _, _, info = env.step(ask if mask[ask] else see_the_first(observation, mask))
+    game = SendOnly(env._batch.instance(0))
+    replies = [game.send(message) for message in env.messages()]
+    assert not any("ask" in message for message in env.messages()[5:])
+    assert replies[-1].outcome.ending.npv == info["npv"]

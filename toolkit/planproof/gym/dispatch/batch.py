@@ -130,7 +130,8 @@ class Batch:
             raise NotReady("The episode has not ended. Ask for its messages after its last step and before the next.")
         dispatcher = Dispatcher(open_game(GameFile(instance), clock_seconds=0, graded=False))
         for action in self._play.actions[i, : self._play.lengths[i]]:
-            dispatcher.act(action)
+            if dispatcher.mask()[action]:  # questions are masked once the game nears its limit on messages
+                dispatcher.act(action)
         return dispatcher.messages
 
     def _check_reset(self) -> None:
