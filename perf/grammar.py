@@ -32,7 +32,7 @@ MESSAGES = {
     "longest: comments": filled("", "@chat step # " + "to see who is next, " * 5 + "\n"),
     "longest: one comment": filled("@chat step # ", "a,"),
     "longest: names": filled("@chat step\n", "ada, bo, cy, dee, eli, fay, gus, ada, bo\n"),
-    "longest: passages": "".join(f"{'Step, ' * 11}please.\n@chat step {weeks}\n" for weeks in range(1, 1000)),
+    "most passages": "".join(f"{'Step, ' * 11}please.\n@chat step {weeks}\n" for weeks in range(1, 251)),
     "longest: reasoning": filled("", "<think>a</think>"),
     "longest: standard": filled("", "@chat step\n"),
     "most English": "step" + ",step" * 999,

@@ -8,8 +8,9 @@ import typer
 
 from planproof.cli.options import Clock
 from planproof_core.gauntlet import limits
+from planproof_core.text import printable
 
-app = typer.Typer(help="Write tasks in the format of another harness.", no_args_is_help=True)
+app = typer.Typer(help="Write tasks and trials in the formats of other tools.", no_args_is_help=True)
 
 
 @app.command()
@@ -41,3 +42,22 @@ def harbor(
             "AllocBench keeps its separate verifier, so that its hidden cases never enter the agent's container."
         )
     typer.echo(f"Try it: harbor run -p {shlex.quote(str(datasets[0].folder))} -a oracle")
+
+
+@app.command()
+def chats(
+    trials: Annotated[list[Path], typer.Argument(metavar="TRIALS...", help="Folders of trials, or Harbor jobs.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Gets a line of JSON for each graded trial.")],
+    passed: Annotated[bool, typer.Option("--passed", help="Only the trials that passed.")] = False,
+    include_secret: Annotated[
+        bool, typer.Option("--include-secret", help="Also export trials of secret tasks, which spoils them as tests.")
+    ] = False,
+) -> None:
+    """Write trials as chat messages with roles, for supervised training."""
+    from planproof.integrations.chats import export_chats
+
+    done = export_chats(trials, out, include_secret=include_secret, passed_only=passed)
+    for folder, why in done.left_out.items():
+        typer.echo(printable(f"Left out {folder}: {why}"), err=True)
+    warning = " It holds secret tasks: do not publish it." * done.secret
+    typer.echo(f"{out}: {done.written} chat{'s' * (done.written != 1)}.{warning}")

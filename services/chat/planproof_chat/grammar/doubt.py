@@ -24,9 +24,9 @@ _HEDGE = re.compile(
 )
 _RIDER = re.compile(  # at the start of a clause of a remark
     rf"(?:^|[,;.:-] )(?:(?:but|just|only|an?|i|'ll|will|for|{_SEND}|{_THESE}) ){{0,5}}"
-    rf"(?:(?:if(?![^,]*, )|{_MAYBE}|or|once|when|actually|except|(?:as )?needed|example|draft|idea|last resort|kidding"
-    rf"|jk|scratch|mean|guess|reversed?|all the way|(?:in|at|from) week|{_NOT} (?:{_SEND}|now|really|sure))\b"
-    rf"|(?:{_LATER}|{_VERDICT}|probably|not(?: yet)?|wait|\?)(?: ?$| [,;.!\d]))"
+    rf"(?:(?:if(?![^,]{{0,99}}, )|{_MAYBE}|or|once|when|actually|except|(?:as )?needed|example|draft|idea|jk"
+    rf"|last resort|kidding|scratch|mean|guess|reversed?|all the way|(?:in|at|from) week|{_NOT} (?:{_SEND}|now|sure))\b"
+    rf"|(?:{_LATER}|{_VERDICT}|probably|not(?: yet| really)?|wait|\?)(?: ?$| [,;.!\d]))"
 )
 _GRAVE_RIDER = re.compile(rf"{_IF}|\b(?:unless|for now|to confirm|checking|not yet|mistake)|\?")
 _WITHHELD = re.compile(  # anywhere in the prose

@@ -17,16 +17,19 @@ from planproof_chat.grammar.topics import IRREVOCABLE, Topic, topic_of
 from planproof_chat.grammar.words import wording_of
 from planproof_core.gauntlet.commands import Ask, Command, Finish
 
+_MOST_RUNS = 250  # each is compared with all before it
 _POINTS_AHEAD = re.compile(r"(?:[^.!]|\b(?:this|these|following|follows|below)\.)$")
 _WEEK = re.compile(r"(?:(?:in|at|by) )?week [1-9]\d*:")
 _SEQUEL = re.compile(r"(?:and )?(?:afterwards|after that)\b")
 _UNFINISHED = re.compile(r"(?:n't|not) finish(?:[.)]| yet)")
 _FINAL = re.compile(r"\b(?:final (?!step|week|check)|summary|in short|recap|all together|commands?\b|to send|sending)")
 # In the prose between two runs of commands.
-_RIVAL = re.compile(rf"(?m)^\W*(?:{OPTION}|or\b|alternat|otherwise|instead|better|revised|updated)|final answer|actual")
+_RIVAL = re.compile(
+    rf"(?m)^\W{0, 4}(?:{OPTION}|or\b|alternat|otherwise|instead|better|revised|update)|final answer|actual"
+)
 _REPLY = re.compile(
-    r"(?m)^\W*(?:chat|user|human|system|game|env\w*|observation|response|reply|result|output|answer|estimate|dropped)\]?:"
-    r"|^\W*(?:it is week \d|week \d+ (?:started|finished|closed|bust))|questions left this week|waiting for the re"
+    r"(?m)^\W{0,4}(?:chat|user|human|system|game|env\w*|observation|response|reply|result|output|answer|estimate|dropped)\]?:"
+    r"|^\W{0,4}(?:it is week \d|week \d+ (?:started|finished|closed|bust))|questions left this week|waiting for the re"
     r"|\b(?:came back|turn(?:s|ed) out|assuming|(?:chat|answer|reply)s? (?:is|was|says?|shows?|repli))"
 )
 
@@ -42,6 +45,8 @@ class _Run(NamedTuple):
 
 def read_essay(lines: list[Line], names: Names) -> list[Command]:
     runs, below = _runs(lines, names)
+    if len(runs) > _MOST_RUNS:
+        raise doubtful(f"Prose may part a message's commands {_MOST_RUNS} times")
     apart = {command for run in runs if not run.inline for command in run.commands}
     topics = {topic_of(command) for run in runs for command in run.commands}
     meant: list[Command] = []

@@ -116,8 +116,7 @@ def _number(notes: list[Note]) -> float:
 
 
 def _count(notes: list[Note], unit: str, topic: Topic) -> int:
-    count = min(_number(notes), LONGEST_STEP)
-    if count < 1 or count != int(count):
+    if (count := min(_number(notes), LONGEST_STEP)) < 1 or count != int(count):
         raise NotUnderstood(f"The number of {unit} must be a whole number, 1 or more. Use {topic.value}.")
     return int(count)
 

@@ -20,6 +20,7 @@ from planproof_core.gauntlet.terms import Roster
 _TO_PLANNER = re.compile(r"[\s*_]*+(?:please )?(?:ask the |tell the |hey )?planner\b[,:*_]*+(?: to\b)?")
 _STEP_AS_LABEL = re.compile(r"[*_]*+step [0-9]{1,3}[*_]*+(?:[.):]|\s[-–—])[*_]*+\s++(?!then\b|and\b|thank)\S")
 _NEXT_STEP = re.compile(r"\b(?:next|first|second|third) step[*_]*+(?:[,.][*_]*+\s++(?!then\b|and\b|please\b)\S|\.?$)")
+_COMMENT = re.compile(r" #.{0,200}")
 _MOST_ENGLISH = 12_000  # characters, which keeps the slowest message quick to read
 _MIXED = f"A message speaks to {CHAT} or to {PLANNER}, not to both. Send them as two messages."
 
@@ -48,7 +49,7 @@ def _read(lines: list[Line], names: Names) -> list[Command]:
     if len({line.ticked for line in lines if line.addressed or not addressed} - {None}) > 1:
         raise NotUnderstood("Some boxes are ticked and some are not. Send only the commands that you mean.")
     spoken = [line.text for line in lines if "@" in line.text or not addressed]
-    if sum(len(text.split(" #")[0]) for text in spoken if not read_standard(text.split(), names)) > _MOST_ENGLISH:
+    if sum(len(_COMMENT.sub("", text, 1)) for text in spoken if not read_standard(text.split(), names)) > _MOST_ENGLISH:
         raise doubtful(f"Commands that are not in their standard forms may take {_MOST_ENGLISH:,} characters")
     if addressed:
         return read_essay(lines, names)

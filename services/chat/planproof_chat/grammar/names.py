@@ -12,9 +12,7 @@ _OVERLONG = re.compile(r"[^\x00-\x7f\s]{300,}")
 
 
 def fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFC", _OVERLONG.sub("\ufffd", text)).casefold()
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", _OVERLONG.sub("\ufffd", text)).casefold()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

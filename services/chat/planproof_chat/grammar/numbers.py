@@ -48,8 +48,7 @@ def number_at(words: Sequence[str], at: int) -> Found | None:
     """The longest number that starts here: "21", "twenty one", "two and a half", "1.2 million"."""
     if tuple(words[at : at + 2]) == ("half", "a") and _word(words, at + 2) in _SCALES:
         return _SCALES[words[at + 2]] / 2, at + 3
-    found = _group(words, at)
-    if found is None:
+    if (found := _group(words, at)) is None:
         return None
     total, previous = 0.0, float("inf")
     while True:
@@ -89,8 +88,7 @@ def _word(words: Sequence[str], at: int) -> str:
 
 def _group(words: Sequence[str], at: int) -> Found | None:
     """What can stand before "thousand" or "million"."""
-    digits = numeral(_word(words, at))
-    if digits is not None:
+    if (digits := numeral(_word(words, at))) is not None:
         return digits, at + 1
     found = _below_hundred(words, at)
     if _word(words, at) == "a" and (_word(words, at + 1) in ("hundred", "dozen") or _word(words, at + 1) in _SCALES):

@@ -40,8 +40,7 @@ class Wording:
     names: Names
 
     def senses(self, at: int) -> list[Sense]:
-        words = self.words
-        word = words[at]
+        words, word = self.words, self.words[at]
         if word in STOPS:
             return [Sense(word, at + 1, ("position", at))]
         senses = [Sense("<cash-burn>", at + 2) if word == "cash" and self._is_cash_burn(at) else Sense(word, at + 1)]
