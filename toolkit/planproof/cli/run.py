@@ -72,7 +72,7 @@ def run(
     clock: options.Clock = limits.CLOCK_SECONDS,
     seconds: options.ProofSeconds = PROOF_SECONDS,
     sandbox: Annotated[
-        str, typer.Option(help="For AllocBench submissions: auto, a sandbox by name, or none for code that you trust.")
+        str, typer.Option(help="For submissions and a model's code: auto, a name, or none for submissions you trust.")
     ] = "auto",
     server: Annotated[
         str, typer.Option(metavar="CONTROL_ADDRESS", help="Use this deployment, and not embedded services.")

@@ -69,7 +69,9 @@ def play(sit, provider, small_game):
 
     def call(script, *, clock=300, planner=False, token_limit=None, trials=1, model=MODEL, code=False, **options):
         provider.script = script
-        player = ModelPlayer(Contender(model, GenerateConfig(**options), token_limit=token_limit), code=code)
+        contender = Contender(model, GenerateConfig(**options), token_limit=token_limit)
+        contender.connect()
+        player = ModelPlayer(contender, code=code)
         ended = sit(Gauntlet(Settings(planner, clock)), player, task_of(small_game), trials)
         ended = [end if isinstance(end, ErroredTrial) else read_result(end.folder) for end in ended]
         return ended if trials > 1 else ended[0]

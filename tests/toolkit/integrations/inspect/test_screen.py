@@ -18,6 +18,7 @@ from tests.toolkit.integrations.inspect.scripted import (
 )
 
 FULL = "its context was full"
+NOTHING_WRITTEN = {"prompt_tokens": 900, "completion_tokens": 0, "total_tokens": 900}
 
 
 @pytest.fixture
@@ -38,6 +39,7 @@ def also_as(provider, monkeypatch):
         (MODEL, says("@chat drop ada", "error")),
         (MODEL, says("@chat drop ada") | {"error": {"message": "Lost.", "code": 502}}),
         (MODEL, Raw({"error": {"message": "Slow down.", "code": 429}})),
+        (MODEL, Raw({"model": "model", "choices": [says("")], "usage": NOTHING_WRITTEN})),
         (MODEL, Raw(b"<html>Try again</html>")),
         ("openai/gpt-4o", says("@chat drop ada", "abort")),
         ("openai/gpt-4o", Raw({"error": "The runner has stopped."})),
@@ -68,6 +70,7 @@ def test_a_spent_account_is_not_retried_and_halts_the_run(play, provider):
         Raw({"error": {"message": "It failed.", "type": "exceed_context_size_error"}}, 500),
         Raw({"error": {"message": "It failed", "code": 400, "metadata": {"raw": "prompt is too long"}}}),
         says("", "model_context_window_exceeded"),
+        Raw({"model": "model", "choices": [says("", "length")], "usage": NOTHING_WRITTEN}),
         Failure(500, "Context size has been exceeded."),
     ],
 )
@@ -97,6 +100,7 @@ def test_a_cache_that_games_have_filled_between_them_is_not_the_models_context(p
         runs("true", "@chat board"),
         runs("true", finish="length"),
         Failure(400, "Failed to call a function.", "tool_use_failed"),
+        Failure(500, "error parsing tool call: raw='{', err=unexpected end of JSON input"),
         says(None, "error") | {"native_finish_reason": "MALFORMED_FUNCTION_CALL"},
     ],
 )

@@ -21,23 +21,30 @@ _OWN_PROGRAMS = "/opt/bin"  # on the PATH, and open to writing
 # Inside: on the host, where they last from one command to the next.
 _FOLDERS = {HOME: "workspace", "/tmp": "tmp", _OWN_PROGRAMS: "bin"}
 # The sandbox's first process. It keeps its user, since a change of user would stop it from dying with its parent.
+# It imports next to nothing, since it starts before every command.
 _LAUNCHER = f"""
-import os, resource, subprocess, sys
+import _signal as signal, posix as os, resource, sys
 uid, folder, *command = sys.argv[1:]
-def confine():
+os.write(2, {STARTED.encode()!r})
+if child := os.fork():
+    while (ended := os.wait())[0] != child:
+        pass
+    status = os.waitstatus_to_exitcode(ended[1])
+    os._exit(status if status >= 0 else 128 - status)
+try:
+    os.chdir(folder)
     if uid:
         os.setgroups([]); os.setgid(int(uid)); os.setuid(int(uid))
     for limit, most in (("AS", 4 << 30), ("FSIZE", 256 << 20), ("NPROC", 256), ("CORE", 0)):
         limit = getattr(resource, "RLIMIT_" + limit)
         hard = resource.getrlimit(limit)[1]
         resource.setrlimit(limit, 2 * (most if hard < 0 else min(most, hard),))
-os.write(2, {STARTED.encode()!r})
-try:
-    status = subprocess.call(command, cwd=folder, preexec_fn=confine)
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execv("/usr/bin/env", ["env", "--", *command])
 except OSError as error:
     print(error, file=sys.stderr)
-    status = 127
-sys.exit(status if status >= 0 else 128 - status)
+    sys.exit(127)
 """
 
 

@@ -87,6 +87,9 @@ class Complaint:
         return f"{self.words[:_LONGEST]}\n{self.detail[:_LONGEST]}"
 
 
+NO_MESSAGE = Complaint("The reply holds no message", _BAD_GATEWAY)
+
+
 class BrokenReply(Exception):
     """A reply that came as a success, and holds a fault."""
 
@@ -114,14 +117,14 @@ def complaint_in(body: object) -> Complaint | None:
     """The fault in the body of a Chat Completions reply that came with HTTP 200, if it has one."""
     choices = body.get("choices") if isinstance(body, dict) else None
     if not (isinstance(body, dict) and isinstance(choices, list) and choices and isinstance(choices[0], dict)):
-        return _stated(body, "The reply holds no message")
+        return _stated(body, NO_MESSAGE.words)
     choice = choices[0]
     message = choice.get("message")
     for holder in (choice, body, message, choice.get("provider_specific_fields")):
         if isinstance(holder, dict) and _is_filled(holder.get("error")):
             return _stated(holder["error"])
     if not isinstance(message, dict):
-        return Complaint("The reply holds no message", _BAD_GATEWAY)
+        return NO_MESSAGE
     reasons = finish_reasons(body)
     if any(pattern.search(reasons) for pattern in (_BROKEN_OFF, _GARBLED_CALL, _FULL_CONTEXT)):
         return Complaint(f"The reply broke off with the finish reason {reasons}", _BAD_GATEWAY)

@@ -5,14 +5,21 @@ here, fetches it with a command of its own and brings back the reply. So text is
 one game, and it works in any sandbox whose /tmp lasts between commands.
 """
 
+import subprocess
+from base64 import b64decode, b64encode
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import NoReturn
 
 import anyio
+from anyio.streams.buffered import BufferedByteReceiveStream
 from inspect_ai.util import SandboxEnvironment
 
+from planproof.integrations.inspect.shell import Shell
 from planproof_core.errors import NotReady
 from planproof_core.gauntlet import limits
+
+Send = Callable[[str], Awaitable[str]]
 
 _MAILBOX = "/tmp/.chat"
 _IDLE_SECONDS = 60  # after which a fetch comes back empty
@@ -35,26 +42,32 @@ with open(path + ".reply", "rb") as file:
     sys.stdout.buffer.write(file.read() + b"\\n")
 os.remove(path + ".reply")
 """
-# Leaves the reply to the last message, if there is one, and prints the next message's name and text.
+# For each line that it reads, which holds the reply to the last message if there is one, it prints the next message.
+# A line is the message's name and a text, in base64. An empty one says that nothing came.
 _FETCH = f"""\
-import os, sys, time
-os.makedirs("{_MAILBOX}", exist_ok=True)
-os.chdir("{_MAILBOX}")
-name, _, reply = sys.stdin.buffer.read().partition(b"\\n")
-if name:
-    with open(name, "wb") as file:
-        file.write(reply)
-    os.rename(name, name + b".reply")
-started = time.monotonic()
-while (waited := time.monotonic() - started) < {_IDLE_SECONDS}:
-    if waiting := sorted(name for name in os.listdir() if name.endswith(".message")):
-        with open(waiting[0], "rb") as file:
-            text = file.read({_MOST_BYTES}).decode(errors="replace")
-        os.remove(waiting[0])
-        sys.stdout.buffer.write((waiting[0].removesuffix(".message") + "\\n" + text).encode(errors="replace"))
-        break
-    time.sleep(0.005 if waited < 1 else 0.05)
+import binascii, os, sys, time
+def next_message():
+    started = time.monotonic()
+    while (waited := time.monotonic() - started) < {_IDLE_SECONDS}:
+        os.makedirs("{_MAILBOX}", exist_ok=True)
+        os.chdir("{_MAILBOX}")
+        if waiting := sorted(name for name in os.listdir() if name.endswith(".message")):
+            with open(waiting[0], "rb") as file:
+                text = file.read({_MOST_BYTES})
+            os.remove(waiting[0])
+            return os.fsencode(waiting[0].removesuffix(".message")) + b"/" + text
+        time.sleep(0.01 if waited < 5 else 0.05)
+    return b""
+for line in sys.stdin.buffer:
+    name, _, reply = binascii.a2b_base64(line).partition(b"/")
+    if name:
+        with open(path := b"{_MAILBOX}/" + name, "wb") as file:
+            file.write(reply)
+        os.rename(path, path + b".reply")
+    sys.stdout.buffer.write(binascii.b2a_base64(next_message()))
+    sys.stdout.flush()
 """
+_FETCHING = ["python3", "-I", "-S", "-c", _FETCH]
 _INSTALL = """
 program=$(cat); IFS=:
 for folder in $PATH; do
@@ -69,17 +82,49 @@ async def install_chat(sandbox: SandboxEnvironment) -> None:
         raise NotReady("The model's sandbox has no folder on its PATH in which to put the chat command.")
 
 
-async def relay(sandbox: SandboxEnvironment, send: Callable[[str], Awaitable[str]]) -> NoReturn:
+async def relay(sandbox: SandboxEnvironment, send: Send) -> NoReturn:
     """Carries messages until it is cancelled. A model that wrecks the folder cuts off only itself."""
-    answer, command = "", ["python3", "-I", "-S", "-c", _FETCH]
+    try:
+        shell = sandbox.as_type(Shell)
+    except TypeError:
+        pass
+    else:
+        await _keep_a_line_open(shell, send)
+    answer = b"\n"
     while True:
-        try:
-            fetched = await sandbox.exec(command, answer, cwd="/", timeout=2 * _IDLE_SECONDS, concurrency=False)
-        except TimeoutError:
-            fetched = None
-        answer = ""
-        if not (fetched and fetched.success):
+        line = b""
+        with suppress(TimeoutError):
+            fetched = await sandbox.exec(_FETCHING, answer, cwd="/", timeout=2 * _IDLE_SECONDS, concurrency=False)
+            line = fetched.stdout.encode()
+        if not line:
             await anyio.sleep(1)
-        elif fetched.stdout:
-            name, _, message = fetched.stdout.partition("\n")
-            answer = f"{name}\n{await send(message)}"
+        answer = await _answer(line, send)
+
+
+async def _keep_a_line_open(shell: Shell, send: Send) -> None:
+    """Spares a new command for each message, which is all that other sandboxes offer. Returns if the line breaks."""
+    command = shell.command_line(_FETCHING, "/", None)
+    async with await anyio.open_process(command, stderr=subprocess.DEVNULL) as fetching:
+        assert fetching.stdin and fetching.stdout
+        lines, answer = BufferedByteReceiveStream(fetching.stdout), b"\n"
+        try:
+            while True:
+                await fetching.stdin.send(answer)
+                answer = await _answer(await lines.receive_until(b"\n", 2 * _MOST_BYTES), send)
+        except (anyio.IncompleteRead, anyio.DelimiterNotFound, anyio.BrokenResourceError):
+            return
+        finally:
+            with suppress(ProcessLookupError):
+                fetching.kill()
+
+
+async def _answer(line: bytes, send: Send) -> bytes:
+    """The line that answers a fetched one. The model can forge what is fetched, and gains only a message of its own."""
+    try:
+        name, found, message = b64decode(line[: 2 * _MOST_BYTES]).partition(b"/")
+    except ValueError:
+        return b"\n"
+    if not found:
+        return b"\n"
+    reply = await send(message[:_MOST_BYTES].decode(errors="replace"))
+    return b64encode(name + b"/" + reply.encode()) + b"\n"

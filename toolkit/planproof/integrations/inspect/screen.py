@@ -22,6 +22,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from planproof.integrations.inspect.complaints import (
+    NO_MESSAGE,
     BrokenReply,
     Complaint,
     complaint_in,
@@ -130,12 +131,14 @@ class Screen:
             output.error = output.error or output.completion
             return output, call
         body = call.response if call and call.response and "choices" in call.response else None
-        if complaint := complaint_in(body) if body or output.empty else None:
-            if output.usage:
-                DISCARDED.get([]).append(output.usage)
-            return BrokenReply(complaint), None
-        output.choices[0].stop_reason = _stop_reason(output, finish_reasons(body) if body else "", config.max_tokens)
-        return output, call
+        if not (complaint := complaint_in(body) if body or output.empty else None):
+            reason = _stop_reason(output, finish_reasons(body) if body else "", config.max_tokens)
+            output.choices[0].stop_reason = reason
+            if not (reason in ("stop", "unknown") and _is_void(output)):
+                return output, call
+        if output.usage:
+            DISCARDED.get([]).append(output.usage)
+        return BrokenReply(complaint or NO_MESSAGE), None
 
     def _stand_in(self, complaint: Complaint, alone: bool) -> ModelOutput | None:
         """The output that an error stands for, where the model brought it about."""
@@ -151,26 +154,37 @@ class Screen:
 
 
 async def _restore_status(response: Any) -> None:
-    """Gives an HTTP 200 that holds no reply the status that it should have had, before a client trips over it."""
+    """Corrects a response's status before the provider's client acts on it, or trips over a body with no reply."""
     is_stream = "event-stream" in response.headers.get("content-type", "")
-    if response.status_code != 200 or is_stream or not response.request.url.path.endswith("/chat/completions"):
+    if is_stream or not response.request.url.path.endswith("/chat/completions"):
         return
     await response.aread()
     try:
         body = response.json()
-        has_message = isinstance(body["choices"][0]["message"], dict)
+        if isinstance(body["choices"][0]["message"], dict):
+            return
     except ValueError:
-        body, has_message = None, False
+        body = None
     except (LookupError, TypeError):
-        has_message = False
-    if not has_message and (complaint := complaint_in(body)):
-        response.status_code = complaint.status
+        pass
+    if complaint := complaint_in(body):
+        if response.status_code == 200:
+            response.status_code = complaint.status
+        if complaint.is_garbled_call or (complaint.is_full_context and not complaint.blames_shared_cache):
+            response.headers["x-should-retry"] = "false"  # the model's doing, so no retry and no lost time
+
+
+def _is_void(output: ModelOutput) -> bool:
+    """Whether the model never ran. Even one that says nothing spends a token to end its turn."""
+    usage, message = output.usage, output.message
+    is_counted_as_nothing = usage is not None and usage.total_tokens > 0 and usage.output_tokens == 0
+    return is_counted_as_nothing and not (message.content or message.tool_calls)
 
 
 def _stop_reason(output: ModelOutput, stated: str, cap: int | None) -> StopReason:
     """Why a reply ended, also where a provider says it in words that Inspect does not know, or not at all."""
     reason, usage = output.stop_reason, output.usage
-    if reason == "max_tokens" and usage and usage.input_tokens and not (usage.output_tokens or output.message.content):
+    if reason == "max_tokens" and _is_void(output):
         return "model_length"  # there was no room for one token
     if reason not in ("stop", "tool_calls", "unknown"):
         return reason
