@@ -24,9 +24,9 @@ from_debian() {
 }
 
 from_conda_forge() {
-  local program=$1 package=$2 installer
+  local program=$1 package=$2 build=${3:-} installer
   installer=$(command -v micromamba || command -v mamba || command -v conda) || return 1
-  "$installer" create -q -y -p "$PWD/.tools/$package" --override-channels -c conda-forge "$package" >/dev/null
+  "$installer" create -q -y -p "$PWD/.tools/$package" --override-channels -c conda-forge "$package$build" >/dev/null
   mkdir -p .tools/bin
   ln -sf "../$package/bin/$program" ".tools/bin/$program"
 }
@@ -39,6 +39,7 @@ install() {
   chromium | openssl) from_debian "$1" ;;
   grpcurl) from_conda_forge grpcurl grpcurl || from_debian grpcurl ;;
   actionlint) from_conda_forge actionlint actionlint ;;
+  llama-server) from_conda_forge llama-server llama.cpp "=*=cpu*" ;;
   kubectl) from_conda_forge kubectl kubernetes-client || from_debian kubernetes-client ;;
   esac
 }
@@ -52,6 +53,6 @@ for tool in "$@"; do
 done
 if ((${#missing[@]})); then
   printf 'Could not install %s. Put it on the PATH and run make again.\n' "${missing[@]}" >&2
-  echo "This script uses apt-get, and for grpcurl, kubectl and actionlint micromamba, mamba or conda." >&2
+  echo "This script uses apt-get, and for grpcurl, kubectl, actionlint and llama-server micromamba, mamba or conda." >&2
   exit 2
 fi
