@@ -16,7 +16,6 @@ class Caution(Enum):
     LATER = "puts it off, and a command is carried out at once (step first, then give it)"
     MENTION = "makes it a mention of a command, not a command"
     PRONOUN = "does not say exactly who is meant, so name the founder"
-    VAGUE = "is not an exact number of weeks"
 
 
 _WORDS = {
@@ -38,7 +37,6 @@ _WORDS = {
         sometime future upcoming todo next_week next_turn next_time in_week at_week by_week from_week""",
     Caution.MENTION: "example e.g eg syntax sample draft quote means mean simulate pretend preview dry test",
     Caution.PRONOUN: "him her them it he she they those others rest someone somebody anyone anybody whoever",
-    Caution.VAGUE: "few several couple some while bit month months day days year years half",
 }
 _PHRASES = {phrase: caution for caution, text in _WORDS.items() for phrase in text.split()}
 CAUTIONS = {word: caution for word, caution in _PHRASES.items() if "_" not in word}

@@ -132,8 +132,6 @@ def _cause(wording: Wording, match: Match, for_planner: bool) -> str:
 
 def _matters(found: tuple[int, str, Caution], stuck: int, topic: Topic | None) -> bool:
     at, _, caution = found
-    if caution is Caution.VAGUE:
-        return topic is Topic.STEP and at >= stuck
     if caution is Caution.PRONOUN:
         return at == stuck and topic is not None
     if found[1] == "next week":

@@ -21,7 +21,9 @@ _PRONOUNS = words("he she they who which so")
 _SUBJECTS = words("he she they his her their it this that there i we no nothing nobody everyone the all")
 _UNSURE = (Caution.CONDITION, Caution.LATER, Caution.RETRACTION, Caution.CHOICE, Caution.EXCEPTION)
 _PLACES = words("the a week weeks be next end last first front back top where when reach")
-_FURTHER = re.compile(r"^(?:and|with|from|at|for(?! the))\b|(?:^|[,;.] )(?:then|also|plus|drop|queue)\b|\btoo\W*$")
+_FURTHER = re.compile(
+    r"^(?:and|with|from|at|for \w+ weeks?)\b|(?:^|[,;.] )(?:then|also|plus|drop|queue)\b|^\w+ too\W*$"
+)
 _REASON = re.compile(
     r"(?P<subject>[\w-]+)(?:'s)?(?: [\w-]+){0,3}? "
     r"(?:is|are|looks?|seems?|has|can't|cannot|won't|isn't|burns|matters|needs?(?! to)|to change)\b"

@@ -16,6 +16,7 @@ from planproof_chat.grammar.standard import CHAT, read_standard
 from planproof_chat.grammar.topics import IRREVOCABLE, Topic, topic_of
 from planproof_chat.grammar.words import wording_of
 from planproof_core.gauntlet.commands import Ask, Command, Finish
+from planproof_core.gauntlet.orders import Drop
 
 _MOST_RUNS = 250  # each is compared with all before it
 _POINTS_AHEAD = re.compile(r"(?:[^.!]|\b(?:this|these|following|follows|below)\.)$")
@@ -28,9 +29,9 @@ _RIVAL = re.compile(
     rf"(?m)^\W{0, 4}(?:{OPTION}|or\b|alternat|otherwise|instead|better|revised|update)|final answer|actual"
 )
 _REPLY = re.compile(
-    r"(?m)^\W{0,4}(?:chat|user|human|system|game|env\w*|observation|response|reply|result|output|answer|estimate|dropped)\]?:"
-    r"|^\W{0,4}(?:it is week \d|week \d+ (?:started|finished|closed|bust))|questions left this week|waiting for the re"
-    r"|\b(?:came back|turn(?:s|ed) out|assuming|(?:chat|answer|reply)s? (?:is|was|says?|shows?|repli))"
+    r"(?m)^\W{0,4}(?:chat|user|human|system|game|env\w*|observation|response|reply|result|output|answer|estimate|dropped)[]:]"
+    r"|^\W{0,4}(?:(?:it is|board,) week \d|week \d.{0,30} (?:started|finished|closed|bust))|questions left this"
+    r"|\b(?:came back|turn(?:s|ed) out|assuming|has now|waiting for the re|(?:chat|answer|reply) (?:is|was|says|shows))"
 )
 
 
@@ -120,7 +121,8 @@ def _beyond(run: _Run, earlier: list[Command]) -> list[Command]:
         return []
     asked = {fold(command.founder) for command in earlier if isinstance(command, Ask)}
     figures = set(re.findall(r"\b([\w-]+)(?=[^.\n]{0,50}(?:\$|\d[km]\b|\d,\d{3}|\d\.\d))", prose[:2000]))
-    if _REPLY.search(prose) or (asked & figures and not isinstance(run.commands[0], Ask)):
+    dropped = {fold(name) for command in run.commands if isinstance(command, Drop) for name in command.founders}
+    if _REPLY.search(prose) or asked & dropped or (asked & figures and not isinstance(run.commands[0], Ask)):
         raise doubtful("This follows what reads as a reply, and the chat has not answered yet")
     repeated = set(earlier) & set(run.commands)
     restates = repeated in (set(earlier), set(run.commands)) or any(topic_of(c) is not Topic.STEP for c in repeated)

@@ -22,7 +22,7 @@ _TYPOGRAPHY = str.maketrans(
 _BREAK = re.compile(r"\\n(?=@)|<br ?/?>|\\\\(?=\s)|(?<=[^\W_])(?=@chat (?:ask|queue|drop|step|finish)\b)")
 _DRESSING = re.compile(
     r"</?(?:b|i|u|em|strong|code|pre|p|li|ul|ol|tt|kbd)>|</(?!s>|del>|strike>)\w{1,20}>|\$\$|\$(?=\\)|(?<=\})\$"
-    r"|\\(?:text\w{0,2}|math\w\w)(?=\{)|\\(?:begin|end)\{\w+\}(?:\{\w\})?|\\(?=[-*_`.#>\[\]()!@$]| \S)"
+    r"|\\(?:text\w{0,2}|math\w\w)(?=\{)|\\(?:begin|end)\{\w+\}(?:\{\w\})?|\\[,;]|\\(?=[-*_`.#>\[\]()!@$]| \S)"
     r"|[\u2300-\u23ff\u2600-\u2793\u2b00-\u2bff\U0001f000-\U0001faff]"
 )
 _BOXED = re.compile(r"(?:(?:the |my )?final answer(?: is)?\W{0,6})?\\boxed\{")

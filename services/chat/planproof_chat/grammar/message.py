@@ -77,7 +77,6 @@ def _read_plain(line: Line, names: Names, *, alone: bool, last: bool) -> tuple[C
     heads_others = not last and (line.title or wording.words[-1:] == [":"])
     if not (commands or heads_others or fits("SMALL_TALK", wording)):
         raise NotUnderstood(f"That is not a whole command. `{CHAT} help` lists them; `{CHAT} step` moves on a week.")
-    moves_time = any(topic_of(command) in (Topic.STEP, Topic.FINISH) for command in commands)
-    if moves_time and heads_others:
+    if heads_others and {Topic.STEP, Topic.FINISH} & set(map(topic_of, commands)):
         raise NotUnderstood(f"That may be a heading and not a command. If you mean it, send {offer(commands)}.")
     return commands

@@ -36,8 +36,7 @@ def numeral(word: str) -> float | None:
 
 
 def ordinal(word: str) -> int | None:
-    found = _ORDINAL.fullmatch(word)
-    return int(found[1]) if found else _ORDINALS.get(word)
+    return int(found[1]) if (found := _ORDINAL.fullmatch(word)) else _ORDINALS.get(word)
 
 
 def may_open_number(word: str) -> bool:

@@ -75,8 +75,7 @@ def _queue(gatekeeper: str, words: list[str], names: Names) -> Queue:
 def _for_planner(words: list[str], names: Names) -> Command | None:
     if len(words) == 2:
         return PLANNER_WORDS[words[1]]
-    value = numeral(words[-1])
-    if value is None or not math.isfinite(value):
+    if (value := numeral(words[-1])) is None or not math.isfinite(value):
         return None
     match words:
         case [_, "set", founder, fact, _]:
