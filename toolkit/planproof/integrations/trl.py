@@ -3,11 +3,10 @@
 from typing import Any
 
 from planproof.benchmarks.gauntlet.episode import Episode
-from planproof.benchmarks.gauntlet.exchange import instruction
+from planproof.benchmarks.gauntlet.exchange import BY_TOOL, instruction
 from planproof_core.errors import BadInput, NotReady
 from planproof_core.gauntlet import limits
 
-_BY_TOOL = "Here a block is sent only if you pass it to the `chat` tool, which returns the answer."
 _OVER = "The game is over. Call no more tools."
 
 
@@ -27,7 +26,7 @@ class TrlEnvironment:
         if seed is None:
             raise BadInput("Give the dataset a `seed` column, so that the rollouts of a group play the same game.")
         self._episode = Episode.draw(seed, size, split=split, planner=planner)
-        return instruction(limits.CLOCK_SECONDS, _BY_TOOL)
+        return instruction(limits.CLOCK_SECONDS, BY_TOOL)
 
     def chat(self, message: str) -> str:
         """Sends one message to the game's chat, and returns its answer.

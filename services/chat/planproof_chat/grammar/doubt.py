@@ -26,7 +26,7 @@ _HEDGE = re.compile(
 )
 _RIDER = re.compile(  # at the start of a clause of a remark
     rf"(?:^|[,;.:-] )(?:(?:but|just|only|an?|i|'ll|will|for|{_SEND}|{_THESE}) ){{0,5}}(?:(?:if(?!.{{0,99}}(?:, |'ll))"
-    rf"|{_MAYBE}|or|once|when|actually|except|assuming|provided|on hold|(?:as )?needed|example|draft|idea|last resort|jk"
+    rf"|{_MAYBE}|or|once|when|actually|except|assuming|provided|on hold|as needed|example|draft|idea|last resort|jk"
     rf"|kidding|scratch|mean|guess|reversed?|all the way|(?:in|at) week|(?:do)?{_NOT} (?:{_SEND}|now|sure|actually))\b"
     rf"|(?:{_LATER}|{_VERDICT}|probably|not(?: yet| really)?|wait|\?)(?: ?$| [,;.!\d]))"
 )

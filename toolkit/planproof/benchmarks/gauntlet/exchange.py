@@ -46,6 +46,7 @@ End each reply with your commands between <send> and </send>, each on a line of 
 last such block is sent to the chat as one message, and its answer comes back to you. All else is your own notes, and \
 is ignored."""
 _NO_TOOLS = "You have no tools, and nobody else reads what you write."
+BY_TOOL = "Here a block is sent only if you pass it to the `chat` tool, which returns the answer."
 _CLOCK = " The same happens {seconds:,} seconds of real time after your first message."
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import anyio
 
-from planproof.benchmarks.gauntlet.exchange import Exchange, holds_block, instruction, message_of
+from planproof.benchmarks.gauntlet.exchange import BY_TOOL, Exchange, holds_block, instruction, message_of
 from planproof.harness.endings import Evidence
 from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect.correspondence import (
@@ -22,7 +22,6 @@ from planproof_chat.api import spoken
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.outcome import EndedBy, Reply
 
-_CHAT_TOOL = "Here a block is sent only if you pass it to the `chat` tool, which returns the answer."
 _CODE = f"""\
 You have a `bash` tool, which runs commands in a sandbox whose files last for the whole game. {SURROUNDINGS} There, \
 `chat 'MESSAGE'` sends a message to the same chat and prints its answer, and `chat -` reads the message from standard \
@@ -35,7 +34,7 @@ def opening(clock_seconds: int, *, code: bool = False, chat_tool: bool = False) 
     """The instruction. `code` adds the sandbox, and `chat_tool` is for a solver that plays by calling a tool."""
     if not (code or chat_tool):
         return instruction(clock_seconds)
-    return instruction(clock_seconds, " ".join([_CHAT_TOOL] * chat_tool + [_CODE] * code))
+    return instruction(clock_seconds, " ".join([BY_TOOL] * chat_tool + [_CODE] * code))
 
 
 def player_record(name: str, *, code: bool) -> AgentRecord:
