@@ -6,6 +6,7 @@ import pytest
 
 import planproof
 from planproof.benchmarks.gauntlet.exchange import IDLE_REPLIES
+from planproof.integrations.inspect import relay
 from planproof.integrations.inspect.bubblewrap import BubblewrapShell
 from planproof_core.gauntlet import limits
 from tests.toolkit.integrations.inspect.scripted import KEY, in_turn, runs
@@ -60,6 +61,12 @@ def test_the_sandbox_shows_no_game_file_output_key_or_other_game(play, provider,
         assert not any(secret in text for secret in (KEY, "noise_seed", "PLANPROOF", "eth0"))
     assert sorted(("of-ada" in text, "of-bo" in text) for text in seen) == [(False, True), (True, False)]
     assert [result.messages for result in results] == [2, 2]
+
+
+def test_chat_works_in_a_sandbox_that_can_only_run_commands(play, monkeypatch, sent):
+    monkeypatch.setattr(relay, "Shell", int)
+    play(in_turn(runs("chat @chat step; rm -r /tmp/.chat; chat @chat finish")), code=True)
+    assert sent() == ["@chat step", "@chat finish"]
 
 
 def test_only_a_block_is_sent_from_text_beside_a_call(play, provider, sent):

@@ -85,7 +85,7 @@ async def install_chat(sandbox: SandboxEnvironment) -> None:
 async def relay(sandbox: SandboxEnvironment, send: Send) -> NoReturn:
     """Carries messages until it is cancelled. A model that wrecks the folder cuts off only itself."""
     try:
-        shell = sandbox.as_type(Shell)
+        shell = sandbox.as_type(Shell)  # type: ignore[type-abstract]
     except TypeError:
         pass
     else:
