@@ -33,7 +33,7 @@ def test_a_close_race_is_not_called_and_says_what_would_decide_it(tmp_path, told
         play(tmp_path, name, scores)
     findings, text = told()
     assert not findings["decided"] and "ahead of elm, but it is too close to call" in findings["headline"]
-    assert re.search(r"about \d+ more tasks would decide it. It is clearly ahead of the rest", text)
+    assert re.search(r"about \d+ more tasks would decide it. It is clearly ahead of the rest: .* oak is 21.0", text)
 
 
 def test_an_agent_does_not_lead_by_playing_only_the_easy_tasks(tmp_path, told):

@@ -12,7 +12,9 @@ from planproof.benchmarks.gauntlet.result import Provenance
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.amounts import short_dollars
 from planproof.harness.errorfile import ERROR_FORMAT, ErrorFile
+from planproof.harness.records import Conditions
 from planproof.report import shareable
+from planproof.report.entries import Entrant, Entry
 from planproof.report.site import build_shareable_report
 from planproof_core.allocbench.language.rule import parse_rules
 from planproof_core.errors import Conflict
@@ -134,6 +136,21 @@ def test_it_holds_the_full_reports_scores_with_settings_costs_errors_and_the_sui
     for shown in (SUITE, "temperature=0.7", "effort=high", "system_prompt=withheld", "$1.25", "agent 1", "best fixed"):
         assert shown in page
     assert "Secret" not in page and found["counts"] == {"graded": 3, "errors": 1, "damaged": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("acme/big-2", True),
+        ("My agent v2.1", True),
+        ("run -k abc", False),
+        ("/home/me/agent", False),
+        ("go sk_1234", False),
+    ],
+)
+def test_a_commands_name_is_shown_only_if_it_reads_as_a_label(name, shown):
+    entry = Entry(Entrant(name, "command", Conditions("gauntlet", "secret", isolated=False)))
+    assert shareable.Redactor().entry(entry).entrant.agent == (name if shown else "agent 1")
 
 
 def test_it_is_not_written_beside_files_that_would_be_shared_with_it(tmp_path, small_game):

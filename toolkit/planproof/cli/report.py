@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _WEEK_SECONDS = 20.0
 _MOST_JOBS = 4  # by default: beyond that, threads mostly wait for each other's Python
 _DAMAGED_SHOWN = 10
+_PLAYING = "Working out the reference lines, which are kept for next time. --no-references skips this."
 
 
 def report(
@@ -56,7 +57,11 @@ def report(
         raise BadInput("--seconds should be a number.")
     options, jobs = PageOptions(out, seconds, server, cache), jobs or min(_MOST_JOBS, os.cpu_count() or 1)
     with progress_bar() as show:
-        allowance = Allowance(jobs, show) if references else None
+
+        def show_references(done: int, total: int) -> None:
+            show(done, total, "" if done else _PLAYING)
+
+        allowance = Allowance(jobs, show_references) if references else None
         if shareable:
             summary = build_shareable_report(folders, BENCHMARKS, out, allowance)
         else:

@@ -21,6 +21,7 @@ class Scoring:
     """As it stands, that of a benchmark with no reference players and no breakdown. A subclass adds them."""
 
     meaning: str  # completes "The score is ..."
+    about: str = ""  # what the benchmark tests, for a reader who has never heard of it
     reference_terms: Mapping[str, str] = field(default_factory=dict)  # each reference player, and what it is
     loss_terms: Mapping[str, str] = field(default_factory=dict)  # each way to fall short, and what it covers
     column_terms: Mapping[str, str] = field(default_factory=dict)  # the headings of a trial's cells that need a word

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from planproof.harness.points import POINTS
 from planproof.report.contests import Contest, Placing
@@ -29,7 +30,7 @@ class Axis:
 class Dot:
     place: Placing
     cost: float
-    side: str  # left or right, where there is room for its name
+    side: str  # left or right, and perhaps above or below, where there is room for its name
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,13 @@ def _sides(spots: Sequence[tuple[float, float]], names: Sequence[str]) -> Iterat
     taken = [(x - _LETTER, x + _LETTER, y) for x, y in spots]
     for (x, y), name in zip(spots, names, strict=True):
         near, far = 2 * _LETTER, _LETTER * (3 + min(len(name), _MOST_LETTERS))
-        for side, start, end in (("right", x + near, x + far), ("left", x - far, x - near)):
-            crowded = any(start < to and since < end and abs(y - at) < _LINE for since, to, at in taken)
+        heights = (("", y), (" below", y - _LINE), (" above", y + _LINE))
+        sides = (("right", x + near, x + far), ("left", x - far, x - near))
+        for (shift, height), (side, start, end) in product(heights, sides):
+            crowded = any(start < to and since < end and abs(height - at) < 0.8 * _LINE for since, to, at in taken)
             if start >= 0 and end <= 100 and not crowded:
-                taken.append((start, end, y))
-                yield side
+                taken.append((start, end, height))
+                yield side + shift
                 break
         else:
             yield ""

@@ -41,7 +41,7 @@ def findings_of(contest: Contest) -> Findings:
         "How sure": " ".join(_certainty(contest, leader)),
         "For scale": scale(leader.row.references),
         "Cost": _costs([leader, *(place for place, _ in contest.rivals[:1])]),
-        "Errors": " ".join(f"{_name(place)}: {told}" for place in contest.places if (told := mishaps(place.row))),
+        "Faults": " ".join(f"{_name(place)}: {told}" for place in contest.places if (told := mishaps(place.row))),
     }
     return Findings(headline, {question: answer for question, answer in paragraphs.items() if answer})
 
@@ -71,7 +71,7 @@ def mishaps(row: LeaderboardRow) -> str:
     told = [
         (row.errors, f"{counted(row.errors, 'trial')} ended in an error, with no score"),
         (row.replayed, f"{counted(row.replayed, 'trial')} got a score only on a rerun, after an error"),
-        (row.retries, f"{counted(row.retries, 'retry', 'retries')} in all"),
+        (row.retries, f"{counted(row.retries, 'retry', 'retries')} after a fault of a provider's or ours"),
         (row.cut_replies, f"{counted(row.cut_replies, 'reply', 'replies')} cut off at the length limit"),
     ]
     return "; ".join(words for count, words in told if count) + "." if any(count for count, _ in told) else ""
@@ -124,8 +124,12 @@ def _certainty(contest: Contest, leader: Placing) -> Iterator[str]:
     yield "That is more than luck explains." if judged.verdict == "better" else what_would_decide(judged)
     if unclear := [_name(place) for place, each in others if each.verdict != "better"]:
         yield f"Nor is it clearly ahead of {listed(unclear, _MOST_NAMED)}."
-    if beaten := [_name(place) for place, each in others if each.verdict == "better"]:
-        yield f"It is clearly ahead of {listed(beaten, _MOST_NAMED) if unclear else 'the rest'}."
+    if beaten := {_name(p): each.difference for p, each in others if each.difference and each.verdict == "better"}:
+        name, gap = min(beaten.items(), key=lambda lead: lead[1].value)
+        yield (
+            f"It is clearly ahead of {listed([*beaten], _MOST_NAMED) if unclear else 'the rest'}: its lead over "
+            f"{name}{', the next,' * (len(beaten) > 1)} is {gap.value:.1f} points ({interval(gap)})."
+        )
     both = [leader.row.entrant, rival.row.entrant]
     own, theirs = ([trait for trait in unlike(one, both) if trait in one.conditions.phrases] for one in both)
     if own and leader.row.entrant.agent != rival.row.entrant.agent:

@@ -18,7 +18,7 @@ from planproof.report.entries import UNKNOWN_TASK, Entrant, Entry
 _DECIMALS = 4
 _NAMED_BY_DEFAULT = ("command", "submission")  # with no label, such an agent's name is its command line or its folder
 _WORD = r"(?:[A-Za-z.()+]{1,16}|\w[\w.+-]{0,5})"  # or a short version: not a flag, a path or a key
-_PLAIN_NAME = re.compile(rf"[\w.+-]{{1,40}}|{_WORD}(?: {_WORD}){{1,5}}")
+_PLAIN_NAME = re.compile(rf"(?:[\w-]{{1,20}}/)?[\w.+-]{{1,40}}|{_WORD}(?: {_WORD}){{1,5}}")
 _PLAIN_VALUE = re.compile(r"[\w.+-]{0,24}")
 _PRIVATE_KEY = re.compile(r"key|token|secret|password|auth|header|prompt|message|env", re.IGNORECASE)
 _NOWHERE = Path()
@@ -35,7 +35,7 @@ class Redactor:
         """What the user may want to know of the names that were withheld."""
         names = self._numbers.get("agent", {})
         return [
-            f"{name!r} may be a command or a path, so the report calls it agent {number}. A --label is shown."
+            f"{name!r} may be a command or a path, so the report calls it agent {number}. Give it a plain --label."
             for name, number in names.items()
         ]
 

@@ -43,7 +43,11 @@ class AllocBench:
     listed_as = "verdicts"
     played_file = FILE_NAME
     graded_file = FILE_NAME
-    scoring = Scoring("the percentage of hidden cases that the submitted solver gets exactly right")
+    scoring = Scoring(
+        meaning="the percentage of hidden cases that the submitted solver gets exactly right",
+        about="a coding task. The agent works out a retired allocation engine's hidden rules from its past decisions, "
+        "and submits a solver that follows them. A trial passes only if the solver gets every hidden case right",
+    )
 
     def __init__(self, *, sandboxed: bool = True, clock_seconds: int = 0) -> None:
         self.verifier: Verifier | None = None

@@ -19,7 +19,7 @@ from planproof_core.gauntlet import RULES_VERSION
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.rules import start_game
 
-FIXED, EXPERT = "best fixed player", "expert"
+FIXED, EXPERT = "best fixed player", "expert program"
 EXPERT_SEED = 100  # a task is certified by seeds 0 to 7, and chosen because one of them passes
 FORMAT = "planproof.reference/1"
 CACHE_VARIABLE = "PLANPROOF_CACHE"
@@ -60,10 +60,14 @@ class GauntletScoring(Scoring):
 
 
 SCORING = GauntletScoring(
-    meaning="the money earned (NPV), as a percentage of the most that could be earned with every hidden number known",
+    meaning="the money earned (net present value, NPV), as a percentage of the optimum, which is the most that "
+    "could be earned with every hidden number known",
+    about="a planning game. The agent sees only noisy estimates, and must schedule founders through reviews by "
+    "gatekeepers. A founder who gets through them all closes a round of funding, one who runs out of cash first goes "
+    "bust, and one who is not worth the time can be dropped",
     reference_terms={
-        FIXED: "on each task, the best of the simple priority lists that never change once the game has begun",
-        EXPERT: "a built-in planning program that sees only what an agent sees",
+        FIXED: "not one competitor, but the best on each task, in hindsight, of several simple rules that never adapt",
+        EXPERT: "planproof's own planning algorithm, which sees only what an agent sees",
     },
     loss_terms=losses.TERMS,
     column_terms={
@@ -103,5 +107,5 @@ def _play(folder: Path) -> tuple[str, float]:
 
     setup = read_log(folder)[0].setup
     assert setup.proof is not None
-    npv, _ = played(setup.instance, player_for(EXPERT, GameFile(setup.instance)), EXPERT_SEED)
+    npv, _ = played(setup.instance, player_for("expert", GameFile(setup.instance)), EXPERT_SEED)
     return setup.instance.digest, share(npv, setup.proof.npv)
