@@ -100,7 +100,7 @@ def test_two_commands_score_it_on_both_benchmarks(planproof_cli, tmp_path):
 
     succeed("suite", "new", "--out", "suite", "--games", 1, "--size", 6, "--allocations", 1, "--seed", 1)
     with served(4096, "--chat-template-file", Path(__file__).with_name("tools.jinja")) as server:
-        succeed("run", "suite", *MODEL, "--tools", "code", "--token-limit", 30_000, "--out", "runs", env=server.env)
+        succeed("run", "suite", *MODEL, "--tools", "code", "--token-limit", 2500, "--out", "runs", env=server.env)
     succeed("report", "runs", "--out", "site", "--no-references")
     report = json.loads((tmp_path / "site/report.json").read_text())
     assert (len(report["trials"]), len(report["verdicts"])) == (1, 1)
