@@ -24,7 +24,7 @@ const contract = protoLoader.loadSync("planproof/chat/v1/chat.proto", {
 const { ChatService } = grpc.loadPackageDefinition(contract).planproof.chat.v1;
 const client = new ChatService(address, grpc.credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
 const call = promisify(client.send.bind(client));
-const { UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED, DEADLINE_EXCEEDED } = grpc.status;
+const PASSING = ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "ABORTED", "DEADLINE_EXCEEDED", "CANCELLED"];
 
 // Every attempt carries the same request id, so the message acts once however often it is sent.
 async function send(...commands) {
@@ -35,7 +35,7 @@ async function send(...commands) {
       if (reply.outcome.refusal) throw new Error(reply.text);
       return reply;
     } catch (error) {
-      if (attempt === 6 || ![UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED, DEADLINE_EXCEEDED].includes(error.code)) throw error;
+      if (attempt === 6 || !PASSING.includes(grpc.status[error.code])) throw error;
       await pause(100 * 2 ** attempt);
     }
   }

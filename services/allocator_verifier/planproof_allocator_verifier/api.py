@@ -5,7 +5,13 @@ from planproof_allocator_verifier.perturb import certified, follow_up, tempted_p
 from planproof_allocator_verifier.run import probe
 from planproof_allocator_verifier.sandbox_choice import AUTO, NAMES, open_sandbox
 from planproof_allocator_verifier.sandboxes import interface
-from planproof_allocator_verifier.sandboxes.bubblewrap import LIBRARY_FOLDER, libraries, namespaces, system
+from planproof_allocator_verifier.sandboxes.bubblewrap import (
+    LIBRARY_FOLDER,
+    libraries,
+    namespaces,
+    system,
+    working_program,
+)
 from planproof_allocator_verifier.sandboxes.interface import SCRATCH_BYTES, Sandbox, backstop_seconds
 from planproof_allocator_verifier.submission import File, read_submission
 from planproof_allocator_verifier.task import Case, HiddenHalf, Limits, validated
@@ -42,4 +48,5 @@ __all__ = [
     "tempted_phase",
     "validated",
     "verify",
+    "working_program",
 ]

@@ -1,6 +1,5 @@
 """Run, Check rules, Compare and Perturb, for every hidden case of a task."""
 
-import os
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -19,10 +18,11 @@ from planproof_core.allocbench.house.neighbours import explanations
 from planproof_core.allocbench.optimum import AllocationOptimum
 from planproof_core.allocbench.request import Request, Row, request_to_json
 from planproof_core.allocbench.rivals import rivals
+from planproof_core.cores import usable_cores
 from planproof_core.errors import Fault
 
 Call = Callable[[Request], Report]
-JOBS = min(4, os.cpu_count() or 1)  # cases at a time
+JOBS = min(4, usable_cores())  # cases at a time
 _SKIPPED = Failure("run", "skipped", "Not run: an earlier case ran out of time, so the task has already failed.")
 # A plan that breaks these is not an allocation at all, so no policy can explain it.
 _MALFORMED = {"row", "equipment", "quantity"}

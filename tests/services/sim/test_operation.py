@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from http.client import HTTPConnection
 
 import psycopg
@@ -24,6 +25,7 @@ from planproof_core.errors import BadInput, NotReady, Overloaded, PlanproofError
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.log import Settings
 from planproof_core.gauntlet.public_tasks import public_task
+from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.tokens import game_id_of, token_hash
 from planproof_core.stubs.allocator_verifier.v1.verifier_pb2 import VerifyRequest
@@ -111,12 +113,15 @@ def test_sigterm_lets_a_turn_under_way_finish(postgres):
         assert server.wait() == 0
 
 
-def test_a_game_over_its_rate_is_refused_at_once_and_a_patient_client_loses_nothing(tmp_path):
+def test_a_game_over_its_rate_is_refused_at_once_and_a_patient_client_loses_nothing(tmp_path, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("planproof.deployment.process.Budgets", partial(Budgets, now=lambda: now[0]))
     with served(data=tmp_path, game_rate=0.5) as running:
         token, weeks = running.new_game(TASK), []
         with connect(running.chat_address, token, patience=0) as hasty, pytest.raises(Overloaded, match="a second"):
             while True:
                 weeks.append(hasty.send("@chat step").outcome.week)
+        now[0] += 2
         with running.connect(token) as patient:
             assert patient.send("@chat step").outcome.week == len(weeks) + 1
 

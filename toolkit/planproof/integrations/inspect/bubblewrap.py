@@ -1,7 +1,6 @@
 """An Inspect sandbox for machines without Docker: the verifier's namespaces, plus a shell and a workspace."""
 
 import os
-import shutil
 import sys
 import tempfile
 from functools import cache
@@ -11,7 +10,7 @@ from inspect_ai.util import sandboxenv
 
 from planproof.integrations.inspect.shell import STARTED, Shell
 from planproof.integrations.inspect.workspace import HOME
-from planproof_allocator_verifier.api import LIBRARY_FOLDER, interface, libraries, namespaces, system
+from planproof_allocator_verifier.api import LIBRARY_FOLDER, interface, libraries, namespaces, system, working_program
 
 NAME = "planproof-bubblewrap"
 _PYTHON = os.path.realpath(sys.executable)
@@ -80,7 +79,7 @@ def _confinement() -> list[str]:
         "PYTHONPATH": LIBRARY_FOLDER,
         "LD_LIBRARY_PATH": f"{Path(sys.base_prefix).resolve()}/lib",
     }
-    command = ["env", "-i", *(f"{key}={value}" for key, value in environment.items()), shutil.which("bwrap") or "bwrap"]
+    command = ["env", "-i", *(f"{key}={value}" for key, value in environment.items()), working_program()]
     command += [*namespaces(), "--proc", "/proc", "--dev", "/dev", "--dir", "/usr", "--dir", "/etc"]
     command += ["--perms", "1777", "--size", str(interface.SCRATCH_BYTES), "--tmpfs", "/dev/shm"]
     for path in _PROGRAMS:

@@ -19,7 +19,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 _SEND = "/planproof.chat.v1.ChatService/Send"
 _OPTIONS = (("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1))
-_PASSING = {"UNAVAILABLE", "RESOURCE_EXHAUSTED", "ABORTED", "DEADLINE_EXCEEDED"}
+_PASSING = {"UNAVAILABLE", "RESOURCE_EXHAUSTED", "ABORTED", "DEADLINE_EXCEEDED", "CANCELLED"}
 _ATTEMPT_SECONDS = 180.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0  # seconds
 _Field = descriptor_pb2.FieldDescriptorProto
