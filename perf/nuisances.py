@@ -21,23 +21,24 @@ SEND = "/planproof.chat.v1.ChatService/Send"
 MANY = 1_000
 FLOODERS = 32
 RENEWED_SECONDS = 10.0  # a call or connection that the server has ended is made again after this long
+_CALLS_A_CONNECTION = 100  # the server lets no more through
 _OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1), ("grpc.http2.bdp_probe", 0)]
 _PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])  # and an empty SETTINGS frame
 
 
 async def half_open_calls(address: str, _: str) -> None:
-    """Calls whose requests never come."""
+    """Calls whose requests never come, all opened at once."""
 
     async def nothing() -> AsyncIterator[bytes]:
         await asyncio.Event().wait()
         yield b""
 
-    async with grpc.aio.insecure_channel(address, _OPTIONS) as channel:
-        while True:
-            calls = [channel.stream_unary(SEND)(nothing()) for _ in range(MANY)]
-            await asyncio.sleep(RENEWED_SECONDS)
-            for call in calls:
-                call.cancel()
+    channels = [grpc.aio.insecure_channel(address, _OPTIONS) for _ in range(MANY // _CALLS_A_CONNECTION)]
+    while True:
+        calls = [channel.stream_unary(SEND)(nothing()) for channel in channels * _CALLS_A_CONNECTION]
+        await asyncio.sleep(RENEWED_SECONDS)
+        for call in calls:
+            call.cancel()
 
 
 async def idle_connections(address: str, _: str) -> None:

@@ -33,7 +33,7 @@ _OPTIONS = (
 _OPEN_PORT_OPTIONS = (
     ("grpc.max_receive_message_length", _LARGEST_OPEN_REQUEST),
     ("grpc.http2.bdp_probe", 0),  # keeps the window small, and so what a call can make us buffer before it is read
-    ("grpc.max_concurrent_streams", 1024),
+    ("grpc.max_concurrent_streams", 100),  # fewer than the lobby's places, so one connection crowds nobody out
     ("grpc.max_connection_age_grace_ms", 180_000),  # longer than any turn; then replies that nobody took are dropped
 )
 

@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import grpc
 import pytest
@@ -25,9 +25,9 @@ REFLECT = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 
 
 @contextmanager
-def half_open(peer, method, count):
-    """Calls whose requests never come. Gives a queue of those that the server has ended."""
-    ended, over = queue.Queue(), threading.Event()
+def half_open(peer, method, count, ended):
+    """Calls whose requests never come. Each that ends is put in the queue `ended`."""
+    over = threading.Event()
 
     def nothing():
         over.wait()
@@ -37,7 +37,7 @@ def half_open(peer, method, count):
     for call in calls:
         call.add_done_callback(ended.put)
     try:
-        yield ended
+        yield
     finally:
         for call in calls:
             call.cancel()
@@ -46,13 +46,13 @@ def half_open(peer, method, count):
 
 @pytest.mark.parametrize("method", [SEND, CHECK, REFLECT])
 def test_half_open_calls_are_ended_and_others_are_served_meanwhile(method):
-    with (
-        behind(Gate(), threads=2, most_calls=4) as server,
-        Peer(server.address, patience=0) as peer,
-        half_open(peer, method, lobby.PLACES + 20) as ended,
-    ):
+    ended = queue.Queue()
+    with behind(Gate(), threads=2, most_calls=4) as server, ExitStack() as stack:
+        *careless, other = (stack.enter_context(Peer(server.address, patience=0)) for _ in range(3))
+        for peer in careless:
+            stack.enter_context(half_open(peer, method, lobby.PLACES // 2 + 10, ended))
         assert {ended.get(timeout=120).code() for _ in range(20)} == {grpc.StatusCode.CANCELLED}
-        assert send(peer) == "gate" and is_healthy(server.address)
+        assert send(other) == "gate" and is_healthy(server.address)
 
 
 def test_a_wait_is_ended_when_it_is_overdue_and_not_before():
@@ -69,7 +69,7 @@ def test_a_wait_is_ended_when_it_is_overdue_and_not_before():
 def test_a_call_without_the_control_token_is_refused_before_its_request_is_read():
     server = Server(control_hash=token_hash("token"), control=True)
     server.start([Service(CONTRACT, Gate(), control=True)])
-    with Peer(server.address) as peer, half_open(peer, SEND, 1) as ended:
+    with Peer(server.address) as peer, half_open(peer, SEND, 1, ended := queue.Queue()):
         assert ended.get(timeout=120).code() is grpc.StatusCode.UNAUTHENTICATED
     server.stop(0)
 
