@@ -34,6 +34,11 @@ class Link:
         self._listener.close()
         self.mend(lose=True)
 
+    def _wait_until_whole(self):
+        if not self._whole.is_set():
+            self.holding.set()
+            self._whole.wait()
+
     def _accept(self):
         with suppress(OSError):
             while True:
@@ -41,7 +46,7 @@ class Link:
 
     def _join(self, near):
         with suppress(OSError), near:
-            self._whole.wait()
+            self._wait_until_whole()
             with socket.create_connection(self._target) as far:
                 self._sockets |= {near, far}
                 (back := threading.Thread(target=self._pump, args=(far, near), daemon=True)).start()
@@ -53,9 +58,7 @@ class Link:
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
-                if not self._whole.is_set():
-                    self.holding.set()
-                    self._whole.wait()
+                self._wait_until_whole()
                 sink.sendall(data)
         self._whole.wait()
         _shut(sink)
