@@ -11,7 +11,7 @@ from planproof.cli.run import run
 from planproof.integrations.inspect.agent import Contender
 from planproof.integrations.inspect.bubblewrap import BubblewrapShell
 from planproof_core.errors import PlanproofError
-from tests.toolkit.integrations.inspect.scripted import KEY, MODEL, Failure, Raw
+from tests.toolkit.integrations.inspect.scripted import KEY, MODEL, Failure, Raw, says
 
 
 @pytest.fixture
@@ -92,6 +92,7 @@ def test_a_cap_that_leaves_no_room_for_a_prompt_is_reported(refusal, provider):
         Failure(404, "No endpoints found that support tool use."),
         Failure(500, "tools param requires --jinja flag"),
         "Here is the command:\n```bash\necho tools-work\n```",
+        "I'm ready to help you with your Bash command. What command would you like to use?",
     ],
 )
 def test_a_model_that_cannot_call_tools_is_refused_where_it_needs_them(refusal, provider, greeting):
@@ -99,8 +100,9 @@ def test_a_model_that_cannot_call_tools_is_refused_where_it_needs_them(refusal, 
     assert f"{MODEL} cannot call tools" in refusal(code=True)
 
 
-def test_a_model_that_only_declines_the_first_call_gets_a_warning(provider, capsys):
-    provider.greeting = "I would rather not."
+@pytest.mark.parametrize("greeting", ["OK", says("First I will think about which", "length")])
+def test_a_first_reply_that_shows_nothing_about_tools_gets_a_warning(provider, capsys, greeting):
+    provider.greeting = greeting
     Contender(MODEL, GenerateConfig()).check(code=True)
     assert "may be ignoring tools" in capsys.readouterr().err
 

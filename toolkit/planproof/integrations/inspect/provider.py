@@ -22,6 +22,7 @@ _GREETING_SECONDS = 120.0
 _LONGEST_QUOTE = 300
 _GREETING = "Reply with OK."
 _TRIAL_COMMAND = "echo tools-work"
+_BARE_WORDS = 4
 _ABOUT_TOOLS = re.compile(r"tool|function.?call", re.IGNORECASE)
 
 
@@ -56,14 +57,15 @@ async def greet(model: Model, tools: Sequence[Tool] = (), *, needs_counts: bool 
         return
     if needs_counts and not (output.usage and output.usage.input_tokens + output.usage.output_tokens):
         raise NotReady(f"The provider of {model} reports no token counts, so --cost-limit could not stop the run.")
-    if not tools or output.message.tool_calls or output.stop_reason == "max_tokens":
+    if not tools or output.message.tool_calls:
         return
-    if _TRIAL_COMMAND not in output.completion:
-        print(
-            f"Warning: {model} was asked to call a tool and did not. Its server may be ignoring tools.", file=sys.stderr
-        )
-    elif (forced := await _first_call(model, prompt, tools, "any")) and not (forced.message.tool_calls or forced.error):
-        raise _cannot_call_tools(model, "it writes a call as text, so its server's chat template may have no tools")
+    if _is_an_answer_in_words(output):
+        output = await _first_call(model, prompt, tools, "any")
+        if output is None or output.message.tool_calls:
+            return
+        if _is_an_answer_in_words(output):
+            raise _cannot_call_tools(model, "it made no call when one was required, so its chat template may have none")
+    print(f"Warning: {model} was asked to call a tool and did not. Its server may be ignoring tools.", file=sys.stderr)
 
 
 def describe(model: Model, complaint: Complaint) -> str:
@@ -96,6 +98,12 @@ async def _first_call(model: Model, prompt: str, tools: Sequence[Tool], choice: 
         if not complaint.may_pass:
             raise NotReady(f"The provider refused a first call to {model}: {said}.") from None
     return None
+
+
+def _is_an_answer_in_words(output: ModelOutput) -> bool:
+    """A reply that was cut short may have been about to make the call, and a bare "OK" shows nothing either way."""
+    is_whole = not output.error and output.stop_reason != "max_tokens"
+    return is_whole and (_TRIAL_COMMAND in output.completion or len(output.completion.split()) > _BARE_WORDS)
 
 
 def _cannot_call_tools(model: Model, evidence: str) -> NotReady:
