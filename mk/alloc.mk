@@ -1,4 +1,4 @@
-.PHONY: demo-alloc test-alloc test-alloc-docker bench-allocation
+.PHONY: demo-alloc test-alloc test-levels test-alloc-docker bench-allocation
 BENCHES += bench-allocation
 
 demo-alloc: $(INSTALLED) ## Make an AllocBench task, then verify its oracle and a solver with one rule wrong
@@ -11,7 +11,10 @@ demo-alloc: $(INSTALLED) ## Make an AllocBench task, then verify its oracle and 
 		--out $(RUNS)/alloc/wrong-grace; test $$? = 1
 
 test-alloc: $(READY) ## Right and wrong solvers on 20 fresh AllocBench tasks
-	$(BIN)/pytest -s -m long tests/toolkit/benchmarks/allocbench
+	$(BIN)/pytest -s -m long tests/toolkit/benchmarks/allocbench -k 'not test_level_soundness'
+
+test-levels: $(READY) ## Right and wrong solvers on five fresh AllocBench tasks of each level from 2 to 4
+	$(BIN)/pytest -s -m long tests/toolkit/benchmarks/allocbench/test_level_soundness.py
 
 test-alloc-docker: $(READY) ## The sandbox tests under Docker
 	$(BIN)/pytest -m docker tests/services/allocator_verifier

@@ -121,6 +121,7 @@ class HouseChecker:
             "storageByStartedWeek": line.units * len(range(0, line.early, 7)),
             "lateDayCharge": line.units * len(range(line.early, 0)),
             "rowCharge": 1,
+            "rowTier": max(0, line.units - rule.size),
             "volumeRebate": -line.units if line.units >= rule.size else 0,
         }.get(rule.effect, 0)
         for other in self._rules:
@@ -143,6 +144,8 @@ class HouseChecker:
         match rule.effect:
             case "deliveryCharge":
                 return len({(line.lot.supplier, line.demand.site) for line in lines})
+            case "supplierCharge":
+                return len({line.lot.supplier for line in lines})
             case "kitRebate":
                 return -sum(map(self._is_kit, _by(lines, lambda line: (line.demand.phase, line.lot.supplier))))
             case "leftoverCharge":
@@ -151,8 +154,9 @@ class HouseChecker:
             case "splitCharge":
                 return len(lines) - len({line.demand.id for line in lines})
             case "spreadCharge":
-                arrivals = [[line.lot.available for line in site] for site in _by(lines, lambda line: line.demand.site)]
-                return sum(max(days) - min(days) for days in arrivals)
+                return sum(map(_spread, _by(lines, lambda line: line.demand.site)))
+            case "demandSpreadCharge":
+                return sum(map(_spread, _by(lines, lambda line: line.demand.id)))
             case "tieredPrice":
                 return sum(max(0, _units(own) - rule.size) for own in _by(lines, lambda line: line.lot.supplier))
         return 0
@@ -176,6 +180,8 @@ def _breaking(rule: HouseRule, lines: list[UnlockedRow]) -> list[UnlockedRow]:
             return [line for line in lines if line.units < size]
         case "packMultiple":
             return [line for line in lines if line.units % size]
+        case "rowCap":
+            return [line for line in lines if line.units > size]
         case "unitCap":
             return lines if _units(lines) > size else []
         case "holdBack":
@@ -185,6 +191,11 @@ def _breaking(rule: HouseRule, lines: list[UnlockedRow]) -> list[UnlockedRow]:
         case "oneSupplier":
             return [line for own in demands if len({line.lot.supplier for line in own}) > 1 for line in own]
     return []
+
+
+def _spread(lines: list[UnlockedRow]) -> int:
+    days = [line.lot.available for line in lines]
+    return max(days) - min(days)
 
 
 def _units(lines: Iterable[UnlockedRow]) -> int:

@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 from ortools.sat.python import cp_model
 
-from planproof_core.allocbench.house.problem import Clause, HouseProblem, Plan
+from planproof_core.allocbench.house.problem import TOO_LARGE, Clause, HouseProblem, Plan
 from planproof_core.allocbench.language.ledger import PlanLedger, Term
 from planproof_core.errors import BadInput, Fault, Unproved
 
-_EXACT = 2**53  # CP-SAT reports its objective and bound as doubles
 _POLL_SECONDS = 0.05
-TOO_LARGE = "Under these house rules the request's totals could pass 2^53, beyond which they are not exact."
 
 
 class Minimum(NamedTuple):
@@ -128,8 +126,6 @@ class HouseModel(PlanLedger):
         self._charges.append(cents)
 
     def _weighted(self, weights: list[int]) -> Term:
-        if sum(abs(weights[pair]) * self._problem.most(pair) for pair in self._units) >= _EXACT:
-            raise BadInput(TOO_LARGE)
         return sum(weights[pair] * units for pair, units in self._units.items() if weights[pair])
 
     def _plan(self, solver: cp_model.CpSolver) -> Plan:

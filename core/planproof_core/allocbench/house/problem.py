@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import Facts, members
-from planproof_core.allocbench.language.effects import AMENDMENTS, EFFECTS
+from planproof_core.allocbench.language.effects import EFFECTS
 from planproof_core.allocbench.language.ledger import Pairing, PlanLedger, Term, UnitLedger
 from planproof_core.allocbench.language.rule import HouseRule
 from planproof_core.allocbench.request import Row, by_equipment
 from planproof_core.allocbench.rules import Ints, Rules
 
+EXACT = 2**53  # CP-SAT reports its objective and bound as doubles
+TOO_LARGE = "Under these house rules the request's totals could pass 2^53 cents, beyond which they are not exact."
 Plan = tuple[int, ...]  # the unlocked units of each pair
 Article = tuple[HouseRule, ...]  # a rule, and then the rules that amend it. Empty for a rule that was dropped
 
@@ -93,6 +96,9 @@ class HouseProblem:
         return min(match.stock, self.need[match.demand.id])
 
     def enter(self, clause: Clause, ledger: PlanLedger) -> None:
+        EFFECTS[clause.effect].apply(ledger, self._matches(clause), clause.size)
+
+    def _matches(self, clause: Clause) -> list[Pairing]:
         matches = []
         for pair in members(clause.pairs):
             match = self.matches[pair]
@@ -102,7 +108,7 @@ class HouseProblem:
                 if pairs >> pair & 1 and (factor := AMENDMENTS[effect].factor)
             )
             matches.append(Pairing(*match[:-1], cents=100 * clause.dollars * times))
-        EFFECTS[clause.effect].apply(ledger, matches, clause.size)
+        return matches
 
     def enter_single_supplier(self, ledger: PlanLedger) -> None:
         for group in self.groups:
@@ -116,6 +122,26 @@ class HouseProblem:
         """Each pair's lateness and price for one unit. Where lateness has a price, it is in the second alone."""
         lateness, dollars = self.rules.lateness(self.days_late + delays), self.rules.policy.late_price
         return (lateness, self.prices) if dollars is None else (0 * lateness, self.prices + 100 * dollars * lateness)
+
+    def dearest_plan(self) -> int:
+        """No plan's lateness or cost is further from 0, whatever the effects, in Python's unbounded integers."""
+        if not self.matches:
+            return 0
+        clauses, policy = self.clauses.values(), self.rules.policy
+        days = int(np.abs(self.days_late).max()) + int(np.ptp([lot.available for _, lot in self.facts.pairs])) + 7
+        delay = sum(clause.size for clause in clauses if EFFECTS[clause.effect].size_key == "days")
+        lateness = int(self.rules.lateness(self.days_late + delay).max())
+        unit = int(self.prices.max()) + lateness * 100 * (policy.late_price or 1)
+        for clause in clauses:
+            matches = self._matches(clause)
+            unit += max(match.cents for match in matches) * max(days, *(match.stock for match in matches))
+            unit += (
+                max(match.price for match in matches)
+                * clause.size
+                * (EFFECTS[clause.effect].size_key == "percent")
+                // 100
+            )
+        return unit * min(sum(self.need.values()), sum(self.stock.values()))
 
     def by_the_unit(self) -> tuple[set[int], tuple[Ints, Ints]]:
         """The barred pairs, and each pair's lateness and price, under the clauses that treat each unit alone."""

@@ -6,11 +6,9 @@ An effect sees only the rule's matches. Locked rows are never among them.
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from planproof_core.allocbench.language.conditions import REGIONS, Facts
 from planproof_core.allocbench.language.ledger import Pairing, PlanLedger
-from planproof_core.allocbench.request import Demand, Lot
 
 Apply: TypeAlias = Callable[[PlanLedger, list[Pairing], int], None]  # the last argument is the rule's size
 Family: TypeAlias = Literal["limit", "row price", "plan price"]
@@ -33,25 +31,16 @@ class Effect:
     sizes: tuple[int, ...] = ()
     size_key: str = "units"  # the size's key in policy.json
     by_the_unit: bool = False  # it treats each unit alone, so a flow can carry it
+    needs_two_rows: bool = False  # it can do nothing where only one pair matches
     mistaken_for: tuple[str, ...] = ()  # effects that an archive must tell it from
 
 
 EFFECTS: dict[str, Effect] = {}
 
 
-def _effect(
-    name: str,
-    family: Family,
-    words: str,
-    *,
-    dollars: tuple[int, ...] = (),
-    sizes: tuple[int, ...] = (),
-    size_key: str = "units",
-    by_the_unit: bool = False,
-    mistaken_for: tuple[str, ...] = (),
-) -> Callable[[Apply], None]:
+def _effect(name: str, family: Family, words: str, **traits: Any) -> Callable[[Apply], None]:
     def register(apply: Apply) -> None:
-        EFFECTS[name] = Effect(apply, words, family, dollars, sizes, size_key, by_the_unit, mistaken_for)
+        EFFECTS[name] = Effect(apply, words, family, **traits)
 
     return register
 
@@ -108,15 +97,27 @@ def _all_or_nothing(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
         ledger.limit(ledger.reaches(_pairs(rows)) - ledger.reaches(_pairs(rows), rows[0].demand.quantity), 0)
 
 
-@_effect("oneSupplier", "limit", "a demand's such rows share one supplier")
+@_effect("oneSupplier", "limit", "a demand's such rows share one supplier", needs_two_rows=True)
 def _one_supplier(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     for rows in _grouped(matches, lambda match: match.demand.id):
         ledger.limit(sum(ledger.reaches(_pairs(own)) for own in _grouped(rows, lambda match: match.lot.supplier)), 1)
 
 
-@_effect("unitCap", "limit", "such rows carry at most {size} units in the whole plan", sizes=(3, 4, 5))
+@_effect(
+    "unitCap",
+    "limit",
+    "such rows carry at most {size} units in the whole plan",
+    sizes=(3, 4, 5),
+    mistaken_for=("rowCap",),
+)
 def _unit_cap(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
     ledger.limit(ledger.units(_pairs(matches)), units)
+
+
+@_effect("rowCap", "limit", "a row has at most {size} units", sizes=(2, 3, 4), mistaken_for=("unitCap",))
+def _row_cap(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    for match in matches:
+        ledger.limit(ledger.units([match.pair]), units)
 
 
 @_effect(
@@ -210,14 +211,39 @@ def _volume_rebate(ledger: PlanLedger, matches: list[Pairing], units: int) -> No
 
 
 @_effect(
+    "rowTier",
+    "row price",
+    "each unit beyond a row's first {size} costs {dollars} more",
+    dollars=_A_UNIT,
+    sizes=(2, 3),
+    mistaken_for=("tieredPrice",),
+)
+def _row_tier(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
+    for match in matches:
+        ledger.charge(match.cents * ledger.excess(ledger.units([match.pair]) - units))
+
+
+@_effect(
     "deliveryCharge",
     "plan price",
     "each supplier costs {dollars} for each site that it sends such rows to",
     dollars=_ONCE,
-    mistaken_for=("rowCharge",),
+    mistaken_for=("rowCharge", "supplierCharge"),
 )
 def _delivery_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     for rows in _grouped(matches, lambda match: (match.lot.supplier, match.demand.site)):
+        ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
+
+
+@_effect(
+    "supplierCharge",
+    "plan price",
+    "each supplier that sends such rows costs {dollars}",
+    dollars=_ONCE,
+    mistaken_for=("rowCharge", "deliveryCharge"),
+)
+def _supplier_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: match.lot.supplier):
         ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
 
 
@@ -226,6 +252,7 @@ def _delivery_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None
     "plan price",
     "a phase of two or more demands earns {dollars} if one supplier's such rows fill them all",
     dollars=_ONCE,
+    needs_two_rows=True,
 )
 def _kit_rebate(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     for rows in _grouped(matches, lambda match: (match.demand.phase, match.lot.supplier)):
@@ -252,6 +279,7 @@ def _leftover_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None
     "a demand costs {dollars} for each such row after its first",
     dollars=_ONCE,
     mistaken_for=("rowCharge",),
+    needs_two_rows=True,
 )
 def _split_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     for rows in _grouped(matches, lambda match: match.demand.id):
@@ -263,14 +291,33 @@ def _split_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     "plan price",
     "a site costs {dollars} for each day from the first to the last arrival of such rows",
     dollars=_A_DAY,
+    mistaken_for=("demandSpreadCharge",),
+    needs_two_rows=True,
 )
 def _spread_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     for rows in _grouped(matches, lambda match: match.demand.site):
-        days = sorted({row.lot.available for row in rows})
-        for day, following in pairwise(days):
-            before = ledger.reaches([row.pair for row in rows if row.lot.available <= day])
-            after = ledger.reaches([row.pair for row in rows if row.lot.available > day])
-            ledger.charge(rows[0].cents * (following - day) * (before + after - ledger.reaches(_pairs(rows))))
+        _charge_spread(ledger, rows)
+
+
+@_effect(
+    "demandSpreadCharge",
+    "plan price",
+    "a demand costs {dollars} for each day from the first to the last arrival of such rows",
+    dollars=_A_DAY,
+    mistaken_for=("spreadCharge",),
+    needs_two_rows=True,
+)
+def _demand_spread_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
+    for rows in _grouped(matches, lambda match: match.demand.id):
+        _charge_spread(ledger, rows)
+
+
+def _charge_spread(ledger: PlanLedger, rows: list[Pairing]) -> None:
+    """The days between two neighbouring arrivals count when some row lies on each side of them."""
+    for day, following in pairwise(sorted({row.lot.available for row in rows})):
+        before = ledger.reaches([row.pair for row in rows if row.lot.available <= day])
+        after = ledger.reaches([row.pair for row in rows if row.lot.available > day])
+        ledger.charge(rows[0].cents * (following - day) * (before + after - ledger.reaches(_pairs(rows))))
 
 
 @_effect(
@@ -279,40 +326,8 @@ def _spread_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     "each unit of such rows beyond a supplier's first {size} costs {dollars} more",
     dollars=_A_UNIT,
     sizes=(2, 3, 4),
+    mistaken_for=("rowTier",),
 )
 def _tiered_price(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
     for rows in _grouped(matches, lambda match: match.lot.supplier):
         ledger.charge(rows[0].cents * ledger.excess(ledger.units(_pairs(rows)) - units))
-
-
-@dataclass(frozen=True, slots=True)
-class Amendment:
-    """An effect on another rule: it multiplies that rule's dollars for a pair. With no `factor`, it lifts the rule."""
-
-    words: str
-    factor: Callable[[Facts, Demand, Lot, int], int] | None = None
-    sizes: tuple[int, ...] = ()
-    size_key: str = "times"
-
-
-def _regions_apart(demand: Demand, lot: Lot) -> int:
-    if demand.region in REGIONS and lot.depot in REGIONS:
-        return abs(REGIONS.index(demand.region) - REGIONS.index(lot.depot))
-    return int(demand.region != lot.depot)
-
-
-AMENDMENTS = {
-    "exceptionTo": Amendment("{target} does not apply"),
-    "multiplies": Amendment("{target} counts {size} times", lambda _, demand, lot, times: times, (2, 3)),
-    "scalesByDistance": Amendment(
-        "{target} counts once for each step between the depot's region and the site's",
-        lambda _, demand, lot, size: _regions_apart(demand, lot),
-    ),
-    "scalesByLotSize": Amendment(
-        "{target} counts once for each unit that the lot holds", lambda _, demand, lot, size: lot.quantity
-    ),
-    "scalesByLotCount": Amendment(
-        "{target} counts once for each lot that the supplier has in the request",
-        lambda facts, demand, lot, size: facts.lots_by_supplier[lot.supplier],
-    ),
-}

@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from itertools import combinations
 from typing import Any
 
+from planproof_core.allocbench.language.amendments import AMENDMENTS, Amendment
 from planproof_core.allocbench.language.conditions import CONDITIONS, Condition, condition_of, condition_words, value_of
-from planproof_core.allocbench.language.effects import AMENDMENTS, EFFECTS, Amendment, Effect
+from planproof_core.allocbench.language.effects import EFFECTS, Effect
 from planproof_core.allocbench.request import normalise_pool
 from planproof_core.errors import BadInput
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from planproof_core.allocbench.house.problem import HouseProblem, Plan
+from planproof_core.allocbench.house.problem import EXACT, TOO_LARGE, HouseProblem, Plan
 from planproof_core.allocbench.house.table import table_of
 from planproof_core.allocbench.language.conditions import Facts
 from planproof_core.allocbench.language.effects import EFFECTS
@@ -16,12 +16,12 @@ from planproof_core.errors import BadInput, Fault
 from planproof_optimum.allocation.branch_and_bound import search
 from planproof_optimum.allocation.solver import FLOWS_BEFORE_CPSAT
 
-_EXACT = 2**53
-
 
 def solve(request: Request, policy: Policy, stopped: Callable[[], bool] = lambda: False) -> Allocation:
     """The proved optimum, or the best plan so far and a bound if the search is `stopped` first."""
     problem = HouseProblem(Facts(request), Rules(policy))
+    if problem.dearest_plan() >= EXACT:
+        raise BadInput(TOO_LARGE)
     clauses = list(problem.clauses.values())
     if all(EFFECTS[clause.effect].by_the_unit for clause in clauses) and (flow := _by_flows(problem, stopped)):
         value = _value(problem, flow)
@@ -32,7 +32,7 @@ def solve(request: Request, policy: Policy, stopped: Callable[[], bool] = lambda
     value = _value(problem, plan)
     if value.rank[: len(score)] != score:
         raise Fault(f"CP-SAT scores its plan at {score} and the rules at {value.rank}.")
-    unknown = (-sum(problem.need.values()), 0, -_EXACT)  # a rebate can take the cost below 0
+    unknown = (-sum(problem.need.values()), 0, -EXACT)  # a rebate can take the cost below 0
     shortfall, lateness, cost = (*bound, *unknown[len(bound) :])
     return Allocation(problem.rows(plan), value, Value(-shortfall, lateness, cost), proved=bound == value.rank)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 from planproof.benchmarks.allocbench import templates
+from planproof.benchmarks.allocbench.handover import oracle_source
 from planproof_allocator_verifier.run import Report
 from planproof_allocator_verifier.verifier import judge
 from planproof_core.allocbench.policy import policy_to_json
@@ -31,6 +32,12 @@ def oracle_for(policy):
 
 def following(policy):
     return oracle_for(policy)["solve"]
+
+
+def following_house_rules(policy):
+    namespace = {}
+    exec(oracle_source(policy), namespace)
+    return namespace["solve"]
 
 
 def with_other_ties(solve):

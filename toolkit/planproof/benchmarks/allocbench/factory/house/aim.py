@@ -16,6 +16,7 @@ from planproof_core.allocbench.house.neighbours import Rewrite, Rival
 from planproof_core.allocbench.house.problem import articles, clause_of
 from planproof_core.allocbench.house.table import PlanTable
 from planproof_core.allocbench.language.conditions import Condition, Facts
+from planproof_core.allocbench.language.effects import EFFECTS
 from planproof_core.allocbench.language.rule import HouseRule
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Request
@@ -29,8 +30,6 @@ _PATIENCE, _PATIENCE_TO_AIM = 40, 120
 _MISS = 3  # how many pairs of other rules a step towards the aim is worth
 _BEYOND = 200_000  # cents past the last price at which anything changes
 _NEVER = 2**60
-_SHAPES = {"kitRebate": TWO_TYPES, "deliveryCharge": SMALL + TWO_TYPES, "unitCap": SMALL + TWO_TYPES}
-_ROWS_TO_BITE = {"oneSupplier": 2, "splitCharge": 2, "spreadCharge": 2, "kitRebate": 2, "deliveryCharge": 2}
 
 
 class Aimer:
@@ -51,9 +50,15 @@ class Aimer:
         needed = [*(article[0].when if rewrite.rule.target else ()), *(one for one in old if one in new)]
         if any(one in needed for one in added) and not dropped:
             return None
-        if any(one.kind == "earliestAtSite" for one in (*dropped, *added)):
+        effect = article[0].effect
+        regrouped = bool(rewrite.article) and rewrite.article[0].effect != effect
+        if effect == "kitRebate":
+            shapes = TWO_TYPES
+        elif any(one.kind == "earliestAtSite" for one in (*dropped, *added)):
             shapes = TWO_DEMANDS + TWO_TYPES
-        rows = _ROWS_TO_BITE.get(article[0].effect, 1)
+        elif regrouped:
+            shapes = (*shapes, *TWO_DEMANDS, *TWO_TYPES)
+        rows = 3 if regrouped else 1 + EFFECTS[effect].needs_two_rows  # matching pairs to hope for
 
         def miss(facts: Facts) -> int:
             differing = facts.where(dropped) ^ facts.where(added) if dropped or added else -1
@@ -66,12 +71,12 @@ class Aimer:
             count = max(clause.pairs.bit_count() for clause in (ours, theirs) if clause)
             return (count < rows) + (rewrite.rule.effect == "exceptionTo" and not rewrite.becomes and not ours)
 
-        request = self._climb(self._rng.choice(_SHAPES.get(article[0].effect, shapes)), miss, avoided)
+        request = self._climb(self._rng.choice(shapes), miss, avoided)
         return None if miss(Facts(request)) >= 3 else request
 
     def clear_request(self) -> Request:
         """One on which as few house rules bear as can be found."""
-        return self._climb(self._rng.choice(ONE_DEMAND + 3 * TWO_DEMANDS), lambda _: 0, self._policy.rules)
+        return self._climb(self._rng.choice(ONE_DEMAND + 6 * TWO_DEMANDS), lambda _: 0, self._policy.rules)
 
     def plain_request(self, shape: Shape, rewrites: Sequence[Rewrite]) -> Request:
         """One that as few of the rewrites as can be found read differently."""
@@ -80,7 +85,7 @@ class Aimer:
             ours = {root: clause_of(self._articles[root], facts) for root in {rewrite.root for rewrite in rewrites}}
             return sum(clause_of(rewrite.article, facts) != ours[rewrite.root] for rewrite in rewrites)
 
-        return self._climb(shape, miss, ())
+        return self._climb(shape, miss, (), _PATIENCE)
 
     def study(self, request: Request) -> Study | None:
         """None unless it is small enough for a table."""
@@ -103,11 +108,13 @@ class Aimer:
             study = again
         return study if all(map(study.separates, needed)) else None
 
-    def _climb(self, shape: Shape, miss: Callable[[Facts], int], avoided: Sequence[HouseRule]) -> Request:
+    def _climb(
+        self, shape: Shape, miss: Callable[[Facts], int], avoided: Sequence[HouseRule], patience: int = _PATIENCE_TO_AIM
+    ) -> Request:
         reaches = [self.reach(rule) for rule in avoided]
         request, least = draw_request(self._rng, shape), _NEVER
         candidate, idle, missed = request, 0, 0
-        while least and idle < (_PATIENCE_TO_AIM if missed else _PATIENCE):
+        while least and idle < (patience if missed else _PATIENCE):
             facts = Facts(candidate)
             misfit = _MISS * (misses := miss(facts) + _too_short(candidate))
             for reach in reaches:

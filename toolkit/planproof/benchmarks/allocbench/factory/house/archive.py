@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
+from typing import TypeVar
 
 from planproof.benchmarks.allocbench.factory.fairness import ArchivedRun, Unfair
 from planproof.benchmarks.allocbench.factory.house.aim import Aimer
@@ -12,7 +13,7 @@ from planproof.benchmarks.allocbench.factory.house.certificate import WITNESSES,
 from planproof.benchmarks.allocbench.factory.house.levels import LARGEST, ONE_DEMAND, ORDINARY, TWO_DEMANDS
 from planproof.benchmarks.allocbench.factory.house.policies import Rulebook
 from planproof.benchmarks.allocbench.factory.house.requests import Shape, draw_request, untidy
-from planproof_core.allocbench.house.neighbours import Rewrite, Rival, dropping, house_rivals
+from planproof_core.allocbench.house.neighbours import Rewrite, dropping, house_rivals
 from planproof_core.allocbench.house.problem import Plan
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Request
@@ -26,7 +27,9 @@ _AIMED_UNTIDINESS = (0, 0, 0.3, 0.3, 0.8)
 _REDRAWS = 25  # of single rules
 _TRIES_A_STEP = 16  # in a row with no witness, like the next three
 _TRIES_A_VALUE, _TRIES_A_CONDITION = 24, 6
-_TRIES_A_KEY, _TRIES_A_VARIANT = 200, 25
+_TRIES_A_KEY, _TRIES_A_VARIANT = 200, 70
+_CLEAR_REQUESTS = 16
+_Rival = TypeVar("_Rival", Rewrite, Rules)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +75,7 @@ def _draw_step(aimer: Aimer, policy: Policy, step: int, known: Sequence[Request]
 
 
 class Archivist:
-    """Each run that it keeps is tried against every rival that still lacks witnesses."""
+    """Draws runs until each rival has its witnesses, or enough tries have failed to find one."""
 
     def __init__(self, rng: Random, policy: Policy) -> None:
         self._rng, self._policy, self._aimer = rng, policy, Aimer(rng, policy)
@@ -83,16 +86,16 @@ class Archivist:
 
     def draw(self, steps: list[list[Study]], ordinary: int, progress: Callable[[float], None]) -> Archive:
         stairs = [[self._keep(study) for study in shown] for shown in steps]
-        # Runs that pin a value down can serve nothing else first, and they contradict much else on the way.
+        # A value needs runs of its own, and those contradict many other rewrites on the way, so values come first.
         aimed = sorted(self._rewrites, key=self._urgency)
         for done, name in enumerate(aimed):
             if name in self._rewrites:
                 progress(0.8 * done / len(aimed))
                 self._refute_rewrite(name, self._rewrites[name])
-        variants = near_variants(self._policy).keys()
+        variants, clear = near_variants(self._policy), [self._aimer.clear_request() for _ in range(_CLEAR_REQUESTS)]
         for done, name in enumerate(names := list(self._readings)):
             progress(0.8 + 0.2 * done / len(names))
-            self._refute_reading(name, _TRIES_A_VARIANT if name in variants else _TRIES_A_KEY)
+            self._refute_reading(name, _TRIES_A_VARIANT if name in variants else _TRIES_A_KEY, clear)
         for shape in [LARGEST, LARGEST, *(ORDINARY[index % len(ORDINARY)] for index in range(ordinary - 2))]:
             self._runs.append(self._ordinary(shape))
         return self._shuffled(stairs)
@@ -113,29 +116,29 @@ class Archivist:
                 self._keep(study)
                 failures = 0
 
-    def _refute_reading(self, name: str, tries: int) -> None:
+    def _refute_reading(self, name: str, tries: int, clear: list[Request]) -> None:
+        """`clear` holds requests that few house rules bear on, which take long to find. Each serves one run."""
         failures = 0
         while name in self._readings and failures < tries:
-            clear = self._aimer.clear_request()
-            for _ in range(_TRIES_A_VARIANT):
-                failures += 1
-                study = self._aimer.study_if_unlike(untidy(self._rng, clear, _AIMED_UNTIDINESS), self._readings[name])
-                if study and (study := self._aimer.tuned(study, [self._readings[name]])) and _fills_alike(study):
-                    self._keep(study, self._readings)
-                    failures = 0
-                    break
+            failures += 1
+            index, reading = self._rng.randrange(len(clear)), self._readings[name]
+            study = self._aimer.study_if_unlike(untidy(self._rng, clear[index], _AIMED_UNTIDINESS), reading)
+            if study and (study := self._aimer.tuned(study, [reading])) and _fills_alike(study):
+                self._credit(self._keep(study), self._readings)  # these cost more to try, so only such runs do
+                clear[index], failures = self._aimer.clear_request(), 0
 
-    def _keep(self, study: Study, *more: dict[str, Rules]) -> int:
-        """Readings of the policy's other keys cost more to try, so only the runs aimed at them are."""
-        number, plan = len(self._runs), self._rng.choice(study.optima)
-        self._runs.append((study, plan))
-        lacking: dict[str, Rival]
-        for lacking in (self._rewrites, *more):  # type: ignore[assignment]
-            for name in [name for name, rival in lacking.items() if not study.allows(plan, rival)]:
-                self._witnesses[name].append(number)
-                if len(self._witnesses[name]) == WITNESSES:
-                    del lacking[name]
-        return number
+    def _keep(self, study: Study) -> int:
+        self._runs.append((study, self._rng.choice(study.optima)))
+        self._credit(len(self._runs) - 1, self._rewrites)
+        return len(self._runs) - 1
+
+    def _credit(self, number: int, lacking: dict[str, _Rival]) -> None:
+        """Counts a run as a witness against each rival that it contradicts."""
+        study, plan = self._runs[number]
+        for name in [name for name, rival in lacking.items() if not study.allows(plan, rival)]:
+            self._witnesses[name].append(number)
+            if len(self._witnesses[name]) == WITNESSES:
+                del lacking[name]
 
     def _ordinary(self, shape: Shape) -> tuple[Study, Plan]:
         while True:

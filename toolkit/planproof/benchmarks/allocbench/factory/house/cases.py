@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from random import Random
 
 from planproof.benchmarks.allocbench.factory.fairness import Unfair
 from planproof.benchmarks.allocbench.factory.house.aim import Aimer
 from planproof.benchmarks.allocbench.factory.house.archive import ORDINARY_UNTIDINESS
 from planproof.benchmarks.allocbench.factory.house.certificate import first_unspared
-from planproof.benchmarks.allocbench.factory.house.levels import ORDINARY, Level
+from planproof.benchmarks.allocbench.factory.house.levels import ORDINARY, SMALL, Level
 from planproof.benchmarks.allocbench.factory.house.requests import Shape, draw_new_lots, untidy
 from planproof_allocator_verifier.api import Case, follow_up
 from planproof_core.allocbench.house.neighbours import NO_HOUSE_RULES, Rewrite, dropping, house_rivals
@@ -22,7 +21,7 @@ from planproof_optimum.api import Study
 
 _PROBE_SHAPES = (Shape(1, 1, 1, 4), Shape(1, 1, 1, 5), Shape(1, 2, 2, 4))
 _CANDIDATES = 2  # for each probe that is kept
-_STRICT_TRIES = 50
+_STRICT_TRIES, _TRIES_A_SIZE = 40, 4
 _TRIES_A_RULE, _TRIES_A_CASE, _TRIES_A_FOLLOW_UP = 250, 60, 4
 
 
@@ -42,17 +41,17 @@ class Examiner:
             cases += self._probes(rule, level.probes)
         for index in range(level.ordinary_cases):
             progress(len(cases) / total)
-            cases.append(self._ordinary(ORDINARY[index * len(ORDINARY) // level.ordinary_cases]))
+            cases.append(self._ordinary(ORDINARY[(index + 1) * len(ORDINARY) // level.ordinary_cases - 1]))
         return tuple(replace(case, name=f"case-{number:02d}") for number, case in enumerate(cases, 1))
 
     def _probes(self, rule: HouseRule, count: int) -> list[Case]:
         """Of several, those that need the fewest other rules, and then catch the most near misses."""
-        found = sorted(islice(self._candidates(rule), _CANDIDATES * count), key=lambda ranked: ranked[0])
+        found = sorted(self._candidates(rule, count), key=lambda ranked: ranked[0])
         if len(found) < count:
             raise Unfair(f"Found too few probes for {rule.name}.")
         return [replace(case, probes=rule.name) for _, case in found[:count]]
 
-    def _candidates(self, rule: HouseRule) -> Iterator[tuple[tuple[int, ...], Case]]:
+    def _candidates(self, rule: HouseRule, count: int) -> Iterator[tuple[tuple[int, ...], Case]]:
         dropped = self._dropped[rule.name]
         amended = [self._dropped[rule.target]] if rule.target else []
         near = [
@@ -62,11 +61,16 @@ class Examiner:
             if set(rival.becomes.when) <= set(rule.when)
         ]
         others = [other for other in self._policy.rules if other.name not in (rule.name, rule.target)]
+        found = 0
         for attempt in range(_TRIES_A_RULE):
-            # A solver that lacks the amended rule, or every rule, should fail too. For an exception that takes a
-            # request in which the rule is lifted in one place and bites in another, which is not always found.
-            strict = rule.effect != "exceptionTo" or attempt < _STRICT_TRIES
-            request = self._aimer.request(dropped, others, _PROBE_SHAPES)
+            # A solver that lacks the amended rule, or every rule, should fail too. That cannot always be had: for an
+            # exception it takes a request in which the rule is lifted in one place and bites in another.
+            strict = attempt < _STRICT_TRIES
+            if found == _CANDIDATES * count or (found >= count and not strict):
+                return
+            # At the last, a probe is sought as the staircase's runs were, and with other rules in play.
+            avoided, shapes = (others, _PROBE_SHAPES) if attempt < 2 * _STRICT_TRIES else ([], SMALL)
+            request = self._aimer.request(dropped, avoided, shapes)
             study = self._aimer.study(request) if request else None
             study = study and self._aimer.tuned(study, [dropped, *amended[:strict]], near)
             if study and (not strict or study.separates(self._rivals[NO_HOUSE_RULES])) and self._fair(study):
@@ -74,17 +78,17 @@ class Examiner:
                 followed = [(len(needs | self._needs(after)), case) for case, after in self._follow_ups(study)]
                 if followed:
                     size, case = min(followed, key=lambda pair: pair[0])
+                    found += 1
                     yield (not strict, len(needs) + size, -sum(map(study.separates, near))), case
 
     def _ordinary(self, shape: Shape) -> Case:
         rewrites = [rival for name in self._open if isinstance(rival := self._rivals[name], Rewrite)]
-        for _ in range(_TRIES_A_CASE):
-            tidy = self._aimer.plain_request(shape, rewrites)
-            # Each open variant that reads a request differently costs a search, and may well spoil it.
-            study = min(
-                (Study(untidy(self._rng, tidy, ORDINARY_UNTIDINESS), self._policy) for _ in range(2)), key=self._doubts
-            )
-            if self._fair(study):
+        for attempt in range(_TRIES_A_CASE):
+            # The larger a request, the likelier it is to turn on some open variant.
+            tidy = self._aimer.plain_request(shape if attempt < _TRIES_A_SIZE else ORDINARY[0], rewrites)
+            # Each one that reads it differently costs a search.
+            studies = (Study(untidy(self._rng, tidy, ORDINARY_UNTIDINESS), self._policy) for _ in range(3))
+            if self._fair(study := min(studies, key=self._doubts)):
                 for case, _ in self._follow_ups(study):
                     return case
         raise Unfair("Found no fair ordinary case.")

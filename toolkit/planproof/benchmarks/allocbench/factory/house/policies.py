@@ -10,8 +10,9 @@ from planproof.benchmarks.allocbench.factory.family import draw_policy
 from planproof.benchmarks.allocbench.factory.house.levels import ORDINARY, SMALL, Level
 from planproof.benchmarks.allocbench.factory.house.requests import draw_request
 from planproof_core.allocbench.house.neighbours import EVERY_CONDITION
+from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS, Condition, Facts
-from planproof_core.allocbench.language.effects import AMENDMENTS, EFFECTS, ROUND_DOLLARS
+from planproof_core.allocbench.language.effects import EFFECTS, ROUND_DOLLARS
 from planproof_core.allocbench.language.rule import HouseRule, kind_of, scalable
 from planproof_core.allocbench.policy import Policy
 
@@ -21,7 +22,6 @@ _RULE_SHARE = (0.05, 0.4)
 _GROUP_SHARE = (0.12, 0.5)  # for an effect that needs two matching rows to bite
 _AMENDMENT_SHARE = (0.25, 0.62)  # of the pairs that its target applies to
 _NARROWING = 0.8  # each condition leaves at most this share of what the others allow
-_NEED_TWO_ROWS = ("oneSupplier", "kitRebate", "splitCharge", "spreadCharge")
 _STEPS_DOWN = {"scalesByLotSize": 4, "scalesByLotCount": 1, "scalesByDistance": 1}  # so that prices stay of one size
 _DRAWS = 2000
 
@@ -31,7 +31,7 @@ class Rulebook:
 
     def __init__(self, rng: Random, level: Level) -> None:
         self._rng, self._level = rng, level
-        sample = [Facts(draw_request(rng, shape)) for shape in 16 * SMALL + 2 * ORDINARY]
+        sample = [Facts(draw_request(rng, shape)) for shape in 16 * SMALL + ORDINARY]
         self._pairs = sum(len(facts.pairs) for facts in sample)
         self._holding = dict.fromkeys(EVERY_CONDITION, 0)
         for facts in sample:
@@ -44,8 +44,8 @@ class Rulebook:
                 self._choices.setdefault(condition.kind, []).append(condition)
         self._keys = draw_policy(rng)
         self._late_price = rng.choice(_LATE_PRICES[self._keys.lateness]) if level.priced_lateness else None
-        self._rules: dict[str, HouseRule] = {}  # by place in the level's kinds
-        self._places: dict[str, str] = {}
+        self._rules: dict[str, HouseRule] = {}  # each is named after its place in the level's kinds
+        self._places: dict[str, str] = {}  # by the names that the last `policy()` gave
         self._fill()
 
     def policy(self) -> Policy:
@@ -97,7 +97,7 @@ class Rulebook:
         sides = {CONDITIONS[condition.kind].side for condition in rule.when}
         # A price that is the same for all of a demand's lots would show only when stock runs out.
         unseen = sides == {"demand"} and EFFECTS[rule.effect].by_the_unit
-        bounds = _GROUP_SHARE if rule.effect in _NEED_TWO_ROWS else _RULE_SHARE
+        bounds = _GROUP_SHARE if EFFECTS[rule.effect].needs_two_rows else _RULE_SHARE
         return (
             not unseen
             and _within(self._share(rule.when), bounds)
