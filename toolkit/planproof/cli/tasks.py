@@ -145,26 +145,26 @@ def certify(
 
     found = _select(games)
     files = [task.content for task in found.games]
-    if found.allocations:
-        count = len(found.allocations)
-        print(f"AllocBench tasks, which are as they were certified and are not proved again: {count}.", file=sys.stderr)
+    folders = {task.content.folder: task.name for task in found.allocations}
+    total = len(files) + len(folders)
     if out is not None:
         paths = [_destination(game, out) for game in files]
         if taken := [path for path in paths if path.exists() or paths.count(path) > 1]:
             raise Conflict(f"{taken[0]} would be overwritten. Choose another --out.")
         make_folder(out)
-    findings = []
+    held: list[bool] = []
     with progress_bar() as show:
+
+        def tell(name: str, sound: bool, remark: str) -> None:
+            held.append(sound)
+            show(len(held), total, f"{'ok  ' if sound else 'FAIL'} {name}: {remark}")
+
         for game, finding in as_done(partial(_examine, seconds=seconds, hard=hard, out=out), files[:], jobs):
-            findings.append(finding)
-            show(
-                len(findings),
-                len(files),
-                f"{'ok  ' if finding.sound else 'FAIL'} {game.instance.name}: {finding.remark}",
-            )
-    sound = sum(finding.sound for finding in findings)
-    print(f"{sound} of {len(files)} certified.")
-    raise typer.Exit(0 if sound == len(files) else 1)
+            tell(game.instance.name, finding.sound, finding.remark)
+        for folder, flaw in as_done(_allocation_flaw, list(folders), jobs):
+            tell(folders[folder], flaw is None, flaw or "Every fairness check holds.")
+    print(f"{sum(held)} of {total} certified.")
+    raise typer.Exit(0 if all(held) else 1)
 
 
 def _select(names: list[str] | None) -> "Selection":
@@ -186,6 +186,12 @@ def _examine(game: "GameFile", seconds: float | None, hard: bool, out: Path | No
         return certification.Recheck(False, certification.sentence(outcome))
     write_text(_destination(game, out), dump_game(outcome), private=outcome.secret)
     return certification.Recheck(True, f"Certified{' and hard' * hard}, in {_destination(game, out)}.")
+
+
+def _allocation_flaw(folder: Path) -> str | None:
+    from planproof.benchmarks.allocbench.recertification import flaw_of
+
+    return flaw_of(folder)
 
 
 def _destination(game: "GameFile", out: Path) -> Path:

@@ -26,7 +26,7 @@ def under(*rules, late_price=100):
 
 def test_the_optimum_equals_exhaustive_search_for_every_condition_and_effect():
     decisive = Counter()
-    for seed in range(560):
+    for seed in range(640):
         request, policy = tiny_house_problem(seed)
         value, plans = optima(request, policy)
         found, study = AllocationProver().solve(request, policy), Study(request, policy)

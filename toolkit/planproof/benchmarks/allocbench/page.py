@@ -7,6 +7,7 @@ from planproof.benchmarks.allocbench.verdictfile import read_verdict
 from planproof.harness.benchmark import TrialPage
 from planproof.harness.records import Cell, GradedTrial
 from planproof_allocator_verifier.api import CaseVerdict
+from planproof_core.allocbench.language.rule import rule_words
 from planproof_core.allocbench.policy import policy_to_json
 from planproof_core.allocbench.request import Demand, Lot
 
@@ -35,9 +36,10 @@ class VerdictDrawer:
     def draw(self, trial: GradedTrial) -> TrialPage:
         verdict, _ = read_verdict(trial.source)
         passes, stages = sum(case.passed for case in verdict.cases), [case.stage for case in verdict.cases]
+        keys = {key: value for key, value in policy_to_json(verdict.policy).items() if key != "rules"}
         return TrialPage(
             Path(__file__).with_name("verdict.html"),
-            {"verdict": verdict, "passes": passes, "policy": policy_to_json(verdict.policy), "lines_of": side_by_side},
+            {"verdict": verdict, "passes": passes, "policy": keys, "words": rule_words, "lines_of": side_by_side},
             cells={
                 "Failed at": Cell(", ".join(filter(None, dict.fromkeys(stages)))),
                 "Its plans are optimal for": Cell("; ".join(verdict.explained_by)),

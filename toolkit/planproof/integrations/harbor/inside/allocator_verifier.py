@@ -19,7 +19,7 @@ def verify_workspace(task: Path, workspace: Path, sandbox: Sandbox, logs: Path, 
     probe(sandbox)
     verdict = verdict_of(local_verifier(sandbox, jobs=1)(read_task(task), read_submission(workspace)), _show)
     write_text(logs / TRIAL / FILE_NAME, dump_verdict(verdict, AGENT.name, suite=suite))
-    write_json(logs / "reward.json", {"reward": int(verdict.passed)})
+    write_json(logs / "reward.json", {"reward": int(verdict.passed), "score": verdict.score})
 
 
 def _show(case: CaseVerdict) -> None:

@@ -89,5 +89,5 @@ def _solved(policy: Policy, pair: ArchivedRun | Case) -> tuple[Study, Plan]:
     study = Study(pair.request, policy)
     plan = study.problem.plan(pair.plan)
     if plan is None or plan not in study.optima:
-        raise Unfair(f"The stored plan of {pair.name} is not an optimum.")
+        raise Unfair(f"Optima: the stored plan of {pair.name} is not one.")
     return study, plan
