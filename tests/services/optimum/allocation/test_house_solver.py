@@ -75,7 +75,7 @@ def test_a_search_that_is_stopped_is_not_called_proved():
         HouseRule("dates", "spreadCharge", dollars=300),
         HouseRule("rests", "leftoverCharge", dollars=1000),
     )
-    found = house_solver.solve(draw_request(Random(1), Shape(4, 12, 12, 40)), policy, stopped=lambda: True)
+    found = house_solver.solve(draw_request(Random(1), Shape(4, 8, 8, 16)), policy, stopped=lambda: True)
     assert not found.proved
     assert found.bound.rank < found.value.rank
 

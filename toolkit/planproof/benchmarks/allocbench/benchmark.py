@@ -47,6 +47,10 @@ class AllocBench:
         meaning="the percentage of hidden cases that the submitted solver gets exactly right",
         about="a coding task. The agent works out a retired allocation engine's hidden rules from its past decisions, "
         "and submits a solver that follows them. A trial passes only if the solver gets every hidden case right",
+        column_terms={
+            "Level": "1 has no house rules, and 2, 3 and 4 have more of them and harder ones",
+            "Rules found": "the house rules for which the solver got every small test case right",
+        },
     )
 
     def __init__(self, *, sandboxed: bool = True, clock_seconds: int = 0) -> None:
@@ -105,6 +109,9 @@ class AllocBench:
             }
             for case in verdict.cases
         ]
+        level, findings = verdict.level or 1, verdict.findings
+        found = [finding.rule.name for finding in findings if finding.found]
+        missed = [finding.rule.name for finding in findings if not finding.found]
         return GradedTrial(
             folder=folder,
             source=folder,
@@ -113,9 +120,23 @@ class AllocBench:
             agent=agent,
             conditions=self.conditions(visibility_of(not verdict.public), agent, {"unconfined": not verdict.isolated}),
             passed=verdict.passed,
-            measures=Measures(score=1 - len(failures) / len(cases) if cases else 0.0, failed_rules=failures),
-            cells={"Cases passed": Cell.of(len(cases) - len(failures)), "Cases": Cell.of(len(cases))},
-            details={"cases": cases, "explained_by": verdict.explained_by, "sandbox": verdict.sandbox},
+            measures=Measures(score=verdict.score, failed_rules=failures),
+            cells={
+                "Cases passed": Cell.of(len(cases) - len(failures)),
+                "Cases": Cell.of(len(cases)),
+                "Level": Cell.of(level),
+                "Rules found": Cell(f"{len(found)} of {len(found + missed)}", len(found))
+                if found + missed
+                else Cell.of(None),
+            },
+            details={
+                "cases": cases,
+                "explained_by": verdict.explained_by,
+                "sandbox": verdict.sandbox,
+                "level": level,
+                "rules_found": found,
+                "rules_missed": missed,
+            },
             suite=played.suite,
             earlier_errors=played.earlier_errors,
         )
