@@ -122,6 +122,10 @@ def _certainty(contest: Contest, leader: Placing) -> Iterator[str]:
         f"{judged.difference.value:z.1f} points ({interval(judged.difference)})."
     )
     yield "That is more than luck explains." if judged.verdict == "better" else what_would_decide(judged)
+    both = [leader.row.entrant, rival.row.entrant]
+    own, theirs = ([trait for trait in unlike(one, both) if trait in one.conditions.phrases] for one in both)
+    if own and leader.row.entrant.agent != rival.row.entrant.agent:
+        yield f"The two played under different conditions: “{', '.join(own)}” and “{', '.join(theirs)}”."
     if unclear := [_name(place) for place, each in others if each.verdict != "better"]:
         yield f"Nor is it clearly ahead of {listed(unclear, _MOST_NAMED)}."
     if beaten := {_name(p): each.difference for p, each in others if each.difference and each.verdict == "better"}:
@@ -130,10 +134,6 @@ def _certainty(contest: Contest, leader: Placing) -> Iterator[str]:
             f"It is clearly ahead of {listed([*beaten], _MOST_NAMED) if unclear else 'the rest'}: its lead over "
             f"{name}{', the next,' * (len(beaten) > 1)} is {gap.value:.1f} points ({interval(gap)})."
         )
-    both = [leader.row.entrant, rival.row.entrant]
-    own, theirs = ([trait for trait in unlike(one, both) if trait in one.conditions.phrases] for one in both)
-    if own and leader.row.entrant.agent != rival.row.entrant.agent:
-        yield f"The two played under different conditions: {', '.join(own)} against {', '.join(theirs)}."
 
 
 def _costs(places: Sequence[Placing]) -> str:
