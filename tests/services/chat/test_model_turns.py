@@ -1,11 +1,15 @@
 """Whole turns with their meanings, written and labelled by models that had not seen the grammar."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import planproof
 
-TURNS = [json.loads(line) for line in (Path(__file__).parent / "grammar_data/turns.jsonl").read_bytes().splitlines()]
+TURNS, UNSEEN = (
+    [json.loads(line) for line in (Path(__file__).parent / "grammar_data" / name).read_bytes().splitlines()]
+    for name in ("turns.jsonl", "unseen_turns.jsonl")
+)
 GAME = Path(__file__).parents[3] / "examples/small-game.json"
 # Labelled as clear. Each is refused, as it cannot be told from a turn that means something else.
 REFUSED = {
@@ -40,3 +44,8 @@ def test_clear_turns_act_and_no_turn_does_what_was_not_meant():
     start = planproof.open_game(GAME, clock_seconds=0, graded=False)
     wrong = {turn["kind"]: found for turn in TURNS if (found := verdict(turn, start)) != "right"}
     assert wrong == dict.fromkeys(REFUSED, "refused") | dict.fromkeys(MISLABELLED, "not meant")
+
+
+def test_turns_that_the_grammar_was_not_fitted_to_give_the_figures_in_the_docs():
+    start = planproof.open_game(GAME, clock_seconds=0, graded=False)
+    assert Counter(verdict(turn, start) for turn in UNSEEN) == {"right": 185, "refused": 15}
