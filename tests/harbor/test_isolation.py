@@ -104,7 +104,7 @@ def test_a_submission_is_kept_from_the_hidden_cases_and_from_its_other_calls(sub
 def test_a_link_fails_a_submission_and_its_own_reward_file_does_not_save_it(submitted):
     verdict = submitted["linked"].read("verifier/trial/verdict.json")
     assert {case["rule"] for case in verdict["cases"]} == {"link"}
-    assert submitted["linked"].rewards == {"reward": 0, "score": 0}
+    assert submitted["linked"].rewards == {"reward": 0}
 
 
 def test_a_report_counts_each_trial_of_a_job_once(pried, submitted, planproof_cli, tmp_path):

@@ -36,5 +36,5 @@ def test_the_oracle_passes_every_game_and_nop_none(job, datasets, planproof_cli,
 def test_the_oracle_passes_allocbench_and_nop_does_not(job, datasets, agent, reward):
     (trial,) = job(datasets / "allocbench", agent).values()
     verdict = trial.read("verifier/trial/verdict.json")
-    assert trial.rewards == {"reward": reward, "score": reward}
+    assert trial.rewards == {"reward": reward}
     assert (verdict["passed"], verdict["sandbox"], verdict["isolated"]) == (bool(reward), "unprivileged-user", True)

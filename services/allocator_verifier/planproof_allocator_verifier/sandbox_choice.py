@@ -5,7 +5,8 @@ from pathlib import Path
 
 from planproof_allocator_verifier.run import probe
 from planproof_allocator_verifier.sandboxes.interface import Sandbox
-from planproof_core.errors import BadInput, NotReady, PlanproofError
+from planproof_allocator_verifier.sandboxes.unconfined import Unconfined
+from planproof_core.errors import BadInput, Fault, NotReady, PlanproofError
 
 AUTO = "auto"
 NAMES = (AUTO, "bubblewrap", "docker", "kubernetes", "none")
@@ -42,6 +43,6 @@ def _build(name: str, hidden: Sequence[Path]) -> Sandbox:
         from planproof_allocator_verifier.sandboxes.jobs import KubernetesJobs
 
         return KubernetesJobs()
-    from planproof_allocator_verifier.sandboxes.unconfined import Unconfined
-
-    return Unconfined()
+    if name == "none":
+        return Unconfined()
+    raise Fault(f"Nothing builds the sandbox {name!r}.")

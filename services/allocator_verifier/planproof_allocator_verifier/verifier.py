@@ -23,7 +23,9 @@ from planproof_core.errors import Fault
 
 Call = Callable[[Request], Report]
 JOBS = min(4, usable_cores())  # cases at a time
-_SKIPPED = Failure("run", "skipped", "Not run: an earlier case ran out of time, so the task has already failed.")
+_SKIPPED = Failure("run", "skipped", "Not run: the submission ran out of time on the cases before it.")
+# With house rules, each case earns credit, so a solver is given up on only when it is slow again and again.
+_SLOW_CASES_IN_A_ROW = 5
 # A plan that breaks these is not an allocation at all, so no policy can explain it.
 _MALFORMED = {"row", "equipment", "quantity"}
 
@@ -73,28 +75,24 @@ def _cases(
     except Failed as unfit:
         yield from (CaseVerdict(case.name, unfit.failure) for case in task.cases)
         return
-    out_of_time, abandoned = threading.Event(), threading.Event()
+    abandoned = threading.Event()
 
     def call(request: Request) -> Report:
         if abandoned.is_set():
             raise CancelledError
         return run(sandbox, files, request_to_json(request), task.limits)
 
-    def one(case: Case) -> CaseVerdict:
-        if out_of_time.is_set():
-            return CaseVerdict(case.name, _SKIPPED)
-        verdict = judge(task, case, call, optimum)
-        if verdict.failure and verdict.failure.rule == "time":
-            out_of_time.set()
-        return verdict
-
     pool = ThreadPoolExecutor(jobs, thread_name_prefix="case")
     try:
-        skipping = False
-        for verdict in pool.map(one, task.cases):
+        verdicts = pool.map(lambda case: judge(task, case, call, optimum), task.cases)
+        slow, most_slow = 0, _SLOW_CASES_IN_A_ROW if task.level else 1
+        for case in task.cases:
             # Cases that were already under way are skipped too, so that a verdict does not depend on `jobs`.
-            yield CaseVerdict(verdict.name, _SKIPPED) if skipping else verdict
-            skipping |= verdict.failure is not None and verdict.failure.rule == "time"
+            if slow == most_slow:
+                yield CaseVerdict(case.name, _SKIPPED)
+                continue
+            yield (verdict := next(verdicts))
+            slow = slow + 1 if verdict.failure and verdict.failure.rule == "time" else 0
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)

@@ -3,10 +3,11 @@ from dataclasses import replace
 import pytest
 
 from planproof.benchmarks.allocbench.handover import oracle_source
-from planproof_allocator_verifier import perturb
+from planproof_allocator_verifier import perturb, verifier
 from planproof_allocator_verifier.check import Checker
 from planproof_allocator_verifier.submission import File
 from planproof_allocator_verifier.task import Limits
+from planproof_allocator_verifier.verdict import CaseVerdict, Failure
 from planproof_allocator_verifier.verifier import verify
 from planproof_core.allocbench.request import Allocation, Row
 from planproof_core.errors import BadInput, Fault, Unproved
@@ -56,6 +57,18 @@ def solve(request):
 def test_after_one_case_runs_out_of_time_the_rest_are_skipped(task, sandbox):
     verdict = verdict_of(replace(task, limits=Limits(seconds=0.2)), solver("time.sleep(60)"), sandbox)
     assert [case.failure.rule for case in verdict.cases] == ["time", "skipped"]
+
+
+def test_with_house_rules_a_slow_case_costs_only_itself_until_five_come_in_a_row(task, monkeypatch):
+    slow = "s.ssss.sssss.."
+    cases = tuple(replace(task.cases[0], name=f"{speed}{number}") for number, speed in enumerate(slow))
+    late = Failure("run", "time", "Too slow.")
+    monkeypatch.setattr(
+        verifier, "judge", lambda _, case, *__: CaseVerdict(case.name, late if "s" in case.name else None)
+    )
+    judged = verifier._cases(replace(task, level=2, cases=cases), solver("pass"), None, None, 2)
+    rules = [case.failure.rule if case.failure else "" for case in judged]
+    assert rules == ["time" * (speed == "s") for speed in slow[:-2]] + ["skipped"] * 2
 
 
 def test_a_solver_that_ignores_locks_is_caught_by_perturbing_a_case_with_none(task):

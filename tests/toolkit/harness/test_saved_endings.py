@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from planproof import PlanproofError, open_game
+from planproof.benchmarks.allocbench.taskfolder import blank_solver
 from planproof.benchmarks.gauntlet import local_game
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.local_game import log_of
@@ -16,6 +17,8 @@ from planproof.harness.endings import EndingKind, ending_of
 from planproof.harness.folders import find_trials
 from planproof.harness.reader import read_trials
 from planproof.integrations.harbor.inside import game_verifier
+from planproof.integrations.harbor.inside.allocator_verifier import verify_workspace
+from planproof_allocator_verifier.sandboxes.unconfined import Unconfined
 from planproof_core.errors import Unavailable
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
 from planproof_core.rpc.codec import encode
@@ -129,3 +132,15 @@ def test_a_harbor_trial_has_the_suite_that_its_verifier_was_told(tmp_path):
 def test_harbor_can_collect_a_secret_trial(tmp_path):
     verify_in_harbor(played(game=replace(GAME, secret=True)), tmp_path)
     assert {stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "trial").iterdir()} == {0o644}
+
+
+@pytest.mark.parametrize(("edit", "ending"), [(b"", EndingKind.ERROR), (b"# Begun.", EndingKind.STOPPED)])
+def test_a_harbor_agent_that_crashes_is_scored_on_allocbench_only_if_it_had_begun(tmp_path, edit, ending):
+    (work := tmp_path / "work/allocator").mkdir(parents=True)
+    (work / "solve.py").write_bytes(blank_solver() + edit)
+    verify_workspace(SAMPLES / "allocation/task", work.parent, Unconfined(), tmp_path / "trial/verifier")
+    result = json.loads((SAMPLES / "report/harbor-result.json").read_text())
+    result["verifier_result"] = {"rewards": {"reward": 0}}
+    result["exception_info"] = {"exception_type": "NonZeroAgentExitCodeError"}
+    (tmp_path / "trial/result.json").write_text(json.dumps(result))
+    assert ending_of(read(tmp_path / "trial")).kind is ending

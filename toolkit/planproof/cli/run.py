@@ -36,7 +36,8 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="oracle or nop. For games also fcfs, random, list-strict|loose[-drop-K], triage, planner or expert.",
+            help="oracle or nop. For games also fcfs, random, list-strict|loose[-drop-K], "
+            "triage, planner, expert or expert-no-questions.",
         ),
     ] = None,
     agent: Annotated[
@@ -82,6 +83,7 @@ def run(
     """Have an agent play a suite, games or AllocBench tasks, and grade them."""
     from planproof.cli.venue import Venue
     from planproof.harness.loop import Run, check_agents
+    from planproof.harness.records import GradedTrial
     from planproof_core.gauntlet.log import Settings
 
     venue = Venue(tasks or [], only, Settings(planner, clock), seconds, sandbox, server, chat_server)
@@ -98,6 +100,10 @@ def run(
     ended = {trial.folder: earlier for part, trial in planned if (earlier := part.recall(trial))}
     if ended:
         print(f"Resuming: {len(ended)} of {len(planned)} trials are already played.", file=sys.stderr)
+    if model and any(isinstance(trial, GradedTrial) and not trial.agent.instruction for trial in ended.values()):
+        print(
+            "Warning: release 1.0 played some of them, with another instruction. Prefer a new --out.", file=sys.stderr
+        )
     halt, waiting = None, [(part, trial) for part, trial in planned if trial.folder not in ended]
     if dry_run:
         from planproof.cli.dry_run import print_plan

@@ -1,6 +1,5 @@
 """A trial in a Harbor job. Harbor's result.json says who played; the grade is in what our verifier left."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from planproof.harness.credentials import without_credentials
 from planproof.harness.endings import Evidence, decide
 from planproof.harness.records import AgentRecord, EndedTrial, ErroredTrial
 from planproof_core.errors import BadInput, NotReady
@@ -18,8 +18,6 @@ KIND = "harbor"
 _RESULT, _TRIAL_LOG, _VERIFIER = "result.json", "trial.log", "verifier"
 _SCHEMA_VERSION = 1
 _CRASH = "NonZeroAgentExitCodeError"
-# Arguments that may hold a credential are no part of an agent's settings.
-_CREDENTIAL = re.compile(r"(key|token|secret|password|credentials?|auth|authorization|headers|env)$", re.IGNORECASE)
 # An agent that crashes, hangs, refuses or runs out of tokens is scored. Any other exception is not the agent's.
 _AGENTS_FAULTS = frozenset(
     {
@@ -114,7 +112,7 @@ class HarborTrial:
         if isinstance(verified, ErroredTrial):
             return replace(verified, folder=self.folder, agent=self.agent, conditions=conditions)
         stop = self.agent.stop
-        evidence = Evidence(stop=stop, crashed=stop == _CRASH, started=verified.measures.messages != 0)
+        evidence = Evidence(stop=stop, crashed=stop == _CRASH, started=verified.measures.started)
         if error := decide(evidence).error:
             return ErroredTrial(
                 self.folder, verified.task, verified.digest, self.agent, conditions, error, suite=verified.suite
@@ -185,12 +183,4 @@ def _agent(result: _Result) -> AgentRecord:
 def _settings(result: _Result) -> dict[str, Any]:
     agent = result.config.agent
     given = {"version": result.agent_info.version, "timeout_seconds": agent.override_timeout_sec}
-    return _without_credentials(agent.kwargs) | {name: value for name, value in given.items() if value is not None}
-
-
-def _without_credentials(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _without_credentials(value) if isinstance(value, dict) else value
-        for name, value in arguments.items()
-        if not _CREDENTIAL.search(name)
-    }
+    return without_credentials(agent.kwargs) | {name: value for name, value in given.items() if value is not None}

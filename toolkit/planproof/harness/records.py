@@ -76,6 +76,7 @@ class Measures:
     messages: int | None = None
     refused: int | None = None
     questions: int | None = None
+    started: bool = True  # False if the agent is known to have done nothing at all
     unfinished: bool = False  # the clock or an operator ended it
     failed_rules: tuple[str, ...] = ()  # one for each failed case
 

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from planproof.harness.endings import ending_of
 from planproof.harness.errorfile import ERROR
 from planproof.harness.records import Conditions, EndedTrial
 from planproof.report.contests import Contest
@@ -19,7 +20,7 @@ from planproof.version import __version__
 from planproof_core.text import printable
 
 FORMAT, TABLE_FORMAT = "planproof.report/1", "planproof.trials/1"
-_COLUMNS = (  # a new one goes at the end
+_COLUMNS = (  # those up to `page` keep their places; the rest are promised by name
     *("format", "benchmark", "status", "agent", "kind", "task", "digest", "size"),
     *("visibility", "isolated", "can_run_code", "planner", "clock_seconds", "rules_version", "sandboxed"),
     *("npv", "best_fixed", "bar", "optimum", "score_vs_naive", "share_of_optimum", "ended_by", "weeks"),
@@ -27,6 +28,7 @@ _COLUMNS = (  # a new one goes at the end
     *("cases", "cases_passed", "seconds", "input_tokens", "output_tokens", "retries", "note", "folder", "page"),
     *("points", "passed", "trial", "finished_at", "is_isolated", "is_sandboxed", "has_code", "has_planner"),
     *("suite", "agent_settings", "served_model", "cached_tokens", "dollars", "cut_replies", "earlier_errors", "flaws"),
+    "ending",
 )
 _AS_NUMBERS = {
     "is_isolated": "isolated",
@@ -134,6 +136,7 @@ def _shared_columns(trial: EndedTrial, written_last: Path) -> dict[str, Any]:
         "task": trial.task,
         "folder": str(trial.folder),
         "suite": trial.suite,
+        "ending": ending_of(trial).kind.value,
         "agent": agent.name,
         "agent_settings": json.dumps(agent.settings, sort_keys=True) if agent.settings else "",
         "finished_at": datetime.fromtimestamp(written_last.stat().st_mtime, UTC) if written_last.exists() else None,

@@ -72,6 +72,8 @@ def entries_of(
     entries: dict[Entrant, Entry] = {}
     strays: list[ErroredTrial | DamagedTrial] = []
     digests = {slug(t.task): t.digest for t in (*trials, *beside) if not isinstance(t, DamagedTrial) and t.digest}
+    # An error can come before the provider's defaults are known, so it joins the grades that the same flags earned.
+    graded_as = {_flags_of(t): entrant_of(t) for t in trials if isinstance(t, GradedTrial) and t.agent.fingerprint}
     for trial in trials:
         if isinstance(trial, DamagedTrial):
             strays.append(trial)
@@ -80,6 +82,8 @@ def entries_of(
             strays.append(trial)
         else:
             entrant = entrant_of(trial)
+            if isinstance(trial, ErroredTrial):
+                entrant = graded_as.get(_flags_of(trial), entrant)
             entry = entries.setdefault(entrant, Entry(entrant))
             if isinstance(trial, GradedTrial):
                 entry.graded.append(trial)
@@ -94,13 +98,20 @@ def entries_of(
 
 
 def attempted_by_both(baseline: Entry, candidate: Entry) -> list[tuple[Tally, Tally]]:
-    """A trial whose task is unknown counts as one more task, on which anything could have happened."""
+    """A trial whose task is unknown counts as one more task, on which anything could have happened.
+
+    So does a task that only one side reached of a suite that both were run on, as when a run stopped early.
+    """
     if baseline.entrant.conditions.rules_version != candidate.entrant.conditions.rules_version:
         return []
     first, second = baseline.tallies, candidate.tallies
     unknown = sum(side.pop(UNKNOWN_TASK, Tally(())).unscored for side in (first, second))
-    shared = [(tally, second[digest]) for digest, tally in first.items() if digest in second]
-    return shared and shared + [(Tally((), 1), Tally((), 1))] * unknown
+    unplayed, suites = Tally((), 1), {t.suite for t in baseline.trials} & {t.suite for t in candidate.trials} - {""}
+    owed = {trial.digest for trial in (*baseline.trials, *candidate.trials) if trial.suite in suites}
+    if not (shared := first.keys() & second.keys()):
+        return []
+    tasks = [digest for digest in first | second if digest in shared or digest in owed]
+    return [(first.get(d, unplayed), second.get(d, unplayed)) for d in tasks] + [(unplayed, unplayed)] * unknown
 
 
 def labels_of(entrants: Sequence[Entrant]) -> list[str]:
@@ -128,6 +139,10 @@ def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for thing in things:
         groups.setdefault(key(thing), []).append(thing)
     return groups
+
+
+def _flags_of(trial: EndedTrial) -> Hashable:
+    return trial.agent.name, trial.agent.fingerprint, trial.conditions
 
 
 def _task_of(trial: ErroredTrial | DamagedTrial, digests: Mapping[str, str]) -> str:

@@ -29,6 +29,7 @@ class _Played:
     agent_record: AgentRecord | None = None
     suite: str = ""
     earlier_errors: tuple[str, ...] = ()
+    untouched: bool = False  # a Harbor agent left the solver as it was handed out
 
 
 class AllocBench:
@@ -120,7 +121,7 @@ class AllocBench:
             agent=agent,
             conditions=self.conditions(visibility_of(not verdict.public), agent, {"unconfined": not verdict.isolated}),
             passed=verdict.passed,
-            measures=Measures(score=verdict.score, failed_rules=failures),
+            measures=Measures(score=verdict.score, failed_rules=failures, started=not played.untouched),
             cells={
                 "Cases passed": Cell.of(len(cases) - len(failures)),
                 "Cases": Cell.of(len(cases)),

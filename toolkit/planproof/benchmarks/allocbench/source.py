@@ -2,11 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE, private_files, read_task
+from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE, blank_solver, private_files, read_task
 from planproof_allocator_verifier.api import HiddenHalf
 from planproof_core import jsontext
 from planproof_core.errors import BadInput
@@ -33,9 +32,8 @@ def read_source(folder: Path) -> AllocSource:
     private = private_files(task, parsed, _witnesses(folder) if task.level else {})
     if json.loads(private["certificate.json"])["digest"] != task.digest:
         raise BadInput(f"{workspace}/archive was changed after it was certified, so it may be unfair. Make it again.")
-    blank = (resources.files("planproof.benchmarks.allocbench") / "templates" / "solve.py").read_text(encoding="utf-8")
     documents = {name: read_bytes(workspace / name) for name in _DOCUMENTS}
-    return AllocSource(task, documents | archive | {"allocator/solve.py": blank.encode()}, private)
+    return AllocSource(task, documents | archive | {"allocator/solve.py": blank_solver()}, private)
 
 
 def _witnesses(folder: Path) -> dict[str, Any]:

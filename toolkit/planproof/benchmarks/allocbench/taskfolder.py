@@ -25,6 +25,11 @@ _DIGESTED_LIMITS = (
 )  # spelt out, so that a new one changes no digest
 
 
+def blank_solver() -> bytes:
+    """The `allocator/solve.py` that a workspace is handed out with."""
+    return (Path(__file__).with_name("templates") / "solve.py").read_text(encoding="utf-8").encode()
+
+
 def is_task(folder: Path) -> bool:
     return (folder / PRIVATE / "certificate.json").is_file()
 

@@ -129,6 +129,7 @@ class Gauntlet:
             messages=result.messages,
             refused=result.refused,
             questions=result.questions,
+            started=result.messages > 0,
             unfinished=result.ended_by != "agent",
         )
         return GradedTrial(

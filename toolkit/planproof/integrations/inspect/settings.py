@@ -10,6 +10,7 @@ from typing import Any
 from inspect_ai.model import GenerateConfig
 from pydantic import ValidationError
 
+from planproof.harness.credentials import without_credentials
 from planproof_core.errors import BadInput
 from planproof_core.files import read_bytes
 
@@ -47,6 +48,8 @@ def recorded(config: GenerateConfig, token_limit: int | None = None) -> dict[str
     settings = config.model_dump(mode="json", exclude_none=True, exclude=_DELIVERY)
     if headers := settings.get("extra_headers"):
         settings["extra_headers"] = sorted(headers)
+    if body := settings.get("extra_body"):
+        settings["extra_body"] = without_credentials(body)
     if prompt := settings.pop("system_message", None):
         settings["system_prompt"] = prompt
     if token_limit:

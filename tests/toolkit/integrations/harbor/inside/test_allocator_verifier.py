@@ -24,7 +24,7 @@ def test_the_reward_is_the_verdict(tmp_path, reward):
         shutil.rmtree(tmp_path / "allocator")
     verify_workspace(TASK, tmp_path, Unconfined(), tmp_path / "logs")
     verdict, _ = parse_verdict((tmp_path / "logs/trial/verdict.json").read_bytes(), "verdict")
-    assert json.loads((tmp_path / "logs/reward.json").read_text()) == {"reward": reward, "score": reward}
+    assert json.loads((tmp_path / "logs/reward.json").read_text()) == {"reward": reward}
     assert verdict.passed is bool(reward)
 
 

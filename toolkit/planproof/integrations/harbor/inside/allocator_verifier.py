@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from planproof import version
-from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof.benchmarks.allocbench.taskfolder import blank_solver, read_task
 from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict
 from planproof.benchmarks.allocbench.verification import local_verifier, verdict_of
 from planproof.integrations.harbor.inside.outputs import AGENT, LOGS, SUITE_VARIABLE, TRIAL, run_or_exit
@@ -17,9 +17,11 @@ _TASK, _WORKSPACE = Path("/tests"), Path("/workspace")
 
 def verify_workspace(task: Path, workspace: Path, sandbox: Sandbox, logs: Path, suite: str = "") -> None:
     probe(sandbox)
-    verdict = verdict_of(local_verifier(sandbox, jobs=1)(read_task(task), read_submission(workspace)), _show)
-    write_text(logs / TRIAL / FILE_NAME, dump_verdict(verdict, AGENT.name, suite=suite))
-    write_json(logs / "reward.json", {"reward": int(verdict.passed), "score": verdict.score})
+    files = read_submission(workspace)
+    verdict = verdict_of(local_verifier(sandbox, jobs=1)(read_task(task), files), _show)
+    untouched = [file.content for file in files] == [blank_solver()]
+    write_text(logs / TRIAL / FILE_NAME, dump_verdict(verdict, AGENT.name, suite=suite, untouched=untouched))
+    write_json(logs / "reward.json", {"reward": int(verdict.passed)})
 
 
 def _show(case: CaseVerdict) -> None:
