@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from planproof.benchmarks.allocbench.handover import oracle_source
+from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.allocbench.verification import local_verifier, remote_verifier, verdict_of
 from planproof_allocator_verifier.api import open_sandbox, read_submission
 from planproof_allocator_verifier.server import verifier_service
@@ -54,6 +55,15 @@ def test_a_remote_verdict_equals_a_local_one_and_comes_with_progress(address, ta
     remote = verify_submission(task, folder, server=address, control_token=TOKEN, progress=seen.append)
     assert remote.passed == (not mistake)
     assert tuple(seen) == remote.cases
+    assert untimed(remote) == untimed(verify_submission(task, folder))
+
+
+def test_a_server_grades_and_explains_a_task_with_house_rules(address, task_folder, tmp_path):
+    task = read_task(task_folder.parents[1] / "house-rules" / "task")
+    folder = submission(tmp_path, "def solve(request):\n    return {'assignments': []}\n")
+    task = replace(task, cases=task.cases[:1])
+    remote = verify_submission(task, folder, server=address, control_token=TOKEN)
+    assert (remote.level, remote.policy, remote.cases[0].failure.rule) == (4, task.policy, "fill")
     assert untimed(remote) == untimed(verify_submission(task, folder))
 
 
