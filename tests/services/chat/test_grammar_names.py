@@ -87,8 +87,17 @@ def test_standard_forms_read_back_whatever_the_names(game):
     for commands in messages:
         assert [parse(spell(command), roster) for command in commands] == [(command,) for command in commands]
         assert parse("; ".join(map(spell, commands)), roster) == tuple(commands)
-        for dress in "{}", "Some prose.\n- `{}`", "```\n{}\n```", "**{}.**":
+        for dress in "{}", "- `{}`", "```\n{}\n```", "**{}.**":
             assert parse("\n".join(dress.format(spell(command)) for command in commands), roster) == tuple(commands)
+        # Prose between a question about a founder and dropping her reads as an invented reply, so drops go apart.
+        for dropping in False, True:
+            if some := tuple(command for command in commands if isinstance(command, Drop) == dropping):
+                assert parse("\n".join(f"Some prose.\n- `{spell(command)}`" for command in some), roster) == some
+
+
+def test_prose_between_a_question_about_a_founder_and_dropping_her_is_doubted():
+    with pytest.raises(NotUnderstood, match="has not answered yet"):
+        parse("@chat ask ada cash\nThat is too little.\n@chat drop ada", Roster(("ada",), ("counsel",), planner=False))
 
 
 def test_every_generated_name_works_in_english():

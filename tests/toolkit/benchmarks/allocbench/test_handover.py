@@ -73,7 +73,7 @@ def test_the_workspaces_script_tries_a_solver_on_the_archive(alloc_task, tmp_pat
         ("cases/case-01.json", '"enforceSingleSupplier": true', '"enforceSingleSupplier": false', BadInput, "changed"),
         ("cases/case-01.json", "nextLock", "x", BadInput, "'nextLock' is missing"),
         ("certificate.json", '"public"', '"secret"', BadInput, "changed"),
-        ("certificate.json", "alloc-task/1", "alloc-task/2", NotReady, "newer planproof"),
+        ("certificate.json", "alloc-task/1", "alloc-task/3", NotReady, "newer planproof"),
     ],
 )
 def test_a_task_that_was_edited_or_is_newer_is_refused(tmp_path, name, old, new, error, said):
@@ -99,7 +99,7 @@ def test_the_stored_verdict_opens_and_survives_a_round_trip():
     [
         ('"passed": false', '"passed": true', "does not agree"),
         ('"cases"', '"x"', "no 'cases'"),
-        ("verdict/1", "verdict/2", "newer"),
+        ("verdict/1", "verdict/3", "newer"),
     ],
 )
 def test_a_damaged_or_newer_verdict_is_refused(old, new, said):

@@ -56,10 +56,17 @@ async def test_the_system_cannot_be_written(shell):
         await shell.write_file("/usr/bin/planproof-test", "")
 
 
-async def test_a_command_that_times_out_leaves_nothing_running(shell):
+async def test_a_command_that_times_out_leaves_nothing_running_even_if_it_was_still_starting(shell):
     mark = f"600.{os.getpid()}"
-    with pytest.raises(TimeoutError):
-        await shell.exec(["sh", "-c", f"sleep {mark} & sleep {mark}"], timeout=0.3)
+
+    async def time_out(seconds):
+        await anyio.sleep(5 * seconds)
+        with pytest.raises(TimeoutError):
+            await shell.exec(["sh", "-c", f"sleep {mark} & sleep {mark}"], timeout=seconds, concurrency=False)
+
+    async with anyio.create_task_group() as commands:
+        for seconds in 0.003, 0.006, 0.009, 0.012, 0.016, 0.02, 0.03, 0.1:
+            commands.start_soon(time_out, seconds)
     deadline = time.monotonic() + 60
     while any(mark in (process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"])):
         assert time.monotonic() < deadline

@@ -19,6 +19,9 @@ _PYTHON_FOLDER = "/programs"
 _OWN_PROGRAMS = "/opt/bin"  # on the PATH, and open to writing
 # Inside: on the host, where they last from one command to the next.
 _FOLDERS = {HOME: "workspace", "/tmp": "tmp", _OWN_PROGRAMS: "bin"}
+# Inspect ends a command with SIGTERM, and two seconds later with SIGKILL. A bubblewrap that died of the first while it
+# was still starting would leave the sandbox running, with Inspect waiting for its output.
+_DEAF = ("sh", "-c", 'trap "" TERM; exec "$@"', "sh")
 # The sandbox's first process. It keeps its user, since a change of user would stop it from dying with its parent.
 # It imports next to nothing, since it starts before every command.
 _LAUNCHER = f"""
@@ -38,8 +41,8 @@ try:
         limit = getattr(resource, "RLIMIT_" + limit)
         hard = resource.getrlimit(limit)[1]
         resource.setrlimit(limit, 2 * (most if hard < 0 else min(most, hard),))
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM):
+        signal.signal(ignored, signal.SIG_DFL)
     os.execv("/usr/bin/env", ["env", "--", *command])
 except OSError as error:
     print(error, file=sys.stderr)
@@ -79,7 +82,7 @@ def _confinement() -> list[str]:
         "PYTHONPATH": LIBRARY_FOLDER,
         "LD_LIBRARY_PATH": f"{Path(sys.base_prefix).resolve()}/lib",
     }
-    command = ["env", "-i", *(f"{key}={value}" for key, value in environment.items()), working_program()]
+    command = [*_DEAF, "env", "-i", *(f"{key}={value}" for key, value in environment.items()), working_program()]
     command += [*namespaces(), "--proc", "/proc", "--dev", "/dev", "--dir", "/usr", "--dir", "/etc"]
     command += ["--perms", "1777", "--size", str(interface.SCRATCH_BYTES), "--tmpfs", "/dev/shm"]
     for path in _PROGRAMS:
