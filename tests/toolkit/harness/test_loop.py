@@ -13,7 +13,7 @@ from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.harness import claims
 from planproof.harness.agents import AgentError, Halt, Interrupted, Withheld
 from planproof.harness.errorfile import read_error
-from planproof.harness.loop import CUT_OFF, Run
+from planproof.harness.loop import CUT_OFF, Run, play_all
 from planproof.harness.records import AgentRecord, ErroredTrial
 from planproof_core.errors import Conflict
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
@@ -44,7 +44,7 @@ class Scripted:
 def play(agent, out, count=1, task=None):
     run = Run(Gauntlet(), agent)
     waiting = [trial for trial in run.plan([task or task_of(GAME)], count, out) if not run.recall(trial)]
-    return [ended for _, ended in run.play(waiting, 1)]
+    return [ended for _, ended in play_all([(run, trial) for trial in waiting], 1)]
 
 
 def test_errors_and_retries_stay_on_record_after_a_rerun_and_a_regrade(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.benchmark import PageOptions, Task, Trial, TrialPage
-from planproof.harness.loop import Run
+from planproof.harness.loop import Run, play_all
 from planproof.harness.records import AgentRecord, Cell, Conditions, GradedTrial
 from planproof.harness.scoring import Scoring
 from planproof.report.site import build_report
@@ -84,7 +84,7 @@ def played(tmp_path):
     doubling = Doubling(template)
     run = Run(doubling, Squarer())
     trials = run.plan(doubling.find_tasks(["2", "3", "13"]), 1, tmp_path / "runs")
-    assert len(list(run.play(trials, jobs=2))) == 3
+    assert len(list(play_all([(run, trial) for trial in trials], jobs=2))) == 3
     return doubling, run, trials
 
 

@@ -4,13 +4,6 @@ from typing import Any
 
 from planproof_core.errors import BadInput
 
-SPLITS = ("train", "test")
-
-
-def check_split(split: str) -> None:
-    if split not in SPLITS:
-        raise BadInput(f"split should be 'train' or 'test', not {split!r}.")
-
 
 def check_render_mode(render_mode: str | None) -> None:
     """Trainers pass `render_mode=None` to every environment, so the argument exists although nothing is drawn."""

@@ -7,7 +7,8 @@ from typing import Any, Self, TypeVar
 import gymnasium
 
 from planproof.benchmarks.gauntlet.local_game import LocalGame, log_of, npv_so_far, open_game
-from planproof.gym.arguments import check_options, check_render_mode, check_split
+from planproof.benchmarks.gauntlet.splits import check_split, game_key
+from planproof.gym.arguments import check_options, check_render_mode
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.gamefile import GameFile
@@ -87,8 +88,7 @@ class StreamEnv(gymnasium.Env[ObsT, ActT]):
         raise BadInput(f"A fixed player was optimal in {_MOST_SKIPPED} draws in a row. Choose a larger size.")
 
     def _draw(self) -> Instance:
-        # Keyed by text and not by numpy's generator, whose streams may change between its releases.
-        key = f"rl-{self._split}-{self._stream}-{self._episode}"
+        key = game_key(self._split, self._stream, self._episode)
         return draw_game(
             key,
             key,

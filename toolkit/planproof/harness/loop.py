@@ -118,12 +118,6 @@ class Run(Generic[ContentT, SeatT]):
             raise Conflict(f"{trial.folder} holds a trial that was not played in this suite. Choose another --out.")
         return ended
 
-    def play(
-        self, trials: Sequence[Trial[ContentT]], jobs: int
-    ) -> Generator[tuple[Trial[ContentT], EndedTrial], None, None]:
-        """As `play_all`, for this run alone."""
-        return play_all([(self, trial) for trial in trials], jobs)
-
     def attempt(self, trial: Trial[ContentT], stopping: threading.Event, halts: list[Halt]) -> EndedTrial:
         """Plays the trial, unless another run is playing it or has played it meanwhile. A Halt goes in `halts`."""
         with claimed(trial.folder, stopping) as cut_off:

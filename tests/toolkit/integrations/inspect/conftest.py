@@ -17,7 +17,7 @@ from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.benchmarks.gauntlet.folder import read_result
 from planproof.benchmarks.gauntlet.solvers import prove
 from planproof.harness.conversationfile import read_conversation
-from planproof.harness.loop import Run
+from planproof.harness.loop import Run, play_all
 from planproof.harness.records import ErroredTrial
 from planproof.integrations.inspect.agent import Contender, ModelPlayer
 from planproof_core.gauntlet.log import Settings
@@ -58,7 +58,8 @@ def sit(provider, tmp_path):
 
     def call(benchmark, agent, task, trials=1):
         run = Run(benchmark, agent)
-        return [ended for _, ended in run.play(run.plan([task], trials, tmp_path / "out"), trials)]
+        planned = [(run, trial) for trial in run.plan([task], trials, tmp_path / "out")]
+        return [ended for _, ended in play_all(planned, trials)]
 
     return call
 

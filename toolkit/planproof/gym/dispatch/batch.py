@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from planproof.benchmarks.gauntlet.local_game import open_game
-from planproof.gym.arguments import check_split
+from planproof.benchmarks.gauntlet.splits import check_split
 from planproof.gym.dispatch import steps
 from planproof.gym.dispatch.arguments import MOST_QUESTIONS
 from planproof.gym.dispatch.boards import Boards, new_boards
