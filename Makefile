@@ -28,7 +28,8 @@ run: $(INSTALLED) ## Play and grade both benchmarks, and write a report
 	@echo
 	@$(BIN)/planproof report $(RUNS)/demo $(RUNS)/alloc --out $(RUNS)/report
 
-test: lint tools ## Lint, then run every test that needs no container
+test: ## Lint, then run every test that needs no container
+	@$(MAKE) --no-print-directory tools & $(MAKE) --no-print-directory lint; linted=$$?; wait $$! && exit $$linted
 	PATH="$$PATH:.tools/bin" actionlint
 	$(BIN)/pytest -q -n 3 --dist loadfile
 
