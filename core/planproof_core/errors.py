@@ -63,6 +63,10 @@ class Overloaded(PlanproofError):
     retryable = True
 
 
+class OverBudget(Overloaded):
+    """One game has used up a budget of its own. Unlike a busy server, that is its agent's doing."""
+
+
 class TimedOut(PlanproofError):
     """No answer came in time. The call may still have taken effect."""
 

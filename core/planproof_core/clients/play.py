@@ -1,5 +1,8 @@
 """The client of the sim's PlayService."""
 
+from contextlib import suppress
+
+from planproof_core.errors import PlanproofError
 from planproof_core.gauntlet.log import Message
 from planproof_core.gauntlet.outcome import View
 from planproof_core.gauntlet.terms import Roster
@@ -30,3 +33,7 @@ class RemotePlay:
             game_token=game_token, message=as_fields(message, outcome_pb2.Message), expected_turns=expected_turns
         )
         return self._peer.call(self._stub.TakeTurn, request, _SECONDS).outcome
+
+    def note_failure(self, game_token: str) -> None:
+        with suppress(PlanproofError):  # the agent is to hear of the first failure, and not of this one
+            self._peer.call(self._stub.NoteFailedTurn, play_pb2.NoteFailedTurnRequest(game_token=game_token), 2.0)

@@ -77,7 +77,7 @@ class GameSummary:
     turns: int
     deadline_ms: int | None  # None until the first message, and when there is no clock
     ended: bool
-    failed_turns: int = 0  # calls that the store failed, as counted by the sim that answers, since it started
+    failed_turns: int = 0  # calls that our services failed, as counted by the sim that answers, since it started
 
 
 def check_repeat(first: Message | None, again: Message) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from planproof_core.errors import Overloaded
+from planproof_core.errors import OverBudget
 from planproof_core.rpc.defaults import GAME_CALLS
 
 T = TypeVar("T")
@@ -51,17 +51,17 @@ class Budgets:
         return len(self._accounts)
 
     def open(self, game_token: str) -> Account:
-        """Count one more open call, until `close`. Raises Overloaded if the game is over a budget."""
+        """Count one more open call, until `close`. Raises OverBudget if the game is over a budget."""
         key = hash(game_token)  # a made-up token may be megabytes long
         with self._lock:
             now = self._now()
             account = self._accounts.get(key) or self._new_account(key, now)
             if account.open_calls >= GAME_CALLS:
-                raise Overloaded(f"A game may have {GAME_CALLS} calls open, so this one was not read. Wait.")
+                raise OverBudget(f"A game may have {GAME_CALLS} calls open, so this one was not read. Wait.")
             if account.rate_whole_at - now >= RATE_BURST_SECONDS:
-                raise Overloaded(f"A game may send {self._rate:g} messages a second, so this one was not read. Wait.")
+                raise OverBudget(f"A game may send {self._rate:g} messages a second, so this one was not read. Wait.")
             if account.cpu_whole_at - now >= CPU_BURST_SECONDS:
-                raise Overloaded(f"A game may use {self._cpu:.0%} of a core, so this message was not read. Wait.")
+                raise OverBudget(f"A game may use {self._cpu:.0%} of a core, so this message was not read. Wait.")
             if self._rate:
                 account.rate_whole_at = max(account.rate_whole_at, now) + 1 / self._rate
             account.open_calls += 1

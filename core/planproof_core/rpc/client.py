@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
-from planproof_core.errors import Overloaded, PlanproofError, Unavailable
+from planproof_core.errors import OverBudget, Overloaded, PlanproofError, TimedOut, Unavailable
 from planproof_core.rpc.tls import open_channel
 from planproof_core.rpc.tokens import bearer
 
@@ -45,7 +45,7 @@ class Peer:
         self.address = address
         self._metadata = bearer(control_token) if control_token else None
         self._patience = patience
-        self.outages = 0  # attempts that found the server, or its store, out of reach
+        self.outages = 0  # attempts that found the server, or what it needs, busy or out of reach
         self.channel = open_channel(address, list(self._options))
 
     def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
@@ -94,7 +94,7 @@ class Peer:
         from planproof_core.rpc.status import from_rpc_error  # slow to import, for a client that makes one call
 
         error = from_rpc_error(failure, self.address)
-        self.outages += isinstance(error, Unavailable)
+        self.outages += isinstance(error, Unavailable | Overloaded | TimedOut) and not isinstance(error, OverBudget)
         pause = next(pauses, None) if self._retries(error) else None
         if pause is None:
             raise error from None

@@ -19,6 +19,7 @@ def _kind(error: type[errors.PlanproofError]) -> str:
 
 
 _CLASSES = [cls for cls in vars(errors).values() if isinstance(cls, type) and issubclass(cls, errors.PlanproofError)]
+_CLASSES.remove(errors.OverBudget)  # clients know it as OVERLOADED
 _BY_KIND = {_kind(cls): cls for cls in _CLASSES}
 _BY_STATUS = {cls.status: cls for cls in reversed(_CLASSES)}
 
@@ -27,7 +28,8 @@ def to_status(error: errors.PlanproofError) -> grpc.Status:
     known = next(cls for cls in type(error).__mro__ if cls in _CLASSES)
     message = str(error).encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
     status = status_pb2.Status(code=grpc.StatusCode[error.status].value[0], message=message)
-    status.details.add().Pack(ErrorDetail(kind=_kind(known), retryable=error.retryable))
+    over_budget = isinstance(error, errors.OverBudget)
+    status.details.add().Pack(ErrorDetail(kind=_kind(known), retryable=error.retryable, over_budget=over_budget))
     wire: grpc.Status = rpc_status.to_status(status)
     return wire
 
@@ -37,7 +39,7 @@ def from_rpc_error(error: grpc.RpcError, address: str) -> errors.PlanproofError:
     status = rpc_status.from_call(error) if error.trailing_metadata() else None
     for packed in status.details if status else ():
         if packed.Unpack(detail := ErrorDetail()) and detail.kind in _BY_KIND:
-            return _BY_KIND[detail.kind](error.details())
+            return (errors.OverBudget if detail.over_budget else _BY_KIND[detail.kind])(error.details())
     match error.code():
         case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED:
             return errors.Unavailable(f"Cannot reach a planproof server at {address}. {_hint(error.details() or '')}")

@@ -64,6 +64,10 @@ class Games:
     def take(self, game_token: str, message: Message, expected_turns: int | None = None) -> outcome_pb2.Outcome:
         return self._play(game_token, lambda game_id: self._take(game_id, message, expected_turns))
 
+    def note_failure(self, game_token: str) -> None:
+        """Counts a message that failed before it came here. That says nothing of this sim's health."""
+        self._outages.count_failure(self._play(game_token, self._ledger.recent).game_id)
+
     def create(self, setup: Setup, game_token: str) -> str:
         if len(game_token) < SHORTEST_TOKEN:
             raise BadInput(f"A game token needs at least {SHORTEST_TOKEN} random characters.")

@@ -15,11 +15,14 @@ class Outages:
         self._lock = threading.Lock()
 
     def note_failure(self, game_id: str) -> None:
+        self.count_failure(game_id)
+        self._ongoing_until = self._now_ms() + _ONGOING_MS
+
+    def count_failure(self, game_id: str) -> None:
         with self._lock:
             self._failed[game_id] = self._failed.pop(game_id, 0) + 1
             if len(self._failed) > _GAMES:
                 del self._failed[next(iter(self._failed))]
-            self._ongoing_until = self._now_ms() + _ONGOING_MS
 
     def note_success(self) -> None:
         self._ongoing_until = 0

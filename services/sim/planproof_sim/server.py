@@ -43,6 +43,10 @@ class _Play:
         expected = request.expected_turns if request.HasField("expected_turns") else None
         return play_pb2.TakeTurnResponse(outcome=self._games.take(request.game_token, message, expected))
 
+    def NoteFailedTurn(self, request: play_pb2.NoteFailedTurnRequest, _: object) -> play_pb2.NoteFailedTurnResponse:
+        self._games.note_failure(request.game_token)
+        return play_pb2.NoteFailedTurnResponse()
+
 
 class _Control:
     def __init__(self, games: Games) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from planproof_core.errors import Conflict, Overloaded, Stale, Unavailable
+from planproof_core.errors import Conflict, OverBudget, Overloaded, Stale, TimedOut, Unavailable
 from planproof_core.rpc.client import Peer, Relay
 from tests.core.rpc.gate import Gate, begin, behind, send
 
@@ -58,6 +58,12 @@ def test_retryable_errors_are_retried_and_others_are_not():
     gate = Gate(errors=[Unavailable("."), Overloaded("."), Stale("."), Conflict("Used."), Conflict("Not reached.")])
     with behind(gate) as server, Peer(server.address, patience=120) as peer, pytest.raises(Conflict, match="Used"):
         send(peer)
+
+
+def test_a_busy_server_counts_as_an_outage_and_a_games_own_budget_does_not():
+    gate = Gate(errors=[Unavailable("."), Overloaded("."), TimedOut("."), OverBudget("."), Stale(".")])
+    with behind(gate) as server, Peer(server.address, patience=120) as peer:
+        assert (send(peer), peer.outages) == ("gate", 3)
 
 
 def test_a_relay_rides_out_an_outage_and_hands_a_refusal_back():

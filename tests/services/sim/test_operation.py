@@ -148,6 +148,8 @@ def test_turns_go_on_while_plans_and_proofs_fill_their_services(tmp_path, monkey
         assert chats[0].send("@chat step").outcome.week == 1
         assert is_healthy(running.chat_address) and is_healthy(running.control_address)
         assert [type(plan.exception()) for plan in plans if plan.done()] == [Overloaded] * 2
+        with Operator(running.control_address, CONTROL_TOKEN) as operator:
+            assert sum(game.failed_turns for game in operator.control.summaries()) == 2
         done.set()
         assert all(future.result() for future in opened)
         for chat, plan in zip(chats[1:], plans, strict=True):

@@ -88,8 +88,8 @@ class GameSummary(_message.Message):
     """Unset until the first message, and when there is no clock."""
     ended: _builtins.bool
     failed_turns: _builtins.int
-    """How many of the agent's calls the store failed, because it was down, full or read-only. Each sim counts its own,
-    in memory. A rise means that the agent lost time through no fault of its own.
+    """How many of the agent's calls met a store that was down, full or read-only, a busy planner or a fault of ours.
+    Each sim counts its own, in memory. A rise means that the agent lost time through no fault of its own.
     """
     def __init__(
         self,

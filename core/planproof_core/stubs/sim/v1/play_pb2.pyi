@@ -147,3 +147,37 @@ class TakeTurnResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TakeTurnResponse: _TypeAlias = TakeTurnResponse  # noqa: Y015
+
+@_typing.final
+class NoteFailedTurnRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_TOKEN_FIELD_NUMBER: _builtins.int
+    game_token: _builtins.str
+    def __init__(
+        self,
+        *,
+        game_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game_token", b"game_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NoteFailedTurnRequest: _TypeAlias = NoteFailedTurnRequest  # noqa: Y015
+
+@_typing.final
+class NoteFailedTurnResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NoteFailedTurnResponse: _TypeAlias = NoteFailedTurnResponse  # noqa: Y015

@@ -51,6 +51,11 @@ class PlayServiceStub:
                 request_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnRequest.SerializeToString,
                 response_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnResponse.FromString,
                 _registered_method=True)
+        self.NoteFailedTurn = channel.unary_unary(
+                '/planproof.sim.v1.PlayService/NoteFailedTurn',
+                request_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.NoteFailedTurnRequest.SerializeToString,
+                response_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.NoteFailedTurnResponse.FromString,
+                _registered_method=True)
 
 
 class PlayServiceServicer:
@@ -81,6 +86,13 @@ class PlayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def NoteFailedTurn(self, request, context):
+        """Adds one to the game's `failed_turns`, for a message that met a busy service or a fault in the chat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PlayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -98,6 +110,11 @@ def add_PlayServiceServicer_to_server(servicer, server):
                     servicer.TakeTurn,
                     request_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnRequest.FromString,
                     response_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnResponse.SerializeToString,
+            ),
+            'NoteFailedTurn': grpc.unary_unary_rpc_method_handler(
+                    servicer.NoteFailedTurn,
+                    request_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.NoteFailedTurnRequest.FromString,
+                    response_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.NoteFailedTurnResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -183,6 +200,33 @@ class PlayService:
             '/planproof.sim.v1.PlayService/TakeTurn',
             planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnRequest.SerializeToString,
             planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def NoteFailedTurn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/planproof.sim.v1.PlayService/NoteFailedTurn',
+            planproof_dot_sim_dot_v1_dot_play__pb2.NoteFailedTurnRequest.SerializeToString,
+            planproof_dot_sim_dot_v1_dot_play__pb2.NoteFailedTurnResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -44,6 +44,8 @@ class PlayServiceStub:
     A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
     Once the game has ended, a new message gets the final outcome again and is not stored.
     """
+    NoteFailedTurn: _grpc.UnaryUnaryMultiCallable[_play_pb2.NoteFailedTurnRequest, _play_pb2.NoteFailedTurnResponse]
+    """Adds one to the game's `failed_turns`, for a message that met a busy service or a fault in the chat."""
 
 @_typing.type_check_only
 class PlayServiceAsyncStub(PlayServiceStub):
@@ -61,6 +63,8 @@ class PlayServiceAsyncStub(PlayServiceStub):
     A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
     Once the game has ended, a new message gets the final outcome again and is not stored.
     """
+    NoteFailedTurn: _aio.UnaryUnaryMultiCallable[_play_pb2.NoteFailedTurnRequest, _play_pb2.NoteFailedTurnResponse]  # type: ignore[assignment]
+    """Adds one to the game's `failed_turns`, for a message that met a busy service or a fault in the chat."""
 
 class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
     """The side of the sim that the chat calls. No type that it reaches can hold a hidden number.
@@ -93,5 +97,13 @@ class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
         A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
         Once the game has ended, a new message gets the final outcome again and is not stored.
         """
+
+    @_abc_1.abstractmethod
+    def NoteFailedTurn(
+        self,
+        request: _play_pb2.NoteFailedTurnRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_play_pb2.NoteFailedTurnResponse, _abc.Awaitable[_play_pb2.NoteFailedTurnResponse]]:
+        """Adds one to the game's `failed_turns`, for a message that met a busy service or a fault in the chat."""
 
 def add_PlayServiceServicer_to_server(servicer: PlayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
