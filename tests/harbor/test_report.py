@@ -19,4 +19,5 @@ def test_a_real_job_is_reported_and_compared(job, datasets, planproof_cli, tmp_p
     for trial in (*found["trials"], *found["verdicts"]):
         assert trial["conditions"]["isolated"] and trial["agent"]["seconds"] is not None and trial["flaws"] == []
     (compared,) = json.loads(planproof_cli("compare", nop, oracle, "--json").stdout)["benchmarks"]
-    assert compared["tasks"] == 1 and compared["difference"]["value"] > 50
+    ahead, behind = (row["scores"]["score"]["value"] for row in found["leaderboard"])
+    assert (compared["tasks"], compared["difference"]["value"]) == (1, pytest.approx(ahead - behind))
