@@ -53,6 +53,35 @@ def test_a_refusal_names_the_cause_and_the_nearest_form(text, cause, form):
     assert form in refusal(text)
 
 
+@pytest.mark.parametrize(
+    "between",
+    ["Instead:", "Better:", "**Revised plan:**", "Or we drop Cy.", "Alternatively, Cy can go.", "Option B is cheaper."],
+)
+def test_a_command_that_is_offered_in_place_of_another_does_not_act_with_it(between):
+    assert "<send>" in refusal(f"@chat drop bo\n\n{between}\n@chat drop cy")
+
+
+@pytest.mark.parametrize("marks", ["✖✔", "☐☑", "✕✓", "👎👍", "🛑✅"])
+def test_a_mark_that_rejects_a_command_is_not_taken_for_dressing(marks):
+    assert refusal("{} @chat drop bo\n{} @chat drop cy".format(*marks))
+
+
+@pytest.mark.parametrize("remark", ["- not a good idea", "# I decided against this", "(rejected)", "// a bad call"])
+def test_a_remark_that_rejects_a_drop_stops_it(remark):
+    assert refusal(f"@chat drop bo {remark}")
+
+
+@pytest.mark.parametrize(
+    "cut", ["@chat drop cy", "\n- @chat drop cy", "\n```\n@chat drop cy", "\nDrop Cy", "`@chat step"]
+)
+def test_a_block_that_is_cut_short_is_refused_with_all_before_it(cut):
+    assert "cut short" in refusal(f"<send>@chat drop bo</send>\nActually no.\n<send>{cut}")
+
+
+def test_a_mention_of_the_tag_opens_no_block():
+    assert parse("<send>@chat step 🔟</send>\nI put it in `<send>` tags.", PLAIN) == (Step(10),)
+
+
 @pytest.mark.parametrize("count", ["1000000001", "9" * 5_000, "1e99", "999 billion"])
 def test_a_huge_step_is_clamped(count):
     assert parse(f"@chat step {count}", PLAIN) == parse(f"step {count} weeks", PLAIN) == (Step(10**9),)

@@ -30,7 +30,10 @@ _RIDER = re.compile(  # at the start of a clause of a remark
     rf"|kidding|scratch|mean|guess|reversed?|all the way|(?:in|at) week|(?:do)?{_NOT} (?:{_SEND}|now|sure|actually))\b"
     rf"|(?:{_LATER}|{_VERDICT}|probably|not(?: yet| really)?|wait|\?)(?: ?$| [,;.!\d]))"
 )
-_GRAVE_RIDER = re.compile(rf"{_IF}|\b(?:unless|for now|to confirm|checking|not yet|mistake)|\?")
+_GRAVE_RIDER = re.compile(
+    rf"{_IF}|\b(?:unless|for now|to confirm|checking|not yet|mistake|against (?:this|that|it)\b|reject|ruled out"
+    r"|(?:not|bad|poor|wrong)(?: \w+){0,2} (?:idea|move|call|choice)\b)|\?"
+)
 _WITHHELD = re.compile(  # anywhere in the prose
     rf"(?:{_NOT}|\bhold\w* off(?: on)?) (?:{_SEND} {_THESE}(?= yet| now| until| unless|[.,:;!]|$)|send\w* (?:anyt|yet))"
     rf"|\b(?:(?:an?|my|that|only|rough|first) draft|for (?:illustration|later:|later is)|hold\w* {_THESE} back"

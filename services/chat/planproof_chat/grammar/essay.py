@@ -26,7 +26,7 @@ _UNFINISHED = re.compile(r"(?:n't|not) finish(?:[.)]| yet)")
 _FINAL = re.compile(r"\b(?:final (?!step|week|check)|summary|in short|recap|all together|commands?\b|to send|sending)")
 # In the prose between two runs of commands.
 _RIVAL = re.compile(
-    rf"(?m)^\W{0, 4}(?:{OPTION}|or\b|alternat|otherwise|instead|better|revised|update)|final answer|actual"
+    rf"(?m)^\W{{0,4}}(?:{OPTION}|or\b|alternat|otherwise|instead|better|revised|update)|final answer|actual"
 )
 _REPLY = re.compile(
     r"(?m)^\W{0,4}(?:chat|user|human|system|game|env\w*|observation|response|reply|result|output|answer|estimate|dropped)[]:]"

@@ -8,13 +8,17 @@ from planproof_chat.grammar.refusal import NotUnderstood, doubtful
 from planproof_chat.grammar.standard import CHAT, PLANNER
 
 _SEND = re.compile(r"<(/?)send ?>", re.IGNORECASE)
+_BEGUN = re.compile(r"[ \t]*+(?:[-*`]* ?@|[\r\n]\s*+\S)")  # after a <send> that opens a block, and is no mention
 _TYPOGRAPHY = str.maketrans(
     {
         **dict.fromkeys("‘’‚‛′´", "'"),
         **dict.fromkeys("“”„‟«»″「」", '"'),
         **dict.fromkeys("‐‑", "-"),
         **dict.fromkeys("\ufeff\u200b\u200e\u200f\u2060\u00ad\ufe0f", None),
-        **dict.fromkeys("❌🚫⛔✗✘❎", " never: "),
+        **dict.fromkeys("❌🚫⛔✗✘❎✖✕☒🗙👎🛑🙅", " never: "),
+        "☐": "[ ]",
+        "☑": "[x]",
+        "🔟": "10",
         **dict(zip("＠，、：；。！？（）➡\u20e3", "@,,:;.!?()→.", strict=True)),
     }
 )
@@ -67,7 +71,7 @@ def message_in(text: str) -> str:
         if tag[1] and start is not None:
             block = text[start : tag.start()]
         start = None if tag[1] else tag.end()
-    if start is not None and text[start:].lstrip().startswith("@"):  # half a command can be another command
+    if start is not None and _BEGUN.match(text, start):  # half a command can be another command
         raise NotUnderstood("The last <send> has no </send> after it, so the message may be cut short. Send it again.")
     return block
 
