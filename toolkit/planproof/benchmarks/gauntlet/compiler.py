@@ -7,7 +7,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from planproof_core import gauntlet
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+_RULES = Path(gauntlet.__file__).parent
 
 
 def compiled(function: Function) -> Function:
@@ -25,8 +28,10 @@ def inlined(function: Function) -> Function:
 
 def _jit(function: Function, **options: Any) -> Function:
     # numba renews its cache when the function's own file changes, but not when code that it calls does. The cache is
-    # filed under the function's name, so a digest of its whole folder goes into the name.
-    sources = sorted(Path(function.__code__.co_filename).parent.glob("[a-z]*.py"))
+    # filed under the function's name, so a digest of its whole folder goes into the name, with the rules whose
+    # constants are compiled in.
+    folders = Path(function.__code__.co_filename).parent, _RULES
+    sources = [path for folder in folders for path in sorted(folder.glob("[a-z]*.py"))]
     function.__qualname__ += "_" + blake2b(b"".join(map(Path.read_bytes, sources)), digest_size=4).hexdigest()
     options |= {"nogil": True, "error_model": "numpy", "_nrt": False}  # no reference counts
     try:
