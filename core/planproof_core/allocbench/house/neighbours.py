@@ -9,7 +9,7 @@ from typing import NamedTuple
 from planproof_core.allocbench.house.problem import Article, articles
 from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS, Condition, condition_of, value_of
-from planproof_core.allocbench.language.effects import EFFECTS, ROUND_DOLLARS
+from planproof_core.allocbench.language.effects import EFFECTS, ROUND_DOLLARS, regrouped
 from planproof_core.allocbench.language.rule import HouseRule, contradiction, kind_of
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.rivals import near_variants, neighbour_rules, omissions
@@ -91,7 +91,8 @@ def _other_values(rule: HouseRule) -> Iterator[tuple[str, HouseRule]]:
         if size > 0:
             yield f"at {size} {key}", replace(rule, size=size)
     if rule.effect in EFFECTS:
-        others = EFFECTS[rule.effect].mistaken_for
+        known = EFFECTS[rule.effect]
+        others = (*known.mistaken_for, *(regrouped(rule.effect, per) for per in known.not_per))
     else:
         scales = tuple(name for name, kind in AMENDMENTS.items() if kind.factor and not kind.sizes)
         others = tuple(name for name in scales if name != rule.effect) if rule.effect in scales else ()

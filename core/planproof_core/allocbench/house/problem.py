@@ -9,7 +9,8 @@ import numpy as np
 
 from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import Facts, members
-from planproof_core.allocbench.language.effects import EFFECTS
+from planproof_core.allocbench.language.effects import READINGS
+from planproof_core.allocbench.language.groupings import groups
 from planproof_core.allocbench.language.ledger import Pairing, PlanLedger, Term, UnitLedger
 from planproof_core.allocbench.language.rule import HouseRule
 from planproof_core.allocbench.request import Row, by_equipment
@@ -46,7 +47,17 @@ def clause_of(article: Article, facts: Facts, among: int = -1) -> Clause | None:
         if AMENDMENTS[amendment.effect].factor is None:
             pairs &= ~facts.where(amendment.when, pairs)
     scales = [(other.effect, other.size, met) for other in amendments if (met := facts.where(other.when, pairs))]
-    return Clause(rule.effect, rule.dollars, rule.size, pairs, tuple(scales)) if pairs else None
+    return (
+        Clause(_simplest(rule.effect, pairs, facts), rule.dollars, rule.size, pairs, tuple(scales)) if pairs else None
+    )
+
+
+def _simplest(effect: str, pairs: int, facts: Facts) -> str:
+    """The effect itself in place of a wrong grouping of it, if the two group these pairs alike."""
+    if (right := effect.partition(" ")[0]) == effect:
+        return effect
+    ours, theirs = (groups(READINGS[name].per, members(pairs), facts.pairs) for name in (right, effect))
+    return right if ours == theirs else effect
 
 
 class HouseProblem:
@@ -96,7 +107,9 @@ class HouseProblem:
         return min(match.stock, self.need[match.demand.id])
 
     def enter(self, clause: Clause, ledger: PlanLedger) -> None:
-        EFFECTS[clause.effect].apply(ledger, self._matches(clause), clause.size)
+        effect, matches = READINGS[clause.effect], {match.pair: match for match in self._matches(clause)}
+        for group in groups(effect.per, matches, self.facts.pairs):
+            effect.apply(ledger, [matches[pair] for pair in group], clause.size)
 
     def _matches(self, clause: Clause) -> list[Pairing]:
         matches = []
@@ -129,7 +142,7 @@ class HouseProblem:
             return 0
         clauses, policy = self.clauses.values(), self.rules.policy
         days = int(np.abs(self.days_late).max()) + int(np.ptp([lot.available for _, lot in self.facts.pairs])) + 7
-        delay = sum(clause.size for clause in clauses if EFFECTS[clause.effect].size_key == "days")
+        delay = sum(clause.size for clause in clauses if READINGS[clause.effect].size_key == "days")
         lateness = int(self.rules.lateness(self.days_late + delay).max())
         unit = int(self.prices.max()) + lateness * 100 * (policy.late_price or 1)
         for clause in clauses:
@@ -138,7 +151,7 @@ class HouseProblem:
             unit += (
                 max(match.price for match in matches)
                 * clause.size
-                * (EFFECTS[clause.effect].size_key == "percent")
+                * (READINGS[clause.effect].size_key == "percent")
                 // 100
             )
         return unit * min(sum(self.need.values()), sum(self.stock.values()))
@@ -147,7 +160,7 @@ class HouseProblem:
         """The barred pairs, and each pair's lateness and price, under the clauses that treat each unit alone."""
         ledger = UnitLedger(len(self.facts.pairs))
         for clause in self.clauses.values():
-            if EFFECTS[clause.effect].by_the_unit:
+            if READINGS[clause.effect].by_the_unit:
                 self.enter(clause, ledger)
         lateness, prices = self.unit_aims(np.array(ledger.delays, dtype=np.int64))
         return ledger.barred, (lateness, prices + np.array(ledger.prices, dtype=np.int64))

@@ -1,10 +1,10 @@
 """The effects of house rules. Each is one function, with its words and the values that it takes above it.
 
-An effect sees only the rule's matches. Locked rows are never among them.
+An effect sees only the rule's matches, one group at a time if it has a `per`. Locked rows are never among them.
 """
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
@@ -33,23 +33,26 @@ class Effect:
     by_the_unit: bool = False  # it treats each unit alone, so a flow can carry it
     needs_two_rows: bool = False  # it can do nothing where only one pair matches
     mistaken_for: tuple[str, ...] = ()  # effects that an archive must tell it from
+    per: str = ""  # what it is counted over
+    not_per: tuple[str, ...] = ()  # groupings that an archive must tell that from
 
 
 EFFECTS: dict[str, Effect] = {}
+READINGS: dict[str, Effect] = {}  # those, and their wrong groupings, which no policy can name
 
 
-def _effect(name: str, family: Family, words: str, **traits: Any) -> Callable[[Apply], None]:
-    def register(apply: Apply) -> None:
-        EFFECTS[name] = Effect(apply, words, family, **traits)
+def regrouped(effect: str, per: str) -> str:
+    """The name of a wrong grouping."""
+    return f"{effect} per {per or 'plan'}"
+
+
+def _effect(name: str, family: Family, words: str, **traits: Any) -> Callable[[Apply], Apply]:
+    def register(apply: Apply) -> Apply:
+        EFFECTS[name] = READINGS[name] = effect = Effect(apply, words, family, **traits)
+        READINGS.update({regrouped(name, per): replace(effect, per=per) for per in effect.not_per})
+        return apply
 
     return register
-
-
-def _grouped(matches: list[Pairing], key: Callable[[Pairing], Hashable]) -> Iterable[list[Pairing]]:
-    groups: dict[Hashable, list[Pairing]] = {}
-    for match in matches:
-        groups.setdefault(key(match), []).append(match)
-    return groups.values()
 
 
 def _pairs(matches: list[Pairing]) -> list[int]:
@@ -73,10 +76,9 @@ def _shelf_life(ledger: PlanLedger, matches: list[Pairing], days: int) -> None:
     ledger.barred.update(match.pair for match in matches if match.days_early > days)
 
 
-@_effect("holdBack", "limit", "such rows leave {size} of a lot's units untaken", sizes=(1, 2))
-def _hold_back(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
-    for rows in _grouped(matches, lambda match: match.lot.id):
-        ledger.limit(ledger.units(_pairs(rows)), max(0, rows[0].stock - units))
+@_effect("holdBack", "limit", "such rows leave {size} of a lot's units untaken", sizes=(1, 2), per="lot")
+def _hold_back(ledger: PlanLedger, rows: list[Pairing], units: int) -> None:
+    ledger.limit(ledger.units(_pairs(rows)), max(0, rows[0].stock - units))
 
 
 @_effect("leastShipment", "limit", "a row has at least {size} units", sizes=(2, 3), mistaken_for=("packMultiple",))
@@ -91,16 +93,22 @@ def _pack_multiple(ledger: PlanLedger, matches: list[Pairing], units: int) -> No
         ledger.limit(ledger.remainder(match.pair, units), 0)
 
 
-@_effect("allOrNothing", "limit", "such rows fill a demand wholly or not at all")
-def _all_or_nothing(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: match.demand.id):
-        ledger.limit(ledger.reaches(_pairs(rows)) - ledger.reaches(_pairs(rows), rows[0].demand.quantity), 0)
+@_effect("allOrNothing", "limit", "such rows fill a demand wholly or not at all", per="demand")
+def _all_or_nothing(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+    ledger.limit(ledger.reaches(_pairs(rows)) - ledger.reaches(_pairs(rows), rows[0].demand.quantity), 0)
 
 
-@_effect("oneSupplier", "limit", "a demand's such rows share one supplier", needs_two_rows=True)
-def _one_supplier(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: match.demand.id):
-        ledger.limit(sum(ledger.reaches(_pairs(own)) for own in _grouped(rows, lambda match: match.lot.supplier)), 1)
+@_effect(
+    "oneSupplier",
+    "limit",
+    "a demand's such rows share one supplier",
+    needs_two_rows=True,
+    per="demand",
+    not_per=("phase", "type", "site type"),
+)
+def _one_supplier(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+    suppliers = dict.fromkeys(row.lot.supplier for row in rows)
+    ledger.limit(sum(ledger.reaches([row.pair for row in rows if row.lot.supplier == own]) for own in suppliers), 1)
 
 
 @_effect(
@@ -109,6 +117,7 @@ def _one_supplier(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     "such rows carry at most {size} units in the whole plan",
     sizes=(3, 4, 5),
     mistaken_for=("rowCap",),
+    not_per=("site", "phase", "type", "supplier", "demand", "lot"),
 )
 def _unit_cap(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
     ledger.limit(ledger.units(_pairs(matches)), units)
@@ -229,10 +238,11 @@ def _row_tier(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
     "each supplier costs {dollars} for each site that it sends such rows to",
     dollars=_ONCE,
     mistaken_for=("rowCharge", "supplierCharge"),
+    per="supplier site",
+    not_per=("", "site", "supplier phase", "supplier site type"),
 )
-def _delivery_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: (match.lot.supplier, match.demand.site)):
-        ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
+def _delivery_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+    ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
 
 
 @_effect(
@@ -241,10 +251,11 @@ def _delivery_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None
     "each supplier that sends such rows costs {dollars}",
     dollars=_ONCE,
     mistaken_for=("rowCharge", "deliveryCharge"),
+    per="supplier",
+    not_per=("", "site", "supplier phase", "supplier type", "lot"),
 )
-def _supplier_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: match.lot.supplier):
-        ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
+def _supplier_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+    ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
 
 
 @_effect(
@@ -253,12 +264,12 @@ def _supplier_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None
     "a phase of two or more demands earns {dollars} if one supplier's such rows fill them all",
     dollars=_ONCE,
     needs_two_rows=True,
+    per="phase supplier",
 )
-def _kit_rebate(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: (match.demand.phase, match.lot.supplier)):
-        demands = list({match.demand.id: match.demand.quantity for match in rows}.values())
-        if len(demands) == rows[0].kit > 1:
-            ledger.charge(-rows[0].cents * ledger.reaches(_pairs(rows), sum(demands)))
+def _kit_rebate(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+    demands = list({match.demand.id: match.demand.quantity for match in rows}.values())
+    if len(demands) == rows[0].kit > 1:
+        ledger.charge(-rows[0].cents * ledger.reaches(_pairs(rows), sum(demands)))
 
 
 @_effect(
@@ -266,11 +277,11 @@ def _kit_rebate(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     "plan price",
     "a lot that such a row opens costs {dollars} for each unit left in it",
     dollars=_A_UNIT,
+    per="lot",
 )
-def _leftover_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: match.lot.id):
-        left = rows[0].stock * ledger.reaches(_pairs(rows)) - ledger.units(rows[0].takers)
-        ledger.charge(rows[0].cents * ledger.excess(left))
+def _leftover_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+    left = rows[0].stock * ledger.reaches(_pairs(rows)) - ledger.units(rows[0].takers)
+    ledger.charge(rows[0].cents * ledger.excess(left))
 
 
 @_effect(
@@ -280,23 +291,11 @@ def _leftover_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None
     dollars=_ONCE,
     mistaken_for=("rowCharge",),
     needs_two_rows=True,
+    per="demand",
+    not_per=("phase", "site", "type"),
 )
-def _split_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: match.demand.id):
-        ledger.charge(rows[0].cents * (sum(ledger.reaches([row.pair]) for row in rows) - ledger.reaches(_pairs(rows))))
-
-
-@_effect(
-    "spreadCharge",
-    "plan price",
-    "a site costs {dollars} for each day from the first to the last arrival of such rows",
-    dollars=_A_DAY,
-    mistaken_for=("demandSpreadCharge",),
-    needs_two_rows=True,
-)
-def _spread_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: match.demand.site):
-        _charge_spread(ledger, rows)
+def _split_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+    ledger.charge(rows[0].cents * (sum(ledger.reaches([row.pair]) for row in rows) - ledger.reaches(_pairs(rows))))
 
 
 @_effect(
@@ -306,13 +305,20 @@ def _spread_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
     dollars=_A_DAY,
     mistaken_for=("spreadCharge",),
     needs_two_rows=True,
+    per="demand",
+    not_per=("phase", "type"),
 )
-def _demand_spread_charge(ledger: PlanLedger, matches: list[Pairing], _: int) -> None:
-    for rows in _grouped(matches, lambda match: match.demand.id):
-        _charge_spread(ledger, rows)
-
-
-def _charge_spread(ledger: PlanLedger, rows: list[Pairing]) -> None:
+@_effect(
+    "spreadCharge",
+    "plan price",
+    "a site costs {dollars} for each day from the first to the last arrival of such rows",
+    dollars=_A_DAY,
+    mistaken_for=("demandSpreadCharge",),
+    needs_two_rows=True,
+    per="site",
+    not_per=("", "phase", "site type"),
+)
+def _spread_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
     """The days between two neighbouring arrivals count when some row lies on each side of them."""
     for day, following in pairwise(sorted({row.lot.available for row in rows})):
         before = ledger.reaches([row.pair for row in rows if row.lot.available <= day])
@@ -327,7 +333,8 @@ def _charge_spread(ledger: PlanLedger, rows: list[Pairing]) -> None:
     dollars=_A_UNIT,
     sizes=(2, 3, 4),
     mistaken_for=("rowTier",),
+    per="supplier",
+    not_per=("", "supplier site", "supplier phase", "supplier type", "lot"),
 )
-def _tiered_price(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
-    for rows in _grouped(matches, lambda match: match.lot.supplier):
-        ledger.charge(rows[0].cents * ledger.excess(ledger.units(_pairs(rows)) - units))
+def _tiered_price(ledger: PlanLedger, rows: list[Pairing], units: int) -> None:
+    ledger.charge(rows[0].cents * ledger.excess(ledger.units(_pairs(rows)) - units))

@@ -7,17 +7,16 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from planproof_core.allocbench.house.model import solve_until
+from planproof_core.allocbench.house.problem import EXACT
 from planproof_core.allocbench.rules import Flow, Market
 from planproof_core.errors import Fault
 from planproof_optimum.allocation.branch_and_bound import BoundedFlow
 from planproof_optimum.allocation.flow import score
 
-_EXACT = 2**53  # CP-SAT reports its objective and bound as doubles
-
 
 def fits(market: Market) -> bool:
     """Whether every total that the model can reach is exact in a double."""
-    return sum(market.need.tolist()) * max(int(np.abs(aim).max()) for aim in market.aims) < _EXACT
+    return sum(market.need.tolist()) * max(int(np.abs(aim).max()) for aim in market.aims) < EXACT
 
 
 def improve(market: Market, start: BoundedFlow, stopped: Callable[[], bool]) -> BoundedFlow:

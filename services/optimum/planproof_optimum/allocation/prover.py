@@ -77,7 +77,8 @@ class AllocationProver:
     def unfair_to(self, request: Request, policy: Policy, variants: tuple[str, ...]) -> tuple[str, ...]:
         if not policy.is_plain:
             study, wrong = Study(request, policy), house_rivals(policy)
-            return tuple(name for name in variants if not study.spares(_named(wrong, name)))
+            settled = _proved(lambda study: not study.starves_a_pin(), study)
+            return tuple(name for name in variants if not (study.spares(_named(wrong, name)) and settled))
         parts = [(part, Rules(policy).market(part)) for part in by_equipment(request).values()]
 
         def harmless(rules: Rules) -> bool:

@@ -24,7 +24,7 @@ _MOST_OPTIMA = 6
 
 
 class Study:
-    """`optima` and `explains` raise Unproved if they need a search that runs out of work."""
+    """`optima`, `starves_a_pin` and `explains` raise Unproved if they need a search that runs out of work."""
 
     def __init__(self, request: Request, policy: Policy, most_plans: int = MOST_PLANS) -> None:
         self.request = request
@@ -46,6 +46,15 @@ class Study:
         """The policy's own, in the table."""
         assert self.table
         return self.table.total(self.problem.clauses.values())
+
+    def starves_a_pin(self) -> bool:
+        """Whether a pinned demand gets nothing. No rival settles whether its pin would then be void."""
+        pairs, pins = self.problem.facts.pairs, {(pin.phase, pin.equipment) for pin in self.request.pins}
+        served = {demand.id for plan in self.optima for (demand, _), units in zip(pairs, plan, strict=True) if units}
+        return any(
+            (demand.phase, demand.equipment) in pins and demand.id in self.problem.by_demand.keys() - served
+            for demand in self.request.demands
+        )
 
     def alike(self, rival: Rival) -> bool:
         """Whether the rival has the same plans here, and scores them the same."""

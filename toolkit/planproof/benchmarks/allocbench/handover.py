@@ -27,7 +27,10 @@ _ONE_TOTAL = "After that it weighed everything, lateness too, in one total of mo
 _ORACLE_MODULES = (
     *("__init__", "errors"),
     *(f"allocbench/{name}" for name in ("__init__", "policy", "request", "rules")),
-    *(f"allocbench/language/{name}" for name in ("__init__", "amendments", "conditions", "effects", "ledger", "rule")),
+    *(
+        f"allocbench/language/{name}"
+        for name in ("__init__", "amendments", "conditions", "effects", "groupings", "ledger", "rule")
+    ),
     *(f"allocbench/house/{name}" for name in ("__init__", "model", "problem", "table")),
 )
 

@@ -126,20 +126,6 @@ class Examiner:
 
     def _fair(self, study: Study) -> bool:
         try:
-            served = {
-                demand.id
-                for plan in study.optima
-                for (demand, _), units in zip(study.problem.facts.pairs, plan, strict=True)
-                if units
-            }
+            return not study.starves_a_pin() and first_unspared(study, self._policy, self._open) is None
         except Unproved:
             return False
-        pins = {(pin.phase, pin.equipment) for pin in study.request.pins}
-        # Whether a pin is void when house rules bar all its supplier's lots is a detail that no neighbour settles.
-        starved = any(
-            (demand.phase, demand.equipment) in pins
-            and demand.id in study.problem.by_demand
-            and demand.id not in served
-            for demand in study.request.demands
-        )
-        return not starved and first_unspared(study, self._policy, self._open) is None

@@ -46,6 +46,8 @@ def certify(
     for where, study in graded.items():
         if unspared := first_unspared(study, policy, open_variants):
             raise Unfair(f"Neighbours: {where} turns on {unspared!r}, which the archive leaves open.")
+        if study.starves_a_pin():
+            raise Unfair(f"Neighbours: {where} leaves a pinned demand with nothing, which the archive does not settle.")
 
     tested = {}
     for step, rule in enumerate(policy.rules):
