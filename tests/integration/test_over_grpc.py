@@ -2,12 +2,14 @@ import threading
 import time
 from dataclasses import replace
 from random import Random
+from types import SimpleNamespace
 
 import grpc
 import pytest
 
 import planproof
 from planproof.testing import services
+from planproof_core import clock
 from planproof_core.errors import Conflict, Denied, NotReady, Unavailable
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.generator import draw_game
@@ -101,11 +103,11 @@ def test_a_huge_message_is_refused_and_the_game_goes_on(running):
         assert game.send("step 999999999").game_over
 
 
-def test_any_later_access_enforces_the_deadline(running):
-    token = running.new_game(TASK, clock_seconds=1)
+def test_any_later_access_enforces_the_deadline(running, monkeypatch):
+    token = running.new_game(TASK, clock_seconds=60)
     with running.connect(token) as game:
         game.send("drop ada")
-        time.sleep(1.05)
+        monkeypatch.setattr(clock, "time", SimpleNamespace(time_ns=lambda: time.time_ns() + 60 * 10**9))
         result = running.result(token)
         assert result.ended_by == "clock"
         assert f"NPV: {result.npv} dollars" in game.send("drop bo").text
