@@ -10,11 +10,14 @@ def check(planproof_cli, running, *more, token=None):
     return planproof_cli("check", "--server", running.control_address, *more, env={"PLANPROOF_CONTROL_TOKEN": token})
 
 
-def test_a_sound_server_passes_and_is_left_with_no_open_game_of_the_checks(planproof_cli):
+def test_a_sound_server_passes_and_is_left_with_no_open_game_of_the_checks(planproof_cli, tmp_path):
     with services() as running, Operator(running.control_address, running.control_token) as operator:
         running.new_game("gauntlet-6x6-s6003")
         done = check(planproof_cli, running)
         left = {(game.task, game.ended, game.ended or game.turns) for game in operator.control.summaries()}
+        token = {"PLANPROOF_CONTROL_TOKEN": running.control_token}
+        exported = planproof_cli("games", "export", "--out", tmp_path, "--server", running.control_address, env=token)
+    assert "0 saved, 0 saved before, 1 still open" in exported.stdout
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
     assert "17 of 17 rules hold." in done.stdout
     assert running.control_token not in done.stdout

@@ -97,6 +97,7 @@ def export(
 ) -> None:
     """Save every ended game as a trial, for `grade` and `report`. Games that are saved already are skipped."""
     from planproof.benchmarks.gauntlet.folder import RESULT
+    from planproof.deployment.conformance.subject import TASK as CHECKS_TASK
     from planproof.harness.records import REMOTE_AGENT
     from planproof_core.files import check_room
 
@@ -105,6 +106,8 @@ def export(
     counts = dict.fromkeys(("saved", "saved before", "still open", "without a grade"), 0)
     with _operator(server) as operator:
         for game in list(operator.control.summaries()):  # whole, so that a long export holds no call open
+            if game.task == CHECKS_TASK:
+                continue
             if not game.ended:
                 counts["still open"] += 1
             elif (out / game.game_id / RESULT).exists():

@@ -36,7 +36,7 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="oracle or nop. For games also fcfs, random, list-strict|loose[-drop-K], "
+            help="oracle or nop. For games also fcfs, random, list-strict, list-loose (each may end in -drop-K), "
             "triage, planner, expert or expert-no-questions.",
         ),
     ] = None,

@@ -112,7 +112,8 @@ class Run(Generic[ContentT, SeatT]):
         wanted = (task.digest, agent.name, agent.fingerprint, conditions)
         if (ended.digest, ended.agent.name, ended.agent.fingerprint, ended.conditions) != wanted:
             raise Conflict(
-                f"{trial.folder} holds a trial of another game, agent or clock. Choose another --out or --label."
+                f"{trial.folder} holds a trial of another game, agent or clock, or one that had other tools or "
+                "settings. Choose another --out or --label."
             )
         if task.suite and ended.suite != task.suite:
             raise Conflict(f"{trial.folder} holds a trial that was not played in this suite. Choose another --out.")

@@ -12,6 +12,8 @@ from planproof.report.leaderboard import LeaderboardRow
 _LONGEST_LABEL = 80
 _MOST_NAMED = 3
 
+_WIDE_LEAD = 10  # points
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -32,8 +34,10 @@ def findings_of(contest: Contest) -> Findings:
         headline = f"{name} leads, with a score of {score} out of 100."
     elif contest.rivals and contest.rivals[0][1].verdict != "better":
         rival, judged = contest.rivals[0]
-        standing = "ahead of" if judged.difference and judged.difference.value > 0 else "level with"
-        doubt = "errors leave it open" if judged.withheld else "it is too close to call"
+        lead = judged.difference.value if judged.difference else 0
+        standing = "ahead of" if lead > 0 else "level with"
+        doubt = "it is too close to call" if lead < _WIDE_LEAD else "there are too few tasks to be sure"
+        doubt = "errors leave it open" if judged.withheld else doubt
         headline = f"{name} scores {score} out of 100, {standing} {_name(rival)}, but {doubt}."
     else:
         headline = f"{name} scores {score} out of 100, but not every agent has a score on its tasks."

@@ -116,6 +116,8 @@ async def _keep_a_line_open(shell: Shell, send: Send) -> None:
         finally:
             with suppress(ProcessLookupError):
                 fetching.kill()
+            with anyio.move_on_after(2, shield=True):  # or closing kills it again, and reaps it behind asyncio's back
+                await fetching.wait()
 
 
 async def _answer(line: bytes, send: Send) -> bytes:
