@@ -12,9 +12,10 @@ from pathlib import Path
 
 import gguf
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 
 def tensors(path: Path) -> Iterator[tuple[str, np.ndarray]]:
@@ -70,7 +71,7 @@ def convert(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
+    (folder,) = {Path(hf_hub_download(MODEL, name)).parent for name in FILES}
     out = Path(sys.argv[1])
-    draft = out.with_suffix(".draft")
-    convert(Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])), draft)
+    convert(folder, draft := out.with_suffix(".draft"))
     draft.replace(out)
