@@ -1,4 +1,4 @@
-"""What one game may take of a service: open calls, messages a second and CPU time."""
+"""What one game may take of a service: open calls, messages a second, CPU time and large requests."""
 
 import threading
 import time
@@ -16,6 +16,12 @@ RATE_BURST_SECONDS = 10.0
 CPU_BURST_SECONDS = 100.0
 
 _FIRST_SWEEP = 1_024  # games remembered
+_ORDINARY_BYTES, _BYTES_A_SECOND, _LONGEST_REST = 32_000, 32_000, 5.0
+
+
+def rest_after(request_bytes: int) -> float:
+    """Seconds for which the sender of a large request is kept from the next. Reading one holds up every other game."""
+    return min(_LONGEST_REST, max(0, request_bytes - _ORDINARY_BYTES) / _BYTES_A_SECOND)
 
 
 @dataclass(slots=True)
@@ -25,6 +31,7 @@ class Account:
     open_calls: int = 0
     rate_whole_at: float = 0.0
     cpu_whole_at: float = 0.0
+    rested_at: float = 0.0
     one_at_a_time: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -67,6 +74,13 @@ class Budgets:
             account.open_calls += 1
         return account
 
+    def queue_large(self, account: Account, rest: float) -> float:
+        """How many seconds a large request must wait for the game's earlier ones. The next waits `rest` more."""
+        with self._lock:
+            wait = max(0.0, account.rested_at - (now := self._now()))
+            account.rested_at = now + wait + rest
+        return wait
+
     def work(self, account: Account, answer: Callable[..., T], *arguments: object) -> T:
         """Call `answer` once the game's earlier calls are done, and charge the game its CPU time."""
         with account.one_at_a_time:
@@ -87,7 +101,7 @@ class Budgets:
             self._accounts = {
                 game: account
                 for game, account in self._accounts.items()
-                if account.open_calls or max(account.rate_whole_at, account.cpu_whole_at) > now
+                if account.open_calls or max(account.rate_whole_at, account.cpu_whole_at, account.rested_at) > now
             }
             self._sweep_at = max(_FIRST_SWEEP, 2 * len(self._accounts))
         self._accounts[key] = account = Account()

@@ -9,6 +9,7 @@ A call goes through four stages, and what it holds in one never keeps other call
 """
 
 import logging
+import random
 import threading
 import time
 import traceback
@@ -25,7 +26,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from planproof_core.errors import BadInput, Fault, Overloaded, PlanproofError, TimedOut, Unavailable
 from planproof_core.rpc import metrics
-from planproof_core.rpc.budgets import Budgets
+from planproof_core.rpc.budgets import Budgets, rest_after
 from planproof_core.rpc.lobby import Lobby
 from planproof_core.rpc.logs import log
 from planproof_core.rpc.status import to_status
@@ -124,13 +125,16 @@ class _Method:
         return grpc.stream_unary_rpc_method_handler(self._unary, None, write)
 
     def _unary(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+        rest = 0.0
         try:
-            return self._admit(self._receive(requests, context), context)
+            encoded = self._receive(requests, context)
+            rest = rest_after(len(encoded or b"")) if self._service.faces_agents else 0.0
+            return self._admit(self._parse(encoded), context, rest)
         except Exception as error:
-            refusal = self._refusal(error, context)
-        return self._refuse(context, refusal)
+            encoded, refusal = None, self._refusal(error, context)
+        return self._refuse(context, refusal, rest)
 
-    def _admit(self, request: Any, context: grpc.ServicerContext) -> Any:
+    def _admit(self, request: Any, context: grpc.ServicerContext, rest: float) -> Any:
         if request is None:
             raise BadInput("The call has no request.")
         self._answerer.take_place()
@@ -139,6 +143,8 @@ class _Method:
                 return self._work(request, context)
             account = budgets.open(request.game_token)
             try:
+                if rest:
+                    time.sleep(budgets.queue_large(account, rest))
                 return budgets.work(account, self._work, request, context)
             finally:
                 if not context.add_callback(lambda: budgets.close(account)):
@@ -160,7 +166,7 @@ class _Method:
     def _streaming(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[Any]:
         """Reflection alone streams its requests, and each is answered as a call of its own."""
         try:
-            while (request := self._receive(requests, context)) is not None:
+            while (request := self._parse(self._receive(requests, context))) is not None:
                 self._answerer.take_place()
                 try:
                     yield from self._stream([request] if self._descriptor.client_streaming else request, context)
@@ -183,12 +189,14 @@ class _Method:
             self._seconds.observe(seconds := time.perf_counter() - started)
         self._count(seconds)
 
-    def _receive(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> Any:
+    def _receive(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes | None:
         """The next request, or None if there is no more. The token comes first, so a stranger's is never read."""
         if self._service.control:
             check_control(context.invocation_metadata(), self._control_hash)
         with self._waiting_for_client(context):
-            encoded = next(requests, None)
+            return next(requests, None)
+
+    def _parse(self, encoded: bytes | None) -> Any:
         try:
             return None if encoded is None else self._read(encoded)
         except DecodeError:
@@ -213,8 +221,11 @@ class _Method:
         log(logging.ERROR, "failed", method=self._name, error=type(error).__name__, frames=frames)
         return Fault("The server failed unexpectedly. Its log says where.")
 
-    def _refuse(self, context: grpc.ServicerContext, error: PlanproofError) -> NoReturn:
-        """A flood of calls makes no flood of log lines, and a client that calls again at once is kept waiting."""
+    def _refuse(self, context: grpc.ServicerContext, error: PlanproofError, rest: float = 0.0) -> NoReturn:
+        """A flood of calls makes no flood of log lines, and a client that calls again at once is kept waiting.
+
+        So is one whose request was large, for its `rest`.
+        """
         metrics.CALLS.labels(*self._labels, error.status).inc()
         second = int(time.monotonic())
         latest, count = self._refusals.get(error.status, (0, 0))
@@ -222,9 +233,10 @@ class _Method:
         self._refusals[error.status] = second, count
         if count == 1:
             self._log_refusal(error)
-        elif count > _PROMPT_REFUSALS and self._service.faces_agents and context.is_active():
+        late = max(rest, _LATE_REFUSAL_SECONDS * (count > _PROMPT_REFUSALS))
+        if late and self._service.faces_agents and context.is_active():
             with self._lobby.waiting((crowded_out := threading.Event()).set):
-                crowded_out.wait(_LATE_REFUSAL_SECONDS)
+                crowded_out.wait(late * random.uniform(1.0, 1.5))  # or a flood would come back all at once
         context.abort_with_status(to_status(error))
 
     def _log_refusal(self, error: PlanproofError) -> None:

@@ -3,7 +3,7 @@ from contextlib import suppress
 import pytest
 
 from planproof_core.errors import Overloaded
-from planproof_core.rpc.budgets import CPU_BURST_SECONDS, RATE_BURST_SECONDS, Budgets
+from planproof_core.rpc.budgets import CPU_BURST_SECONDS, RATE_BURST_SECONDS, Budgets, rest_after
 from planproof_core.rpc.defaults import GAME_CALLS
 
 
@@ -51,6 +51,15 @@ def test_a_game_has_only_so_many_calls_open():
     budgets.open("other")
     budgets.close(accounts[0])
     assert budgets.open("game").open_calls == GAME_CALLS
+
+
+def test_a_games_large_requests_are_spaced_by_their_size_and_hold_up_no_other_games():
+    assert [rest_after(size) for size in (16_000, 96_000, 4_000_000)] == [0, 2, 5]
+    budgets = (clocks := Clocks()).budgets()
+    ours, theirs = budgets.open("game"), budgets.open("other")
+    assert [budgets.queue_large(account, 2) for account in (ours, ours, theirs, ours)] == [0, 2, 0, 4]
+    clocks.wall += 6
+    assert budgets.queue_large(ours, 2) == 0
 
 
 def test_quiet_games_are_forgotten_and_one_with_an_open_call_is_not():
