@@ -74,11 +74,11 @@ class Budgets:
             account.open_calls += 1
         return account
 
-    def queue_large(self, account: Account, rest: float) -> float:
-        """How many seconds a large request must wait for the game's earlier ones. The next waits `rest` more."""
+    def admit_large(self, account: Account, rest: float) -> float:
+        """The seconds until a large request may ask again. At 0 it is admitted, and the next waits for `rest`."""
         with self._lock:
-            wait = max(0.0, account.rested_at - (now := self._now()))
-            account.rested_at = now + wait + rest
+            if not (wait := max(0.0, account.rested_at - (now := self._now()))):
+                account.rested_at = now + rest
         return wait
 
     def work(self, account: Account, answer: Callable[..., T], *arguments: object) -> T:

@@ -143,8 +143,8 @@ class _Method:
                 return self._work(request, context)
             account = budgets.open(request.game_token)
             try:
-                if rest:
-                    time.sleep(budgets.queue_large(account, rest))
+                while rest and (wait := budgets.admit_large(account, rest)):
+                    _wait_while_wanted(context, wait)
                 return budgets.work(account, self._work, request, context)
             finally:
                 if not context.add_callback(lambda: budgets.close(account)):
@@ -245,3 +245,9 @@ class _Method:
         else:
             level = logging.ERROR if isinstance(error, Fault) else logging.INFO
             log(level, "refused", method=self._name, code=error.status)
+
+
+def _wait_while_wanted(context: grpc.ServicerContext, seconds: float) -> None:
+    ended = threading.Event()
+    if not context.add_callback(ended.set) or ended.wait(seconds):
+        raise TimedOut("The caller left while its call waited.")

@@ -57,9 +57,9 @@ def test_a_games_large_requests_are_spaced_by_their_size_and_hold_up_no_other_ga
     assert [rest_after(size) for size in (16_000, 96_000, 4_000_000)] == [0, 2, 5]
     budgets = (clocks := Clocks()).budgets()
     ours, theirs = budgets.open("game"), budgets.open("other")
-    assert [budgets.queue_large(account, 2) for account in (ours, ours, theirs, ours)] == [0, 2, 0, 4]
-    clocks.wall += 6
-    assert budgets.queue_large(ours, 2) == 0
+    assert [budgets.admit_large(account, 2) for account in (ours, ours, theirs, ours)] == [0, 2, 0, 2]
+    clocks.wall += 2
+    assert [budgets.admit_large(ours, 2) for _ in range(2)] == [0, 2]
 
 
 def test_quiet_games_are_forgotten_and_one_with_an_open_call_is_not():

@@ -91,6 +91,17 @@ def test_one_games_calls_take_one_thread_and_only_its_share_of_the_places():
         assert [call.code() for call in calls].count(grpc.StatusCode.OK) == GAME_CALLS
 
 
+def test_a_large_request_that_waits_is_dropped_when_its_caller_leaves():
+    gate, budgets, waiting, closed = Gate(), Budgets(), threading.Event(), threading.Event()
+    budgets.admit_large, budgets.close = lambda *_: waiting.set() or 3600, lambda _: closed.set()
+    (server := Server()).start([Service(CONTRACT, gate, control=False, budgets=budgets, faces_agents=True)])
+    with Peer(server.address) as peer:
+        call = begin(peer, "x" * 100_000)
+        assert waiting.wait(120) and call.cancel() and closed.wait(120)
+    server.stop(0)
+    assert not gate.arrived.acquire(blocking=False)
+
+
 def test_replies_that_a_client_does_not_take_count_among_its_games_open_calls():
     gate, unread = Gate("x" * 2**20), [("grpc.enable_http_proxy", 0), ("grpc.http2.bdp_probe", 0)]
     with behind(gate, budgets=Budgets()) as server, grpc.insecure_channel(server.address, unread) as channel:
