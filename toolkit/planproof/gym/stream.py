@@ -88,8 +88,7 @@ class StreamEnv(gymnasium.Env[ObsT, ActT]):
         raise BadInput(f"A fixed player was optimal in {_MOST_SKIPPED} draws in a row. Choose a larger size.")
 
     def _draw(self) -> Instance:
-        assert self._stream is not None
-        key = game_key(self._split, self._stream, self._episode)
+        key = game_key(self._split, self._stream or 0, self._episode)
         return draw_game(
             key,
             key,
