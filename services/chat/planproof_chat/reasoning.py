@@ -21,6 +21,7 @@ _MARKER = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_MARKER_PARTS = "<", "◁", "[", "【", "assistantfinal"  # every marker holds one, and they are far quicker to look for
 _CLOSES = re.compile(r"^.\|?/|(?<![a-z])end(?![a-z])", re.IGNORECASE)
 # With its special tokens dropped, gpt-oss leaves a channel's name glued to the text. Granite marks with sentences.
 _BARE_OPENING = re.compile(r"\s*+(?:assistant)?(?:analysis|commentary)(?=[A-Z0-9@])")
@@ -44,6 +45,8 @@ def spoken(text: str) -> str:
     """
     if preamble := _BARE_PREAMBLE.match(text):
         text = text[preamble.end() :]
+    if not (any(map(text.lower().__contains__, _MARKER_PARTS)) or _BARE_OPENING.match(text)):
+        return text.strip()
     said = _outside_reasoning(text)
     if "<" not in said and "[END" not in said:
         return said

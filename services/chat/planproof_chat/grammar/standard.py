@@ -1,7 +1,6 @@
 """The standard forms, read by position alone, so that they work whatever the founders and gatekeepers are called."""
 
 import math
-from contextlib import suppress
 
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.numbers import LONGEST_STEP, numeral
@@ -36,11 +35,13 @@ _WITHOUT_LIST = {mode.value: mode for mode in (Mode.CLEAR, Mode.HOLD)}
 
 def read_standard(words: list[str], names: Names) -> Command | None:
     """The command that these folded words spell, handle first, or None if they are not exactly a standard form."""
-    with suppress(KeyError):
+    try:
         if words[0] == CHAT:
             return _for_chat(words, names)
         if words[0] == PLANNER and names.planner:
             return _for_planner(words, names)
+    except KeyError:
+        pass
     return None
 
 
