@@ -9,7 +9,7 @@ from planproof.cli import main
 from planproof_core.clients import operator
 from planproof_core.errors import Fault, Unavailable
 
-_LONGEST_OUTAGE = 12  # calls. The longer ones outlast a caller's retries
+_LONGEST_OUTAGE = 24  # calls. The longer ones outlast a caller's retries
 
 
 class FaultyStore:
