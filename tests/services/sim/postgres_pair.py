@@ -19,6 +19,7 @@ wal_keep_size = 16MB
 min_wal_size = 4MB
 max_wal_size = 16MB
 shared_buffers = 8MB
+authentication_timeout = 3s  # a server that is stopping waits this long for a new connection whose link was cut
 """
 
 
