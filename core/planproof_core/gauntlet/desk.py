@@ -2,7 +2,6 @@
 
 from bisect import insort
 from collections.abc import Iterable
-from copy import copy
 
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.orders import ALL, Drop, Mode, Queue
@@ -48,7 +47,8 @@ class Desk:
             self.waiting[route[0]].append((0, f))
 
     def copy(self) -> "Desk":
-        twin = copy(self)
+        twin = object.__new__(type(self))  # copy.copy takes several times as long
+        vars(twin).update(vars(self))
         twin.standing, twin.since, twin.finished = self.standing[:], self.since[:], self.finished[:]
         twin.reviewing, twin.busy_since, twin.busy_until = self.reviewing[:], self.busy_since[:], self.busy_until[:]
         twin.mode, twin.queue, twin.waiting = self.mode[:], self.queue[:], [line[:] for line in self.waiting]

@@ -1,7 +1,6 @@
 """One game, turn by turn: messages in, outcomes out. The time is always an argument."""
 
 from collections.abc import Iterable
-from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
@@ -69,7 +68,8 @@ class Game:
         self._beliefs: tuple[Belief, ...] = ()
 
     def copy(self) -> "Game":
-        twin = copy(self)
+        twin = object.__new__(type(self))  # copy.copy takes several times as long
+        vars(twin).update(vars(self))
         twin.desk, twin._times_asked = self.desk.copy(), self._times_asked.copy()
         return twin
 

@@ -80,6 +80,11 @@ class GameSummary:
     failed_turns: int = 0  # calls that our services failed, as counted by the sim that answers, since it started
 
 
+def check_request_id(request_id: str) -> None:
+    if len(request_id) > limits.REQUEST_ID_LENGTH:
+        raise BadInput(f"A request id may have {limits.REQUEST_ID_LENGTH} characters.")
+
+
 def check_repeat(first: Message | None, again: Message) -> None:
     """Check that a request id has come back with the text that it first had."""
     if first is None or first.text != again.text:

@@ -15,11 +15,11 @@ from planproof_core.rpc.tokens import bearer
 R = TypeVar("R")
 
 LARGEST_MESSAGE = 64 * 2**20  # bytes
-KEEPALIVE_MS = 20_000  # finds a server that vanished in the middle of a long call
+_KEEPALIVE_MS = 20_000  # finds a server that vanished in the middle of a long call
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0  # seconds
-LEAN_OPTIONS = (("grpc.enable_channelz", 0), ("grpc.census", 0))  # bookkeeping that nothing here reads
 _OPTIONS = (
-    *LEAN_OPTIONS,
+    ("grpc.enable_channelz", 0),  # this and the next are bookkeeping that nothing here reads
+    ("grpc.census", 0),
     ("grpc.enable_http_proxy", 0),  # a proxy variable would capture calls to localhost
     ("grpc.service_config", '{"loadBalancingConfig": [{"round_robin": {}}]}'),
     ("grpc.service_config_disable_resolution", 1),
@@ -28,7 +28,7 @@ _OPTIONS = (
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.use_local_subchannel_pool", 1),  # a new Peer does not inherit an old one's back-off
-    ("grpc.keepalive_time_ms", KEEPALIVE_MS),
+    ("grpc.keepalive_time_ms", _KEEPALIVE_MS),
     ("grpc.http2.max_pings_without_data", 0),
 )
 
@@ -39,14 +39,14 @@ class Peer:
     `patience` is how many seconds a call goes on retrying errors that are marked retryable.
     """
 
-    _options: tuple[tuple[str, object], ...] = _OPTIONS
+    options: tuple[tuple[str, object], ...] = _OPTIONS
 
     def __init__(self, address: str, control_token: str = "", *, patience: float = 3.0) -> None:
         self.address = address
         self._metadata = bearer(control_token) if control_token else None
         self._patience = patience
         self.outages = 0  # attempts that found the server, or what it needs, busy or out of reach
-        self.channel = open_channel(address, list(self._options))
+        self.channel: grpc.Channel = open_channel(address, list(self.options))
 
     def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
         """`method` belongs to a stub made on `channel`, and `seconds` is each attempt's deadline."""
@@ -108,7 +108,7 @@ class Relay(Peer):
     For the same reason only `most_calls` (None: any number) may be under way.
     """
 
-    _options = (*_OPTIONS, ("grpc.enable_retries", 0))  # it retries for itself, and gRPC's layer slows every call
+    options = (*_OPTIONS, ("grpc.enable_retries", 0))  # it retries for itself, and gRPC's layer slows every call
 
     def __init__(self, address: str, *, patience: float = 3.0, most_calls: int | None = None) -> None:
         super().__init__(address, patience=patience)

@@ -1,41 +1,32 @@
 """A gRPC server with health, reflection, optional TLS and a drain."""
 
+import asyncio
 import ipaddress
-import socket
 import threading
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-import grpc
+from google.rpc import code_pb2
+from google.rpc.status_pb2 import Status
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
-from planproof_core.errors import BadInput
 from planproof_core.rpc import health
-from planproof_core.rpc.client import KEEPALIVE_MS, LARGEST_MESSAGE, LEAN_OPTIONS
+from planproof_core.rpc.client import LARGEST_MESSAGE
 from planproof_core.rpc.defaults import MOST_CALLS
-from planproof_core.rpc.handlers import Answerer, Service
-from planproof_core.rpc.lobby import Lobby
-from planproof_core.rpc.tls import Identity, own_plain_addresses
+from planproof_core.rpc.handlers import Answerer, Method, Service
+from planproof_core.rpc.http2.call import Call
+from planproof_core.rpc.http2.connection import Port
+from planproof_core.rpc.http2.listener import EVERY_ADDRESS, accept, listen
+from planproof_core.rpc.loop import run_on_loop
+from planproof_core.rpc.tls import Certificate, Identity, own_plain_addresses
 
-__all__ = ["LOOPBACK", "Server", "Service", "is_loopback"]
+__all__ = ["LOOPBACK", "Call", "Server", "Service", "is_loopback"]
 
 LOOPBACK = "127.0.0.1"
-_LARGEST_OPEN_REQUEST = 4 * 2**20  # bytes, on a port where no call needs the control token
 _REFLECTION = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"]
-_MOST_THREADS = 10**6  # made as needed: the lobby and each service's places bound how many are ever kept waiting
-_OPTIONS = (
-    *LEAN_OPTIONS,
-    ("grpc.so_reuseport", 0),  # or a second server would silently share the port
-    ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MS // 2),
-    ("grpc.server_handshake_timeout_ms", 10_000),  # ends a connection that never speaks
-)
-_OPEN_PORT_OPTIONS = (
-    ("grpc.max_receive_message_length", _LARGEST_OPEN_REQUEST),
-    ("grpc.http2.bdp_probe", 0),  # keeps the window small, and so what a call can make us buffer before it is read
-    ("grpc.max_concurrent_streams", 100),  # fewer than the lobby's places, so one connection crowds nobody out
-    ("grpc.max_connection_age_grace_ms", 180_000),  # longer than any turn; then replies that nobody took are dropped
-)
+_REFLECTION_PAUSE = 0.002  # seconds for each request, since one stream may bring any number for one fee
+_NO_SUCH_METHOD = Status(code=code_pb2.UNIMPLEMENTED, message="This port has no such method.")
 
 
 class Server:
@@ -56,28 +47,20 @@ class Server:
         connection_age: float = 0.0,
     ) -> None:
         self._control_hash = control_hash
+        self._certificate = Certificate(identity) if identity else None
         self._answerers: list[Answerer] = []
-        self._lobby = Lobby()
-        self._draining, self._stopped = threading.Event(), threading.Event()
-        limits = [("grpc.max_receive_message_length", LARGEST_MESSAGE)] if control else _OPEN_PORT_OPTIONS
-        options = [*_OPTIONS, *limits]
-        if connection_age:
-            options.append(("grpc.max_connection_age_ms", max(1, round(1000 * connection_age))))
-        self._threads = ThreadPoolExecutor(_MOST_THREADS, "call")
-        self._server = grpc.server(self._threads, options=options)
-        bracketed = f"[{host}]" if ":" in host else host
-        _check_port(host, port)
-        try:
-            if identity:
-                self.port = self._server.add_secure_port(f"{bracketed}:{port}", identity.credentials())
-            else:
-                self.port = self._server.add_insecure_port(f"{bracketed}:{port}")
-        except RuntimeError:
-            causes = ", or a certificate with an RSA or ECDSA key" if identity else ""
-            raise BadInput(f"Cannot listen on {bracketed}:{port}. Choose another port{causes}.") from None
-        reachable = LOOPBACK if host in ("0.0.0.0", "::") else bracketed
+        self._standard: list[Answerer] = []
+        self._methods: dict[bytes, Method] = {}
+        self._draining = threading.Event()
+        self._chores: list[asyncio.Task[None]] = []
+        if control:
+            self._port = Port(self._begin, LARGEST_MESSAGE, most_calls=1_000, age=connection_age, grace=0.0)
+        else:  # the grace is longer than any turn
+            self._port = Port(self._begin, 4 * 2**20, most_calls=100, age=connection_age, grace=180.0)
+        self._sockets = listen(host, port)
+        self.port: int = self._sockets[0].getsockname()[1]
+        reachable = LOOPBACK if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         self.address = f"{reachable}:{self.port}"
-        self._plain = identity is None
 
     def start(
         self, services: Sequence[Service], most_calls: int = MOST_CALLS, works: Callable[[], bool] | None = None
@@ -86,22 +69,14 @@ class Server:
 
         Health reports `works`, or by default whether these services can serve.
         """
+        self._answerers = [Answerer(service, self._control_hash, most_calls) for service in services]
         names = [service.descriptor.full_name for service in services]
-        checks = health.Health(names, works or self.is_serving, self._draining)
-        described = [*names, health.CONTRACT.full_name, _REFLECTION.full_name]
-        standard = (
-            # Apart, since watchers stay and would use up the places of checks.
-            Service(health.CONTRACT, SimpleNamespace(Check=checks.Check), control=False, threads=MOST_CALLS),
-            Service(health.CONTRACT, SimpleNamespace(Watch=checks.Watch), control=False, most_calls=32),
-            Service(_REFLECTION, reflection.ReflectionServicer(described), control=False),
-        )
-        self._answerers = [Answerer(service, self._control_hash, most_calls, self._lobby) for service in services]
-        for answerer in (*self._answerers, *(Answerer(service, "", MOST_CALLS, self._lobby) for service in standard)):
-            handler = grpc.method_handlers_generic_handler(answerer.service.descriptor.full_name, answerer.handlers)
-            self._server.add_generic_rpc_handlers([handler])
-        self._server.start()
-        threading.Thread(target=self._watch_lobby, name="lobby", daemon=True).start()
-        if self._plain:
+        standard = _standard_services(names, health.Health(names, works or self.is_serving, self._draining))
+        self._standard = [Answerer(service, "", MOST_CALLS) for service in standard]
+        for answerer in (*self._answerers, *self._standard):
+            self._methods |= answerer.methods
+        run_on_loop(self._open())
+        if self._certificate is None:
             own_plain_addresses.add(self.address)
 
     def is_serving(self) -> bool:
@@ -110,14 +85,34 @@ class Server:
     def stop(self, grace: float = 10.0) -> None:
         """Refuse new calls, and give those under way `grace` seconds to end."""
         self._draining.set()
-        self._server.stop(grace).wait()
-        self._stopped.set()
+        run_on_loop(self._close(time.monotonic() + grace))
         own_plain_addresses.discard(self.address)
-        self._threads.shutdown(wait=False)
+        for answerer in (*self._answerers, *self._standard):
+            answerer.threads.shutdown(wait=False)
 
-    def _watch_lobby(self) -> None:
-        while not self._stopped.wait(1.0):
-            self._lobby.end_overdue()
+    def _begin(self, call: Call) -> None:
+        if method := self._methods.get(call.headers.get(b":path", b"")):
+            method.begin(call)
+        else:  # later, since what was read with it may already have closed the stream
+            asyncio.get_running_loop().call_soon(call.finish, _NO_SUCH_METHOD)
+
+    async def _open(self) -> None:
+        accepting = (accept(listener, self._port, self._certificate) for listener in self._sockets)
+        self._chores = list(map(asyncio.create_task, (*accepting, self._watch_lobby())))
+
+    async def _watch_lobby(self) -> None:
+        while True:
+            await asyncio.sleep(0.05)  # often, so that a burst of calls is not cancelled all at once
+            self._port.lobby.end_overdue()
+
+    async def _close(self, deadline: float) -> None:
+        for chore in self._chores:
+            chore.cancel()
+        await asyncio.gather(*self._chores, return_exceptions=True)
+        while self._port.connections:
+            for connection in list(self._port.connections):
+                (connection.drain if time.monotonic() < deadline else connection.abort)()
+            await asyncio.sleep(0.005)
 
 
 def is_loopback(host: str) -> bool:
@@ -127,10 +122,16 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _check_port(host: str, port: int) -> None:
-    """gRPC reports a busy port with a log line of its own and no cause, so ask the system first."""
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except (OSError, OverflowError) as error:
-        cause = str(getattr(error, "strerror", None) or error).split(" (while")[0].rstrip(".")
-        raise BadInput(f"Cannot listen on {host}:{port}: {cause}. Choose another port.") from None
+def _standard_services(names: list[str], checks: health.Health) -> list[Service]:
+    describe = reflection.ReflectionServicer([*names, health.CONTRACT.full_name, _REFLECTION.full_name])
+
+    def reflect(request: object, call: Call) -> object:
+        time.sleep(_REFLECTION_PAUSE)
+        return next(describe.ServerReflectionInfo([request], call))
+
+    return [
+        # Apart, since watchers stay and would use up the places of checks.
+        Service(health.CONTRACT, SimpleNamespace(Check=checks.Check), control=False, threads=MOST_CALLS, earns=False),
+        Service(health.CONTRACT, SimpleNamespace(Watch=checks.Watch), control=False, most_calls=32, earns=False),
+        Service(_REFLECTION, SimpleNamespace(ServerReflectionInfo=reflect), control=False, threads=1, earns=False),
+    ]

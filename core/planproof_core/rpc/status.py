@@ -24,14 +24,14 @@ _BY_KIND = {_kind(cls): cls for cls in _CLASSES}
 _BY_STATUS = {cls.status: cls for cls in reversed(_CLASSES)}
 
 
-def to_status(error: errors.PlanproofError) -> grpc.Status:
+def to_status(error: errors.PlanproofError) -> status_pb2.Status:
     known = next(cls for cls in type(error).__mro__ if cls in _CLASSES)
     message = str(error).encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
     status = status_pb2.Status(code=grpc.StatusCode[error.status].value[0], message=message)
-    over_budget = isinstance(error, errors.OverBudget)
-    status.details.add().Pack(ErrorDetail(kind=_kind(known), retryable=error.retryable, over_budget=over_budget))
-    wire: grpc.Status = rpc_status.to_status(status)
-    return wire
+    if known.status == error.status:  # else it is one of gRPC's own refusals
+        over_budget = isinstance(error, errors.OverBudget)
+        status.details.add().Pack(ErrorDetail(kind=_kind(known), retryable=error.retryable, over_budget=over_budget))
+    return status
 
 
 def from_rpc_error(error: grpc.RpcError, address: str) -> errors.PlanproofError:

@@ -2,6 +2,7 @@
 
 import os
 import ssl
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,32 +26,34 @@ class Identity:
     certificate: Path
     key: Path
 
-    def credentials(self) -> grpc.ServerCredentials:
-        """The files are read again for each new connection, so a renewed certificate needs no restart."""
-        served = self._checked_pair()
 
-        def renewed() -> Any:
-            """None keeps the certificate that is in use."""
-            nonlocal served
-            try:
-                if (_read(self.key), _read(self.certificate)) == served:
-                    return None
-                served = self._checked_pair()
-            except BadInput:  # a renewal that has written one file and not yet the other
-                return None
-            return grpc.ssl_server_certificate_configuration([served])
+class Certificate:
+    """What a server shows. Its files are read again for each new connection, so a renewal needs no restart."""
 
-        return grpc.dynamic_ssl_server_credentials(grpc.ssl_server_certificate_configuration([served]), renewed)
+    def __init__(self, identity: Identity) -> None:
+        self._identity = identity
+        self._load(self._files())
 
-    def _checked_pair(self) -> tuple[bytes, bytes]:
-        certificate, key = _read(self.certificate), _read(self.key)
-        try:  # gRPC would only say that it cannot listen
-            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.certificate, self.key, password="")
+    def context(self) -> ssl.SSLContext:
+        with suppress(BadInput):  # a renewal that has written one file and not yet the other
+            if (files := self._files()) != self._loaded:
+                self._load(files)
+        return self._context
+
+    def _files(self) -> tuple[bytes, bytes]:
+        return _read(self._identity.certificate), _read(self._identity.key)
+
+    def _load(self, files: tuple[bytes, bytes]) -> None:
+        certificate, key = self._identity.certificate, self._identity.key
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.set_alpn_protocols(["h2"])
+        try:
+            context.load_cert_chain(certificate, key, password="")
         except OSError:
             raise BadInput(
-                f"{self.certificate} and {self.key} should be a PEM certificate and its own key, with no passphrase."
+                f"{certificate} and {key} should be a PEM certificate and its own key, with no passphrase."
             ) from None
-        return key, certificate
+        self._loaded, self._context = files, context
 
 
 def authority_for(address: str) -> str:
@@ -58,12 +61,13 @@ def authority_for(address: str) -> str:
     return "" if address in own_plain_addresses else os.environ.get(AUTHORITY_VARIABLE, "").strip()
 
 
-def open_channel(address: str, options: list[tuple[str, object]]) -> grpc.Channel:
+def open_channel(address: str, options: list[tuple[str, object]], api: Any = grpc) -> Any:
+    """`api` is grpc or grpc.aio."""
     if not (authority := authority_for(address)):
-        return grpc.insecure_channel(address, options)
+        return api.insecure_channel(address, options)
     if name := os.environ.get(NAME_VARIABLE, "").strip():
         options = [*options, ("grpc.ssl_target_name_override", name)]
-    return grpc.secure_channel(address, grpc.ssl_channel_credentials(_roots(authority)), options)
+    return api.secure_channel(address, grpc.ssl_channel_credentials(_roots(authority)), options)
 
 
 def _roots(authority: str) -> bytes | None:

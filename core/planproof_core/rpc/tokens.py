@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-from collections.abc import Iterable
 from hashlib import sha256
 
 from planproof_core.errors import Denied
@@ -34,8 +33,8 @@ def bearer(control_token: str) -> tuple[tuple[str, str], ...]:
     return (("authorization", f"Bearer {control_token}"),)
 
 
-def check_control(metadata: Iterable[tuple[str, str | bytes]], control_hash: str) -> None:
-    offered = next((str(value) for key, value in metadata if key == "authorization"), "")
+def check_control(offered: str, control_hash: str) -> None:
+    """`offered` is a call's `authorization` header."""
     if not control_hash or not hmac.compare_digest(token_hash(offered.removeprefix("Bearer ")), control_hash):
         problem = "The control token is wrong" if offered else "This call needs the control token"
         raise Denied(f"{problem}. Set {CONTROL_TOKEN_VARIABLE} to the server's.")

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing
 
-import grpc
-
 from planproof_allocator_verifier.sandbox_choice import AUTO, open_sandbox
 from planproof_allocator_verifier.sandboxes.interface import Sandbox
 from planproof_allocator_verifier.submission import File
@@ -18,7 +16,7 @@ from planproof_core.clients.allocation import RemoteAllocationOptimum
 from planproof_core.errors import NotReady, Overloaded
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.codec import decode, encode
-from planproof_core.rpc.server import Service
+from planproof_core.rpc.server import Call, Service
 from planproof_core.stubs.allocator_verifier.v1 import verifier_pb2 as pb
 
 SANDBOX_VARIABLE = "PLANPROOF_SANDBOX"
@@ -40,7 +38,7 @@ class VerifierServicer:
         self._opening = threading.Lock()
         self._places = threading.Semaphore(MOST_AT_ONCE)
 
-    def Verify(self, call: pb.VerifyRequest, context: grpc.ServicerContext) -> Iterator[pb.VerifyResponse]:
+    def Verify(self, call: pb.VerifyRequest, context: Call) -> Iterator[pb.VerifyResponse]:
         task, files = decode(call.task, HiddenHalf), tuple(decode(file, File) for file in call.files)
         if not self._places.acquire(blocking=False):
             raise Overloaded(f"The verifier is already grading {MOST_AT_ONCE} submissions. Try again later.")

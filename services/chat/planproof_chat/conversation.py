@@ -1,5 +1,6 @@
 """From an agent's text to a stored turn. The same code runs behind gRPC and in process."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -7,13 +8,13 @@ from typing import Generic, Protocol, TypeVar
 
 from planproof_chat.grammar import NotUnderstood, parse
 from planproof_chat.reasoning import spoken
-from planproof_core.errors import BadInput, Overloaded, PlanproofError, TimedOut
+from planproof_core.errors import Overloaded, PlanproofError, TimedOut
 from planproof_core.gauntlet import limits, refusals
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.beliefs import with_belief
 from planproof_core.gauntlet.commands import Believe, Command, Plan
 from planproof_core.gauntlet.limits import storable
-from planproof_core.gauntlet.log import Message
+from planproof_core.gauntlet.log import Message, check_request_id
 from planproof_core.gauntlet.outcome import OPEN, View
 from planproof_core.gauntlet.terms import Roster
 
@@ -32,20 +33,30 @@ class Sim(Protocol[OutcomeT]):
 
 
 class Conversation(Generic[OutcomeT]):
+    """`send` is the whole of it. A server takes its steps one by one, so that only those which wait need a thread."""
+
     def __init__(self, sim: Sim[OutcomeT], planner: Planner, cached_rosters: int = 1) -> None:
-        self._sim = sim
+        self.sim = sim
         self._planner = planner
         # A roster never changes, so remembering it saves a hop and leaves the chat stateless.
-        self._roster = lru_cache(cached_rosters)(lambda game_token: _shared(sim.roster(game_token)))
+        self.rosters: OrderedDict[str, Roster] = OrderedDict()
+        self._cached_rosters = cached_rosters
 
     def send(self, game_token: str, text: str, request_id: str) -> OutcomeT:
-        if len(request_id) > limits.REQUEST_ID_LENGTH:
-            raise BadInput(f"A request id may have {limits.REQUEST_ID_LENGTH} characters.")
-        message = read(text, self._roster(game_token), request_id)
-        if Plan not in map(type, message.commands):
-            return self._sim.take(game_token, message, None)
-        view, turns = self._sim.view(game_token)
-        return self._sim.take(game_token, replace(message, commands=self._advised(message.commands, view)), turns)
+        check_request_id(request_id)
+        message = read(text, self.rosters.get(game_token) or self.fetch_roster(game_token), request_id)
+        return self.sim.take(game_token, *(self.advise(game_token, message) if asks_plan(message) else (message, None)))
+
+    def fetch_roster(self, game_token: str) -> Roster:
+        self.rosters[game_token] = roster = _shared(self.sim.roster(game_token))
+        if len(self.rosters) > self._cached_rosters:
+            self.rosters.popitem(last=False)
+        return roster
+
+    def advise(self, game_token: str, message: Message) -> tuple[Message, int]:
+        """The message with the planner's advice in it, and the number of turns for which that holds."""
+        view, turns = self.sim.view(game_token)
+        return replace(message, commands=self._advised(message.commands, view)), turns
 
     def _advised(self, commands: tuple[Command, ...], view: View) -> tuple[Command, ...]:
         """The commands with advice in place, for the beliefs as they stand at that point of the message."""
@@ -84,6 +95,10 @@ def read(text: str, roster: Roster, request_id: str = "") -> Message:
         return Message(text, (), str(cause), request_id)
     refusal = refusals.of_size(commands)
     return Message(text, () if refusal else commands, refusal, request_id)
+
+
+def asks_plan(message: Message) -> bool:
+    return Plan in map(type, message.commands)
 
 
 @lru_cache(maxsize=256)

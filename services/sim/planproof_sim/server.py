@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from planproof_core.errors import BadInput
-from planproof_core.gauntlet import limits
-from planproof_core.gauntlet.log import Message, Setup
+from planproof_core.gauntlet.log import Message, Setup, check_request_id
 from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.codec import decode, encode
 from planproof_core.rpc.server import Service
@@ -37,15 +36,20 @@ class _Play:
         return play_pb2.GetViewResponse(view=encode(view, outcome_pb2.View), turns=turns)
 
     def TakeTurn(self, request: play_pb2.TakeTurnRequest, _: object) -> play_pb2.TakeTurnResponse:
-        message = decode(request.message, Message)
-        if len(message.request_id) > limits.REQUEST_ID_LENGTH:
-            raise BadInput(f"A request id may have {limits.REQUEST_ID_LENGTH} characters.")
-        expected = request.expected_turns if request.HasField("expected_turns") else None
-        return play_pb2.TakeTurnResponse(outcome=self._games.take(request.game_token, message, expected))
+        return play_pb2.TakeTurnResponse(outcome=self._take(request))
+
+    def TakeTurns(self, request: play_pb2.TakeTurnsRequest, _: object) -> play_pb2.TakeTurnsResponse:
+        return play_pb2.TakeTurnsResponse(outcome=self._take(request))
 
     def NoteFailedTurn(self, request: play_pb2.NoteFailedTurnRequest, _: object) -> play_pb2.NoteFailedTurnResponse:
         self._games.note_failure(request.game_token)
         return play_pb2.NoteFailedTurnResponse()
+
+    def _take(self, request: play_pb2.TakeTurnRequest | play_pb2.TakeTurnsRequest) -> outcome_pb2.Outcome:
+        message = decode(request.message, Message)
+        check_request_id(message.request_id)
+        expected = request.expected_turns if request.HasField("expected_turns") else None
+        return self._games.take(request.game_token, message, expected)
 
 
 class _Control:

@@ -1,7 +1,5 @@
 """AllocationService over gRPC."""
 
-import grpc
-
 from planproof_core.allocbench import policy as policies
 from planproof_core.allocbench import request as requests
 from planproof_core.allocbench.optimum import DEFAULT_SECONDS
@@ -9,7 +7,7 @@ from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Request, Row
 from planproof_core.errors import BadInput
 from planproof_core.rpc.codec import decode, encode
-from planproof_core.rpc.server import Service
+from planproof_core.rpc.server import Call, Service
 from planproof_core.stubs.optimum.v1 import allocation_pb2 as pb
 from planproof_optimum.allocation.prover import AllocationProver
 
@@ -22,19 +20,17 @@ class AllocationServicer:
     def __init__(self) -> None:
         self._prover = AllocationProver()
 
-    def SolveAllocation(
-        self, call: pb.SolveAllocationRequest, context: grpc.ServicerContext
-    ) -> pb.SolveAllocationResponse:
+    def SolveAllocation(self, call: pb.SolveAllocationRequest, context: Call) -> pb.SolveAllocationResponse:
         found = self._prover.solve(*_problem(call), call.seconds or DEFAULT_SECONDS, lambda: not context.is_active())
         if max(found.value.lateness, found.value.cost, found.bound.lateness, found.bound.cost) >= 2**63:
             raise BadInput("The plan's totals do not fit the contract's 64 bits. `planproof alloc solve` has no limit.")
         return pb.SolveAllocationResponse(allocation=encode(found, pb.Allocation))
 
-    def ExplainPlan(self, call: pb.ExplainPlanRequest, context: grpc.ServicerContext) -> pb.ExplainPlanResponse:
+    def ExplainPlan(self, call: pb.ExplainPlanRequest, context: Call) -> pb.ExplainPlanResponse:
         plan = tuple(decode(row, Row) for row in call.plan)
         return pb.ExplainPlanResponse(rivals=self._prover.explain(*_problem(call), plan, tuple(call.rivals)))
 
-    def CheckFairness(self, call: pb.CheckFairnessRequest, context: grpc.ServicerContext) -> pb.CheckFairnessResponse:
+    def CheckFairness(self, call: pb.CheckFairnessRequest, context: Call) -> pb.CheckFairnessResponse:
         return pb.CheckFairnessResponse(unfair_to=self._prover.unfair_to(*_problem(call), tuple(call.variants)))
 
 

@@ -4,15 +4,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import grpc
-
 from planproof_core.errors import Overloaded
 from planproof_core.gauntlet.gamefile import checked
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import PROOF_SECONDS, Booking
 from planproof_core.gauntlet.scheduling.position import Position
 from planproof_core.rpc.codec import decode, encode
-from planproof_core.rpc.server import Service
+from planproof_core.rpc.server import Call, Service
 from planproof_core.stubs.optimum.v1 import schedule_pb2 as pb
 from planproof_optimum.schedule import ScheduleSolver
 
@@ -24,15 +22,13 @@ class ScheduleServicer:
         self._solver = solver
         self._places = threading.BoundedSemaphore(searches)
 
-    def SolveGame(self, request: pb.SolveGameRequest, context: grpc.ServicerContext) -> pb.SolveGameResponse:
+    def SolveGame(self, request: pb.SolveGameRequest, context: Call) -> pb.SolveGameResponse:
         instance = checked(decode(request.instance, Instance))
         with self._searching(context) as caller_left:
             solution = self._solver.solve(instance, request.seconds or PROOF_SECONDS, stopped=caller_left)
         return pb.SolveGameResponse(solution=encode(solution, pb.Solution))
 
-    def SolvePosition(
-        self, request: pb.SolvePositionRequest, context: grpc.ServicerContext
-    ) -> pb.SolvePositionResponse:
+    def SolvePosition(self, request: pb.SolvePositionRequest, context: Call) -> pb.SolvePositionResponse:
         instance = checked(decode(request.instance, Instance))
         with self._searching(context) as caller_left:
             solution = self._solver.solve_from(
@@ -46,7 +42,7 @@ class ScheduleServicer:
         return pb.SolvePositionResponse(solution=encode(solution, pb.Solution))
 
     @contextmanager
-    def _searching(self, context: grpc.ServicerContext) -> Iterator[Callable[[], bool]]:
+    def _searching(self, context: Call) -> Iterator[Callable[[], bool]]:
         if not self._places.acquire(blocking=False):
             raise Overloaded("The optimum service has all the searches under way that it allows. Try again later.")
         try:

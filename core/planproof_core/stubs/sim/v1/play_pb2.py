@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from planproof_core.stubs.game.v1 import outcome_pb2 as planproof_dot_game_dot_v1_dot_outcome__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplanproof/sim/v1/play.proto\x12\x10planproof.sim.v1\x1a\x1fplanproof/game/v1/outcome.proto\"&\n\x10GetRosterRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\">\n\x11GetRosterResponse\x12)\n\x06roster\x18\x01 \x01(\x0b\x32\x19.planproof.game.v1.Roster\"$\n\x0eGetViewRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\"G\n\x0fGetViewResponse\x12%\n\x04view\x18\x01 \x01(\x0b\x32\x17.planproof.game.v1.View\x12\r\n\x05turns\x18\x02 \x01(\x05\"\x82\x01\n\x0fTakeTurnRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\x12+\n\x07message\x18\x02 \x01(\x0b\x32\x1a.planproof.game.v1.Message\x12\x1b\n\x0e\x65xpected_turns\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x11\n\x0f_expected_turns\"?\n\x10TakeTurnResponse\x12+\n\x07outcome\x18\x01 \x01(\x0b\x32\x1a.planproof.game.v1.Outcome\"+\n\x15NoteFailedTurnRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\"\x18\n\x16NoteFailedTurnResponse2\xeb\x02\n\x0bPlayService\x12T\n\tGetRoster\x12\".planproof.sim.v1.GetRosterRequest\x1a#.planproof.sim.v1.GetRosterResponse\x12N\n\x07GetView\x12 .planproof.sim.v1.GetViewRequest\x1a!.planproof.sim.v1.GetViewResponse\x12Q\n\x08TakeTurn\x12!.planproof.sim.v1.TakeTurnRequest\x1a\".planproof.sim.v1.TakeTurnResponse\x12\x63\n\x0eNoteFailedTurn\x12\'.planproof.sim.v1.NoteFailedTurnRequest\x1a(.planproof.sim.v1.NoteFailedTurnResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplanproof/sim/v1/play.proto\x12\x10planproof.sim.v1\x1a\x1fplanproof/game/v1/outcome.proto\"&\n\x10GetRosterRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\">\n\x11GetRosterResponse\x12)\n\x06roster\x18\x01 \x01(\x0b\x32\x19.planproof.game.v1.Roster\"$\n\x0eGetViewRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\"G\n\x0fGetViewResponse\x12%\n\x04view\x18\x01 \x01(\x0b\x32\x17.planproof.game.v1.View\x12\r\n\x05turns\x18\x02 \x01(\x05\"\x82\x01\n\x0fTakeTurnRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\x12+\n\x07message\x18\x02 \x01(\x0b\x32\x1a.planproof.game.v1.Message\x12\x1b\n\x0e\x65xpected_turns\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x11\n\x0f_expected_turns\"?\n\x10TakeTurnResponse\x12+\n\x07outcome\x18\x01 \x01(\x0b\x32\x1a.planproof.game.v1.Outcome\"\x83\x01\n\x10TakeTurnsRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\x12+\n\x07message\x18\x02 \x01(\x0b\x32\x1a.planproof.game.v1.Message\x12\x1b\n\x0e\x65xpected_turns\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x11\n\x0f_expected_turns\"@\n\x11TakeTurnsResponse\x12+\n\x07outcome\x18\x01 \x01(\x0b\x32\x1a.planproof.game.v1.Outcome\"+\n\x15NoteFailedTurnRequest\x12\x12\n\ngame_token\x18\x01 \x01(\t\"\x18\n\x16NoteFailedTurnResponse2\xc5\x03\n\x0bPlayService\x12T\n\tGetRoster\x12\".planproof.sim.v1.GetRosterRequest\x1a#.planproof.sim.v1.GetRosterResponse\x12N\n\x07GetView\x12 .planproof.sim.v1.GetViewRequest\x1a!.planproof.sim.v1.GetViewResponse\x12Q\n\x08TakeTurn\x12!.planproof.sim.v1.TakeTurnRequest\x1a\".planproof.sim.v1.TakeTurnResponse\x12X\n\tTakeTurns\x12\".planproof.sim.v1.TakeTurnsRequest\x1a#.planproof.sim.v1.TakeTurnsResponse(\x01\x30\x01\x12\x63\n\x0eNoteFailedTurn\x12\'.planproof.sim.v1.NoteFailedTurnRequest\x1a(.planproof.sim.v1.NoteFailedTurnResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,10 +44,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TAKETURNREQUEST']._serialized_end=428
   _globals['_TAKETURNRESPONSE']._serialized_start=430
   _globals['_TAKETURNRESPONSE']._serialized_end=493
-  _globals['_NOTEFAILEDTURNREQUEST']._serialized_start=495
-  _globals['_NOTEFAILEDTURNREQUEST']._serialized_end=538
-  _globals['_NOTEFAILEDTURNRESPONSE']._serialized_start=540
-  _globals['_NOTEFAILEDTURNRESPONSE']._serialized_end=564
-  _globals['_PLAYSERVICE']._serialized_start=567
-  _globals['_PLAYSERVICE']._serialized_end=930
+  _globals['_TAKETURNSREQUEST']._serialized_start=496
+  _globals['_TAKETURNSREQUEST']._serialized_end=627
+  _globals['_TAKETURNSRESPONSE']._serialized_start=629
+  _globals['_TAKETURNSRESPONSE']._serialized_end=693
+  _globals['_NOTEFAILEDTURNREQUEST']._serialized_start=695
+  _globals['_NOTEFAILEDTURNREQUEST']._serialized_end=738
+  _globals['_NOTEFAILEDTURNRESPONSE']._serialized_start=740
+  _globals['_NOTEFAILEDTURNRESPONSE']._serialized_end=764
+  _globals['_PLAYSERVICE']._serialized_start=767
+  _globals['_PLAYSERVICE']._serialized_end=1220
 # @@protoc_insertion_point(module_scope)

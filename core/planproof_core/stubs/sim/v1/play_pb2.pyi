@@ -149,6 +149,56 @@ class TakeTurnResponse(_message.Message):
 Global___TakeTurnResponse: _TypeAlias = TakeTurnResponse  # noqa: Y015
 
 @_typing.final
+class TakeTurnsRequest(_message.Message):
+    """As TakeTurnRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_TOKEN_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    EXPECTED_TURNS_FIELD_NUMBER: _builtins.int
+    game_token: _builtins.str
+    expected_turns: _builtins.int
+    @_builtins.property
+    def message(self) -> _outcome_pb2.Message: ...
+    def __init__(
+        self,
+        *,
+        game_token: _builtins.str = ...,
+        message: _outcome_pb2.Message | None = ...,
+        expected_turns: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_expected_turns", b"_expected_turns", "expected_turns", b"expected_turns", "message", b"message"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expected_turns", b"_expected_turns", "expected_turns", b"expected_turns", "game_token", b"game_token", "message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__expected_turns: _TypeAlias = _typing.Literal["expected_turns"]  # noqa: Y015
+    _WhichOneofArgType__expected_turns: _TypeAlias = _typing.Literal["_expected_turns", b"_expected_turns"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__expected_turns) -> _WhichOneofReturnType__expected_turns | None: ...
+
+Global___TakeTurnsRequest: _TypeAlias = TakeTurnsRequest  # noqa: Y015
+
+@_typing.final
+class TakeTurnsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def outcome(self) -> _outcome_pb2.Outcome: ...
+    def __init__(
+        self,
+        *,
+        outcome: _outcome_pb2.Outcome | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TakeTurnsResponse: _TypeAlias = TakeTurnsResponse  # noqa: Y015
+
+@_typing.final
 class NoteFailedTurnRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

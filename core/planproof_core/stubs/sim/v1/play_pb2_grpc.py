@@ -51,6 +51,11 @@ class PlayServiceStub:
                 request_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnRequest.SerializeToString,
                 response_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnResponse.FromString,
                 _registered_method=True)
+        self.TakeTurns = channel.stream_stream(
+                '/planproof.sim.v1.PlayService/TakeTurns',
+                request_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnsRequest.SerializeToString,
+                response_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnsResponse.FromString,
+                _registered_method=True)
         self.NoteFailedTurn = channel.unary_unary(
                 '/planproof.sim.v1.PlayService/NoteFailedTurn',
                 request_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.NoteFailedTurnRequest.SerializeToString,
@@ -86,6 +91,15 @@ class PlayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TakeTurns(self, request_iterator, context):
+        """TakeTurn for one request after another, of any games, without the cost of a call for each.
+        A request that fails ends the stream with its status. A server that drains ends it with OK, and the request that
+        had no reply was not read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def NoteFailedTurn(self, request, context):
         """Adds one to the game's `failed_turns`, for a message that met a busy service or a fault in the chat.
         """
@@ -110,6 +124,11 @@ def add_PlayServiceServicer_to_server(servicer, server):
                     servicer.TakeTurn,
                     request_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnRequest.FromString,
                     response_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnResponse.SerializeToString,
+            ),
+            'TakeTurns': grpc.stream_stream_rpc_method_handler(
+                    servicer.TakeTurns,
+                    request_deserializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnsRequest.FromString,
+                    response_serializer=planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnsResponse.SerializeToString,
             ),
             'NoteFailedTurn': grpc.unary_unary_rpc_method_handler(
                     servicer.NoteFailedTurn,
@@ -200,6 +219,33 @@ class PlayService:
             '/planproof.sim.v1.PlayService/TakeTurn',
             planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnRequest.SerializeToString,
             planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TakeTurns(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/planproof.sim.v1.PlayService/TakeTurns',
+            planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnsRequest.SerializeToString,
+            planproof_dot_sim_dot_v1_dot_play__pb2.TakeTurnsResponse.FromString,
             options,
             channel_credentials,
             insecure,

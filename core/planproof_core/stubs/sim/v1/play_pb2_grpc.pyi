@@ -44,6 +44,11 @@ class PlayServiceStub:
     A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
     Once the game has ended, a new message gets the final outcome again and is not stored.
     """
+    TakeTurns: _grpc.StreamStreamMultiCallable[_play_pb2.TakeTurnsRequest, _play_pb2.TakeTurnsResponse]
+    """TakeTurn for one request after another, of any games, without the cost of a call for each.
+    A request that fails ends the stream with its status. A server that drains ends it with OK, and the request that
+    had no reply was not read.
+    """
     NoteFailedTurn: _grpc.UnaryUnaryMultiCallable[_play_pb2.NoteFailedTurnRequest, _play_pb2.NoteFailedTurnResponse]
     """Adds one to the game's `failed_turns`, for a message that met a busy service or a fault in the chat."""
 
@@ -62,6 +67,11 @@ class PlayServiceAsyncStub(PlayServiceStub):
     """Applies a message, all of it or none, and stores the turn durably before it answers.
     A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
     Once the game has ended, a new message gets the final outcome again and is not stored.
+    """
+    TakeTurns: _aio.StreamStreamMultiCallable[_play_pb2.TakeTurnsRequest, _play_pb2.TakeTurnsResponse]  # type: ignore[assignment]
+    """TakeTurn for one request after another, of any games, without the cost of a call for each.
+    A request that fails ends the stream with its status. A server that drains ends it with OK, and the request that
+    had no reply was not read.
     """
     NoteFailedTurn: _aio.UnaryUnaryMultiCallable[_play_pb2.NoteFailedTurnRequest, _play_pb2.NoteFailedTurnResponse]  # type: ignore[assignment]
     """Adds one to the game's `failed_turns`, for a message that met a busy service or a fault in the chat."""
@@ -96,6 +106,17 @@ class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
         """Applies a message, all of it or none, and stores the turn durably before it answers.
         A repeated `request_id` returns the stored outcome, or ALREADY_EXISTS if the text differs.
         Once the game has ended, a new message gets the final outcome again and is not stored.
+        """
+
+    @_abc_1.abstractmethod
+    def TakeTurns(
+        self,
+        request_iterator: _MaybeAsyncIterator[_play_pb2.TakeTurnsRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_play_pb2.TakeTurnsResponse], _abc.AsyncIterator[_play_pb2.TakeTurnsResponse]]:
+        """TakeTurn for one request after another, of any games, without the cost of a call for each.
+        A request that fails ends the stream with its status. A server that drains ends it with OK, and the request that
+        had no reply was not read.
         """
 
     @_abc_1.abstractmethod

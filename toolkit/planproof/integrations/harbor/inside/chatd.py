@@ -22,7 +22,7 @@ from planproof.benchmarks.gauntlet.solvers import advise, prove
 from planproof.integrations.harbor.inside.game_verifier import HANDED_OVER, save_trial
 from planproof.integrations.harbor.inside.outputs import run_or_exit
 from planproof_chat.api import Conversation
-from planproof_chat.server import conversation_service
+from planproof_chat.server import one_game_service
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
@@ -48,7 +48,7 @@ def serving(
     with closing(open_store(store)) as stored:
         games = Games(stored)
         games.create(prepare(game, settings, prove), _GAME_TOKEN)
-        services = [conversation_service(Conversation(games, advise), only_game=_GAME_TOKEN)]
+        services = [one_game_service(Conversation(games, advise), _GAME_TOKEN)]
         if control_hash:
             services += [Service(trial_pb2.DESCRIPTOR.services_by_name["TrialService"], _Trial(games), control=True)]
         server = Server(host, port, control_hash=control_hash)

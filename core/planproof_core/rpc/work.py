@@ -1,0 +1,42 @@
+"""Where a servicer's code runs, and how much CPU time one request takes."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Work:
+    """One request's work. A servicer's `async` method is given this, and says for each step where it runs."""
+
+    def __init__(self, threads: ThreadPoolExecutor) -> None:
+        self._threads = threads
+        self.cpu_seconds = 0.0
+
+    def in_thread(self, step: Callable[..., T], *arguments: object) -> "asyncio.Future[T]":
+        """As the loop's `run_in_executor`, without the two linked futures that cost a turn 3% of its time."""
+        loop = asyncio.get_running_loop()
+        done = loop.create_future()
+
+        def run() -> None:
+            try:
+                loop.call_soon_threadsafe(done.set_result, self._timed(step, arguments))
+            except Exception as error:
+                loop.call_soon_threadsafe(done.set_exception, error)
+
+        self._threads.submit(run)
+        return done
+
+    async def run(self, step: Callable[..., T], *arguments: object, quick: bool) -> T:
+        """A `quick` step runs on the loop. It must never wait, and be over in about a millisecond at most."""
+        return self._timed(step, arguments) if quick else await self.in_thread(step, *arguments)
+
+    def _timed(self, step: Callable[..., T], arguments: tuple[object, ...]) -> T:
+        before = time.thread_time()
+        try:
+            return step(*arguments)
+        finally:
+            self.cpu_seconds += time.thread_time() - before
