@@ -70,7 +70,7 @@ def test_every_manifest_passes_the_restricted_level_which_refuses_a_root_pod(clu
 def test_the_public_tasks_get_the_same_grades_as_with_no_deployment(cluster, embedded_grades, tmp_path):
     print(cluster.operate("planproof", "run", "--server", cluster.control, "--player", PLAYER, "--out", "run").stdout)
     assert grades(cluster.fetch("/tmp/run", tmp_path / "run")) == embedded_grades
-    for service, method in (("chat", "Send"), ("sim", "TakeTurn")):
+    for service, method in (("chat", "Send"), ("sim", "TakeTurns")):
         shares = [cluster.calls(pod, method) for pod in cluster.ready(service)]
         print(f"{service} replicas answered {shares}")
         assert len(shares) == 2
@@ -182,7 +182,7 @@ def test_one_client_finds_new_replicas_and_loses_no_turn_while_all_are_rolled(cl
         try:
             old = cluster.ready("sim") + cluster.ready("chat")
             scale(3)
-            for service, method in (("chat", "Send"), ("sim", "TakeTurn")):
+            for service, method in (("chat", "Send"), ("sim", "TakeTurns")):
                 (new,) = set(cluster.ready(service)) - set(old)
                 until(lambda pod=new, method=method: cluster.calls(pod, method), f"the new {service} gets calls")
             cluster.kubectl("rollout", "restart", "deployment/sim", "deployment/chat")

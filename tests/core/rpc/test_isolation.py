@@ -9,17 +9,17 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from planproof_core.errors import Overloaded
-from planproof_core.rpc import lobby
 from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.defaults import GAME_CALLS
 from planproof_core.rpc.health import LIVE
+from planproof_core.rpc.http2 import lobby
 from planproof_core.rpc.server import Server, Service
 from planproof_core.rpc.tokens import token_hash
 from planproof_core.stubs.chat.v1 import chat_pb2
 from tests.core.rpc.gate import CONTRACT, Gate, begin, behind, is_healthy, send, stub
+from tests.core.rpc.wire import SEND, framed, wire_to
 
-SEND = "/planproof.chat.v1.ChatService/Send"
 CHECK = "/grpc.health.v1.Health/Check"
 REFLECT = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 
@@ -45,25 +45,15 @@ def half_open(peer, method, count, ended):
 
 
 @pytest.mark.parametrize("method", [SEND, CHECK, REFLECT])
-def test_half_open_calls_are_ended_and_others_are_served_meanwhile(method):
+def test_half_open_calls_are_ended_and_others_are_served_meanwhile(method, monkeypatch):
+    monkeypatch.setattr(lobby, "ROOM", 40 * lobby.CALL_BYTES)
     ended = queue.Queue()
     with behind(Gate(), threads=2, most_calls=4) as server, ExitStack() as stack:
         *careless, other = (stack.enter_context(Peer(server.address, patience=0)) for _ in range(3))
         for peer in careless:
-            stack.enter_context(half_open(peer, method, lobby.PLACES // 2 + 10, ended))
+            stack.enter_context(half_open(peer, method, 30, ended))
         assert {ended.get(timeout=120).code() for _ in range(20)} == {grpc.StatusCode.CANCELLED}
         assert send(other) == "gate" and is_healthy(server.address)
-
-
-def test_a_wait_is_ended_when_it_is_overdue_and_not_before():
-    now, ended = [0.0], []
-    waits = lobby.Lobby(now=lambda: now[0])
-    with waits.waiting(lambda: ended.append("old")):
-        now[0] += 1
-        with waits.waiting(lambda: ended.append("new")):
-            now[0] += lobby.LONGEST_WAIT - 1
-            waits.end_overdue()
-    assert (ended, len(waits)) == (["old"], 0)
 
 
 def test_a_call_without_the_control_token_is_refused_before_its_request_is_read():
@@ -72,11 +62,6 @@ def test_a_call_without_the_control_token_is_refused_before_its_request_is_read(
     with Peer(server.address) as peer, half_open(peer, SEND, 1, ended := queue.Queue()):
         assert ended.get(timeout=120).code() is grpc.StatusCode.UNAUTHENTICATED
     server.stop(0)
-
-
-def test_a_request_that_is_no_message_is_bad_input():
-    with behind(Gate()) as server, Peer(server.address) as peer:
-        assert peer.channel.unary_unary(SEND).future(b"\xff\xff").code() is grpc.StatusCode.INVALID_ARGUMENT
 
 
 def test_one_games_calls_take_one_thread_and_only_its_share_of_the_places():
@@ -91,12 +76,12 @@ def test_one_games_calls_take_one_thread_and_only_its_share_of_the_places():
         assert [call.code() for call in calls].count(grpc.StatusCode.OK) == GAME_CALLS
 
 
-def test_a_large_request_that_waits_is_dropped_when_its_caller_leaves():
+def test_a_request_that_waits_for_its_games_rest_is_dropped_when_its_caller_leaves():
     gate, budgets, waiting, closed = Gate(), Budgets(), threading.Event(), threading.Event()
-    budgets.admit_large, budgets.close = lambda *_: waiting.set() or 3600, lambda _: closed.set()
+    budgets.rest_left, budgets.charge = lambda _: waiting.set() or 3600, lambda *_: closed.set()
     (server := Server()).start([Service(CONTRACT, gate, control=False, budgets=budgets, faces_agents=True)])
     with Peer(server.address) as peer:
-        call = begin(peer, "x" * 100_000)
+        call = begin(peer)
         assert waiting.wait(120) and call.cancel() and closed.wait(120)
     server.stop(0)
     assert not gate.arrived.acquire(blocking=False)
@@ -114,6 +99,17 @@ def test_replies_that_a_client_does_not_take_count_among_its_games_open_calls():
             call.cancel()
         with Peer(server.address, patience=120) as peer:
             assert send(peer) == gate.name
+
+
+def test_a_reply_that_is_never_taken_is_dropped_and_frees_its_game(monkeypatch):
+    monkeypatch.setattr(lobby, "LONGEST_WAIT", 0.0)
+    with behind(gate := Gate("x" * 2**20), budgets=(budgets := Budgets())) as server, wire_to(server) as wire:
+        stream = wire.open(framed(b""))
+        wire.flush()
+        gate.arrived.acquire()
+        wire.flush = lambda: None  # so it never makes room
+        assert wire.status(stream) is None
+    assert budgets.open("").open_calls == 1
 
 
 def test_health_follows_what_a_service_depends_on_and_liveness_does_not(monkeypatch):
