@@ -19,9 +19,10 @@ _PYTHON_FOLDER = "/programs"
 _OWN_PROGRAMS = "/opt/bin"  # on the PATH, and open to writing
 # Inside: on the host, where they last from one command to the next.
 _FOLDERS = {HOME: "workspace", "/tmp": "tmp", _OWN_PROGRAMS: "bin"}
-# Inspect ends a command with SIGTERM, and two seconds later with SIGKILL. A bubblewrap that died of the first while it
-# was still starting would leave the sandbox running, with Inspect waiting for its output.
-_DEAF = ("sh", "-c", 'trap "" TERM; exec "$@"', "sh")
+# A bubblewrap that dies while it is still starting leaves the sandbox running. Inspect ends a command with SIGTERM, and
+# two seconds later with SIGKILL, so the first is ignored. Until asyncio has connected the pipes, SIGKILL comes at once,
+# so bubblewrap starts only when a first line has come through them.
+_DEAF = ("sh", "-c", 'trap "" TERM; read -r go && exec "$@"', "sh")
 # The sandbox's first process. It keeps its user, since a change of user would stop it from dying with its parent.
 # It imports next to nothing, since it starts before every command.
 _LAUNCHER = f"""
@@ -53,6 +54,8 @@ except OSError as error:
 @sandboxenv(name=NAME)
 class BubblewrapShell(Shell):
     """Each command gets new namespaces, so its processes end with it."""
+
+    first_input = b"\n"
 
     def __init__(self) -> None:
         super().__init__()

@@ -106,7 +106,7 @@ async def _keep_a_line_open(shell: Shell, send: Send) -> None:
     command = shell.command_line(_FETCHING, "/", None)
     async with await anyio.open_process(command, stderr=subprocess.DEVNULL) as fetching:
         assert fetching.stdin and fetching.stdout
-        lines, answer = BufferedByteReceiveStream(fetching.stdout), b"\n"
+        lines, answer = BufferedByteReceiveStream(fetching.stdout), shell.first_input + b"\n"
         try:
             while True:
                 await fetching.stdin.send(answer)

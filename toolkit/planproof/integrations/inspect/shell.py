@@ -28,6 +28,8 @@ _LONGEST_COMPLAINT = 4096  # Inspect keeps only the end of a flood, which has lo
 class Shell(SandboxEnvironment):
     """A place for a model's commands. Files too go in and out by commands, so no link can lead to the host's."""
 
+    first_input = b""  # for the command line itself to read
+
     @abstractmethod
     def command_line(self, command: list[str], folder: str, seconds: int | None) -> list[str]:
         """What to run on the host, so that `command` runs inside, in `folder`."""
@@ -80,7 +82,7 @@ class Shell(SandboxEnvironment):
         try:
             done = await subprocess(
                 self.command_line(inner, os.path.join(HOME, cwd or ""), timeout),
-                input=input or b"",
+                input=self.first_input + (input.encode() if isinstance(input, str) else input or b""),
                 timeout=timeout,
                 output_limit=SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE,
                 concurrency=concurrency,
