@@ -15,13 +15,13 @@ CPU_BURST_SECONDS = 100.0
 _FIRST_SWEEP = 1_024  # games remembered
 _ORDINARY_SECONDS, _ORDINARY_BYTES = 0.002, 32_000
 _REST_A_SECOND, _REST_A_BYTE = 4.0, 1e-6  # seconds
+_LONGEST_CPU_REST = 1.0  # the work may have been ours, such as a replay after a restart
 
 
 def rest_after(cpu_seconds: float, request_bytes: int) -> float:
     """Seconds for which a heavy request keeps its game from the next, so that no burst crowds out other games."""
-    return _REST_A_SECOND * max(0.0, cpu_seconds - _ORDINARY_SECONDS) + _REST_A_BYTE * max(
-        0, request_bytes - _ORDINARY_BYTES
-    )
+    for_cpu = min(_LONGEST_CPU_REST, _REST_A_SECOND * max(0.0, cpu_seconds - _ORDINARY_SECONDS))
+    return for_cpu + _REST_A_BYTE * max(0, request_bytes - _ORDINARY_BYTES)
 
 
 @dataclass(slots=True)

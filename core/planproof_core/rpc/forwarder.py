@@ -10,7 +10,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from planproof_core.errors import Unavailable
 from planproof_core.rpc.client import Peer
-from planproof_core.rpc.server import Call, Service
+from planproof_core.rpc.server import Caller, Service
 
 _LONGEST_CALL = 3600.0  # seconds, for a caller that set no deadline
 _GONE = "The caller has gone away."
@@ -31,19 +31,19 @@ def _forward(method: MethodDescriptor, peer: Peer) -> Callable[[Any, Any], Any]:
         GetMessageClass(method.output_type).FromString,
     )
 
-    def answer(request: Any, context: Call) -> Any:
+    def answer(request: Any, caller: Caller) -> Any:
         def start(*arguments: Any, **options: Any) -> Any:
             """The call ends when its caller goes away, so that no proof or submission runs on for nobody."""
-            if not context.is_active():
+            if not caller.is_active():
                 raise Unavailable(_GONE)
             call = (stub if method.server_streaming else stub.future)(*arguments, **options)
-            context.when_ended(call.cancel)
+            caller.when_ended(call.cancel)
             try:
                 return call if method.server_streaming else call.result()
             except grpc.FutureCancelledError:
                 raise Unavailable(_GONE) from None
 
         send: Callable[..., Any] = peer.stream if method.server_streaming else peer.call
-        return send(start, request, min(context.time_remaining(), _LONGEST_CALL))
+        return send(start, request, min(caller.time_remaining(), _LONGEST_CALL))
 
     return answer

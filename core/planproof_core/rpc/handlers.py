@@ -41,7 +41,7 @@ _LATE_REFUSAL_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Service:
-    """A contract and the object that has a method for each RPC that it offers, taking `(request, call)`.
+    """A contract and the object that has a method for each RPC that it offers, taking `(request, caller)`.
 
     A method runs in a thread, and raises a PlanproofError to refuse a call. One that streams its replies is a
     generator. Where requests are streamed, each gets one reply, as if it were a call of its own. An `async` method runs
@@ -95,8 +95,8 @@ class Method:
     def __init__(self, answerer: Answerer, descriptor: MethodDescriptor, control_hash: str) -> None:
         self._answerer, self._service = answerer, answerer.service
         self._descriptor = descriptor
-        self._answer: Callable[..., Any] = getattr(self._service.servicer, descriptor.name)
-        self._on_loop = inspect.iscoroutinefunction(self._answer)
+        self._servicer_method: Callable[..., Any] = getattr(self._service.servicer, descriptor.name)
+        self._on_loop = inspect.iscoroutinefunction(self._servicer_method)
         self._streams_replies = descriptor.server_streaming and not descriptor.client_streaming
         self._control_hash = control_hash
         self._read = GetMessageClass(descriptor.input_type).FromString
@@ -106,11 +106,11 @@ class Method:
         self._seconds = metrics.CALL_SECONDS.labels(*self._labels)
         self._refusals: dict[str, tuple[int, int]] = {}  # by status: the latest second with any, and how many
 
-    def begin(self, call: Call) -> None:
+    def begin(self, call: Call, authorization: bytes) -> None:
         """The token comes first, so a stranger's request is never read."""
         try:
             if self._service.control:
-                check_control(call.headers.get(b"authorization", b"").decode("latin-1"), self._control_hash)
+                check_control(authorization.decode("latin-1"), self._control_hash)
         except Denied as error:
             spawn(self._refuse(call, error))
         else:
@@ -145,9 +145,10 @@ class Method:
             self._answerer.take_place()
             try:
                 if budgets is None:
-                    reply = await self._work(request, call, Work(self._answerer.threads))
+                    reply = await self._answer(request, call, Work(self._answerer.threads))
                 else:
-                    reply = await self._work_for(account := budgets.open(request.game_token), request, call)
+                    account = budgets.open(request.game_token)
+                    reply = await self._answer_within_budget(request, call, budgets, account)
             finally:
                 self._answerer.leave_place()
             del request  # it may be large, and the client slow
@@ -162,28 +163,27 @@ class Method:
                 account.close()
         return bool(more)
 
-    async def _work_for(self, account: Account, request: Any, call: Call) -> Any:
-        budgets, work = self._service.budgets, Work(self._answerer.threads)
-        assert budgets is not None
+    async def _answer_within_budget(self, request: Any, call: Call, budgets: Budgets, account: Account) -> Any:
+        work = Work(self._answerer.threads)
         async with account.one_at_a_time:
             if rest := budgets.rest_left(account):
                 await call.pause(rest)
             try:
-                return await self._work(request, call, work)
+                return await self._answer(request, call, work)
             finally:
                 budgets.charge(account, work.cpu_seconds, call.request_bytes)
 
-    async def _work(self, request: Any, call: Call, work: Work) -> Any:
+    async def _answer(self, request: Any, call: Call, work: Work) -> Any:
         if not self._on_loop:
-            return await work.in_thread(self._work_in_thread, request, call)
+            return await work.in_thread(self._answer_in_thread, request, call)
         with self._counted(call):
-            return await self._answer(request, work)
+            return await self._servicer_method(request, work)
 
-    def _work_in_thread(self, request: Any, call: Call) -> Any:
+    def _answer_in_thread(self, request: Any, call: Call) -> Any:
         with self._counted(call):
             if not self._streams_replies:
-                return self._answer(request, call)
-            with closing(self._answer(request, call)) as replies:
+                return self._servicer_method(request, call)
+            with closing(self._servicer_method(request, call)) as replies:
                 for reply in replies:
                     run_on_loop(call.send(reply.SerializeToString()))
         return None

@@ -10,7 +10,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from planproof_core.errors import NotFound
 from planproof_core.rpc.client import Peer
-from planproof_core.rpc.http2.call import Call
+from planproof_core.rpc.http2.call import Caller
 
 CONTRACT = health_pb2.DESCRIPTOR.services_by_name["Health"]
 LIVE = "live"  # the service name for a liveness probe: a restart does not mend a database
@@ -44,9 +44,9 @@ class Health:
             raise NotFound("This server has no such service.")
         return _Status(status=self._status(request.service))
 
-    def Watch(self, request: Any, context: Call) -> Iterator[Any]:
+    def Watch(self, request: Any, caller: Caller) -> Iterator[Any]:
         told, draining = None, False
-        while context.is_active():
+        while caller.is_active():
             if (status := self._status(request.service)) != told:
                 told = status
                 yield _Status(status=status)

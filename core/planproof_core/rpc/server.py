@@ -15,13 +15,13 @@ from planproof_core.rpc import health
 from planproof_core.rpc.client import LARGEST_MESSAGE
 from planproof_core.rpc.defaults import MOST_CALLS
 from planproof_core.rpc.handlers import Answerer, Method, Service
-from planproof_core.rpc.http2.call import Call
+from planproof_core.rpc.http2.call import Call, Caller
 from planproof_core.rpc.http2.connection import Port
 from planproof_core.rpc.http2.listener import EVERY_ADDRESS, accept, listen
 from planproof_core.rpc.loop import run_on_loop
-from planproof_core.rpc.tls import Certificate, Identity, own_plain_addresses
+from planproof_core.rpc.tls import Credentials, Identity, own_plain_addresses
 
-__all__ = ["LOOPBACK", "Call", "Server", "Service", "is_loopback"]
+__all__ = ["LOOPBACK", "Caller", "Server", "Service", "is_loopback"]
 
 LOOPBACK = "127.0.0.1"
 _REFLECTION = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"]
@@ -47,9 +47,8 @@ class Server:
         connection_age: float = 0.0,
     ) -> None:
         self._control_hash = control_hash
-        self._certificate = Certificate(identity) if identity else None
+        self._credentials = Credentials(identity) if identity else None
         self._answerers: list[Answerer] = []
-        self._standard: list[Answerer] = []
         self._methods: dict[bytes, Method] = {}
         self._draining = threading.Event()
         self._chores: list[asyncio.Task[None]] = []
@@ -72,11 +71,11 @@ class Server:
         self._answerers = [Answerer(service, self._control_hash, most_calls) for service in services]
         names = [service.descriptor.full_name for service in services]
         standard = _standard_services(names, health.Health(names, works or self.is_serving, self._draining))
-        self._standard = [Answerer(service, "", MOST_CALLS) for service in standard]
-        for answerer in (*self._answerers, *self._standard):
+        self._answerers += [Answerer(service, "", MOST_CALLS) for service in standard]
+        for answerer in self._answerers:
             self._methods |= answerer.methods
         run_on_loop(self._open())
-        if self._certificate is None:
+        if self._credentials is None:
             own_plain_addresses.add(self.address)
 
     def is_serving(self) -> bool:
@@ -87,17 +86,17 @@ class Server:
         self._draining.set()
         run_on_loop(self._close(time.monotonic() + grace))
         own_plain_addresses.discard(self.address)
-        for answerer in (*self._answerers, *self._standard):
+        for answerer in self._answerers:
             answerer.threads.shutdown(wait=False)
 
-    def _begin(self, call: Call) -> None:
-        if method := self._methods.get(call.headers.get(b":path", b"")):
-            method.begin(call)
+    def _begin(self, call: Call, headers: dict[bytes, bytes]) -> None:
+        if method := self._methods.get(headers.get(b":path", b"")):
+            method.begin(call, headers.get(b"authorization", b""))
         else:  # later, since what was read with it may already have closed the stream
             asyncio.get_running_loop().call_soon(call.finish, _NO_SUCH_METHOD)
 
     async def _open(self) -> None:
-        accepting = (accept(listener, self._port, self._certificate) for listener in self._sockets)
+        accepting = (accept(listener, self._port, self._credentials) for listener in self._sockets)
         self._chores = list(map(asyncio.create_task, (*accepting, self._watch_lobby())))
 
     async def _watch_lobby(self) -> None:
@@ -109,6 +108,8 @@ class Server:
         for chore in self._chores:
             chore.cancel()
         await asyncio.gather(*self._chores, return_exceptions=True)
+        for listener in self._sockets:
+            listener.close()
         while self._port.connections:
             for connection in list(self._port.connections):
                 (connection.drain if time.monotonic() < deadline else connection.abort)()
@@ -125,9 +126,9 @@ def is_loopback(host: str) -> bool:
 def _standard_services(names: list[str], checks: health.Health) -> list[Service]:
     describe = reflection.ReflectionServicer([*names, health.CONTRACT.full_name, _REFLECTION.full_name])
 
-    def reflect(request: object, call: Call) -> object:
+    def reflect(request: object, caller: Caller) -> object:
         time.sleep(_REFLECTION_PAUSE)
-        return next(describe.ServerReflectionInfo([request], call))
+        return next(describe.ServerReflectionInfo([request], caller))
 
     return [
         # Apart, since watchers stay and would use up the places of checks.

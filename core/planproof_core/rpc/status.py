@@ -10,6 +10,8 @@ from planproof_core import errors
 from planproof_core.rpc.tls import AUTHORITY_VARIABLE, NAME_VARIABLE
 from planproof_core.stubs.error.v1.error_pb2 import ErrorDetail
 
+DETAILS = "grpc-status-details-bin"
+TOO_LARGE = "larger than max"  # gRPC's own words, by which its clients know a message that is over a limit
 _LONGEST_MESSAGE = 1_000  # a status travels in metadata, which gRPC caps at 8 KB
 
 
@@ -49,7 +51,7 @@ def from_rpc_error(error: grpc.RpcError, address: str) -> errors.PlanproofError:
             return errors.BadInput(
                 f"The server at {address} does not offer this call. Agents use the chat port, operators the control."
             )
-        case grpc.StatusCode.RESOURCE_EXHAUSTED if "larger than max" in (error.details() or ""):
+        case grpc.StatusCode.RESOURCE_EXHAUSTED if TOO_LARGE in (error.details() or ""):
             return errors.BadInput(f"The request to {address} or its reply is too large: {error.details()}")
     return _BY_STATUS.get(error.code().name, errors.Fault)(f"The server at {address} said: {error.details()}")
 

@@ -12,7 +12,7 @@ from google.protobuf.message_factory import GetMessageClass
 from planproof_core.errors import Unavailable
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.loop import run_on_loop, spawn
-from planproof_core.rpc.status import from_rpc_error
+from planproof_core.rpc.status import DETAILS, from_rpc_error
 from planproof_core.rpc.tls import open_channel
 
 _LIFETIME = 1.0  # seconds. Each new stream goes to the next replica
@@ -46,10 +46,11 @@ class Streams:
                 await stream.write(request)
             reply = await stream.read()
         except grpc.aio.AioRpcError as failure:
-            error = from_rpc_error(failure, self._address)
-            if isinstance(error, Unavailable) or failure.code() is grpc.StatusCode.UNIMPLEMENTED:
-                return None
-            raise error from None
+            # A write that meets the stream's end makes its status INTERNAL, so only the server's own word counts.
+            told = failure.code() is grpc.StatusCode.DEADLINE_EXCEEDED or DETAILS in failure.trailing_metadata()
+            if told and not isinstance(error := from_rpc_error(failure, self._address), Unavailable):
+                raise error from None
+            return None
         finally:
             self._busy -= 1
         if reply is grpc.aio.EOF:
@@ -79,5 +80,6 @@ class Streams:
 
 
 async def _end(stream: Any) -> None:
-    await stream.done_writing()
+    with suppress(grpc.aio.BaseError, grpc.RpcError):
+        await stream.done_writing()
     await stream.code()

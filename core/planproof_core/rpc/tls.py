@@ -27,7 +27,7 @@ class Identity:
     key: Path
 
 
-class Certificate:
+class Credentials:
     """What a server shows. Its files are read again for each new connection, so a renewal needs no restart."""
 
     def __init__(self, identity: Identity) -> None:

@@ -30,7 +30,7 @@ def game_id_of(game_token: str) -> str:
 def bearer(control_token: str) -> tuple[tuple[str, str], ...]:
     if not (control_token.isascii() and control_token.isprintable()):
         raise Denied("The control token should be printable ASCII.")
-    return (("authorization", f"Bearer {control_token}"),)
+    return (("authorization", f"Bearer {control_token}".rstrip()),)  # HTTP/2 forbids a space at the end
 
 
 def check_control(offered: str, control_hash: str) -> None:

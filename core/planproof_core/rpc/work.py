@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from planproof_core.errors import Unavailable
+
 T = TypeVar("T")
 
 
@@ -24,14 +26,17 @@ class Work:
         def run() -> None:
             try:
                 loop.call_soon_threadsafe(done.set_result, self._timed(step, arguments))
-            except Exception as error:
-                loop.call_soon_threadsafe(done.set_exception, error)
+            except BaseException as error:
+                loop.call_soon_threadsafe(done.set_exception, _fit_for_a_future(error))
 
-        self._threads.submit(run)
+        try:
+            self._threads.submit(run)
+        except RuntimeError:
+            raise Unavailable("The server has stopped.") from None
         return done
 
     async def run(self, step: Callable[..., T], *arguments: object, quick: bool) -> T:
-        """A `quick` step runs on the loop. It must never wait, and be over in about a millisecond at most."""
+        """A `quick` step runs on the loop. It must never wait, and be over in a few milliseconds."""
         return self._timed(step, arguments) if quick else await self.in_thread(step, *arguments)
 
     def _timed(self, step: Callable[..., T], arguments: tuple[object, ...]) -> T:
@@ -40,3 +45,10 @@ class Work:
             return step(*arguments)
         finally:
             self.cpu_seconds += time.thread_time() - before
+
+
+def _fit_for_a_future(error: BaseException) -> Exception:
+    """A future refuses a StopIteration, and a SystemExit would end the loop."""
+    if isinstance(error, Exception) and not isinstance(error, StopIteration):
+        return error
+    return RuntimeError().with_traceback(error.__traceback__)

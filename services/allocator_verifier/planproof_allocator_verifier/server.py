@@ -16,7 +16,7 @@ from planproof_core.clients.allocation import RemoteAllocationOptimum
 from planproof_core.errors import NotReady, Overloaded
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.codec import decode, encode
-from planproof_core.rpc.server import Call, Service
+from planproof_core.rpc.server import Caller, Service
 from planproof_core.stubs.allocator_verifier.v1 import verifier_pb2 as pb
 
 SANDBOX_VARIABLE = "PLANPROOF_SANDBOX"
@@ -38,14 +38,14 @@ class VerifierServicer:
         self._opening = threading.Lock()
         self._places = threading.Semaphore(MOST_AT_ONCE)
 
-    def Verify(self, call: pb.VerifyRequest, context: Call) -> Iterator[pb.VerifyResponse]:
+    def Verify(self, call: pb.VerifyRequest, caller: Caller) -> Iterator[pb.VerifyResponse]:
         task, files = decode(call.task, HiddenHalf), tuple(decode(file, File) for file in call.files)
         if not self._places.acquire(blocking=False):
             raise Overloaded(f"The verifier is already grading {MOST_AT_ONCE} submissions. Try again later.")
         try:
             with closing(verify(task, files, self._sandbox(call.sandbox), self._optimum, self._jobs)) as progress:
                 for step in progress:
-                    if not context.is_active():
+                    if not caller.is_active():
                         return
                     if isinstance(step, Verdict):
                         yield pb.VerifyResponse(verdict=encode(step, pb.Verdict))

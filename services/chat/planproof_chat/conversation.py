@@ -1,4 +1,4 @@
-"""From an agent's text to a stored turn. The same code runs behind gRPC and in process."""
+"""From an agent's text to a stored turn. The same steps run behind gRPC and in process."""
 
 from collections import OrderedDict
 from collections.abc import Callable
@@ -33,10 +33,10 @@ class Sim(Protocol[OutcomeT]):
 
 
 class Conversation(Generic[OutcomeT]):
-    """`send` is the whole of it. A server takes its steps one by one, so that only those which wait need a thread."""
+    """`send` plays a message. Its steps are public for the server, which gives a thread only to those that wait."""
 
     def __init__(self, sim: Sim[OutcomeT], planner: Planner, cached_rosters: int = 1) -> None:
-        self.sim = sim
+        self._sim = sim
         self._planner = planner
         # A roster never changes, so remembering it saves a hop and leaves the chat stateless.
         self.rosters: OrderedDict[str, Roster] = OrderedDict()
@@ -45,17 +45,19 @@ class Conversation(Generic[OutcomeT]):
     def send(self, game_token: str, text: str, request_id: str) -> OutcomeT:
         check_request_id(request_id)
         message = read(text, self.rosters.get(game_token) or self.fetch_roster(game_token), request_id)
-        return self.sim.take(game_token, *(self.advise(game_token, message) if asks_plan(message) else (message, None)))
+        return self._sim.take(
+            game_token, *(self.advise(game_token, message) if asks_plan(message) else (message, None))
+        )
 
     def fetch_roster(self, game_token: str) -> Roster:
-        self.rosters[game_token] = roster = _shared(self.sim.roster(game_token))
+        self.rosters[game_token] = roster = _shared(self._sim.roster(game_token))
         if len(self.rosters) > self._cached_rosters:
             self.rosters.popitem(last=False)
         return roster
 
     def advise(self, game_token: str, message: Message) -> tuple[Message, int]:
         """The message with the planner's advice in it, and the number of turns for which that holds."""
-        view, turns = self.sim.view(game_token)
+        view, turns = self._sim.view(game_token)
         return replace(message, commands=self._advised(message.commands, view)), turns
 
     def _advised(self, commands: tuple[Command, ...], view: View) -> tuple[Command, ...]:

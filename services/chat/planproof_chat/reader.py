@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,6 +19,7 @@ from planproof_core.gauntlet.log import Message
 from planproof_core.gauntlet.terms import Roster
 
 _NICENESS = 5
+_SECONDS = 5.0  # after which the process counts as stuck
 
 
 class Reader:
@@ -37,21 +39,11 @@ class Reader:
 
     def _ask(self, *arguments: object) -> tuple[Message | None, float]:
         try:
-            self._process = self._process or subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,  # a traceback may quote an agent
-                start_new_session=True,  # it works on through the drain after a Ctrl-C
-            )
-            assert self._process.stdin and self._process.stdout
-            pickle.dump(arguments, self._process.stdin)
-            self._process.stdin.flush()
-            message, seconds = pickle.load(self._process.stdout)
+            self._process = self._process or _start()
+            return _exchange(self._process, arguments)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._stop()
             return None, 0.0
-        return message, seconds
 
     def _stop(self) -> None:
         if self._process:
@@ -60,8 +52,33 @@ class Reader:
         self._process = None
 
 
+def _start() -> "subprocess.Popen[bytes]":
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # a traceback may quote an agent
+        process_group=0,  # it works on through the drain after a Ctrl-C
+    )
+    if sys.platform != "win32":
+        os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
+    return process
+
+
+def _exchange(process: "subprocess.Popen[bytes]", arguments: object) -> tuple[Message, float]:
+    assert process.stdin and process.stdout
+    (watchdog := threading.Timer(_SECONDS, process.kill)).start()
+    try:
+        pickle.dump(arguments, process.stdin)
+        process.stdin.flush()
+        message, seconds = pickle.load(process.stdout)
+    finally:
+        watchdog.cancel()
+    return message, seconds
+
+
 def _serve() -> None:
-    """Until its input ends, which raises EOFError."""
+    """The process's work. It ends with EOFError when its input does."""
     while True:
         arguments, began = pickle.load(sys.stdin.buffer), time.process_time()
         pickle.dump((read(*arguments), time.process_time() - began), sys.stdout.buffer)
@@ -69,6 +86,4 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
     _serve()

@@ -20,12 +20,12 @@ class Gate:
         self.name, self.errors = name, list(errors)
         self.opened, self.arrived, self.abandoned = threading.Event(), threading.Semaphore(0), threading.Event()
 
-    def Send(self, request, context):
+    def Send(self, request, caller):
         self.arrived.release()
         if self.errors:
             raise self.errors.pop(0)
         while request.text == "wait" and not self.opened.wait(0.01):
-            if not context.is_active():
+            if not caller.is_active():
                 self.abandoned.set()
                 break
         return chat_pb2.SendResponse(text=self.name)

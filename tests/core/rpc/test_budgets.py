@@ -51,7 +51,7 @@ def test_a_game_has_only_so_many_calls_open():
 
 
 def test_a_game_rests_after_a_heavy_request_and_no_other_game_does():
-    assert [rest_after(*request) for request in ((0.002, 32_000), (0.252, 0), (0, 2_032_000))] == [0, 1, 2]
+    assert [rest_after(*request) for request in ((0.002, 32_000), (0.252, 0), (60, 0), (0, 2_032_000))] == [0, 1, 1, 2]
     budgets = (clock := Clock()).budgets(cpu=0.1)
     ours, theirs = budgets.open("game"), budgets.open("other")
     budgets.charge(ours, 0.252, 2_032_000)

@@ -6,6 +6,7 @@ import grpc
 import pytest
 
 from planproof_core.errors import BadInput, Fault, Overloaded
+from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Peer
 from planproof_core.rpc.server import Server, is_loopback
 from tests.core.rpc.gate import Gate, begin, behind, is_healthy, send
@@ -69,3 +70,16 @@ def test_a_port_in_use_is_not_shared():
 def test_only_this_machines_own_addresses_are_loopback():
     assert all(map(is_loopback, ["127.0.0.1", "127.8.8.8", "::1", "localhost"]))
     assert not any(map(is_loopback, ["", "0.0.0.0", "::", "10.0.0.1", "127.0.0.1.example.com"]))
+
+
+@pytest.mark.parametrize("error", [StopIteration, SystemExit])
+def test_no_kind_of_failure_leaves_a_call_unanswered_or_its_game_stuck(error):
+    with behind(Gate(errors=[error()]), budgets=Budgets()) as server, Peer(server.address) as peer:
+        assert begin(peer, "").code() is grpc.StatusCode.INTERNAL
+        assert send(peer) == "gate"
+
+
+def test_a_server_that_never_started_gives_its_port_back():
+    (server := Server()).stop()
+    (again := Server(port=server.port)).stop()
+    assert again.port == server.port

@@ -13,15 +13,17 @@ from google.rpc import code_pb2
 
 from planproof_core.errors import BadInput
 from planproof_core.rpc.client import Peer
+from planproof_core.rpc.server import Server, Service
+from planproof_core.rpc.tokens import token_hash
 from planproof_core.stubs.chat.v1.chat_pb2 import SendRequest, SendResponse
-from tests.core.rpc.gate import Gate, begin, behind, send, stub
+from tests.core.rpc.gate import CONTRACT, Gate, begin, behind, send, stub
 from tests.core.rpc.wire import SEND, framed, wire_to
 
 REQUEST = SendRequest(text="hello").SerializeToString()
 
 
 class Echo(Gate):
-    def Send(self, request, context):
+    def Send(self, request, caller):
         return SendResponse(text=request.text)
 
 
@@ -53,16 +55,27 @@ def test_a_request_over_the_limit_is_refused_however_small_it_was_packed(server,
         (b"", {}, "has no request"),
         (framed(REQUEST)[:-1], {}, "cut short"),
         (framed(b"\xff\xff"), {}, "not a planproof.chat.v1.SendRequest"),
-        (framed(REQUEST, compressed=True), {}, "gzip or deflate"),
-        (framed(REQUEST, compressed=True), {"grpc_encoding": "gzip"}, "gzip or deflate"),
+        (framed(REQUEST, compressed=True), {"grpc_encoding": "gzip"}, "not compressed as"),
         (framed(gzip.compress(REQUEST)[:-4], compressed=True), {"grpc_encoding": "gzip"}, "cut short"),
     ],
-    ids=["none", "short", "no message", "no encoding", "not packed", "packed short"],
+    ids=["none", "short", "no message", "not packed", "packed short"],
 )
 def test_a_broken_request_is_refused_with_its_cause(server, data, headers, cause):
     with wire_to(server) as wire:
         assert wire.status(stream := wire.open(data, **headers)) == code_pb2.INVALID_ARGUMENT
         assert cause in wire.headers[stream][b"grpc-message"].decode()
+
+
+def test_an_unknown_compression_is_answered_with_the_known_ones(server):
+    with wire_to(server) as wire:
+        stream = wire.open(framed(REQUEST, compressed=True), grpc_encoding="snappy")
+        assert wire.status(stream) == code_pb2.UNIMPLEMENTED
+        assert wire.headers[stream][b"grpc-accept-encoding"] == b"gzip,deflate"
+
+
+def test_large_metadata_is_taken(server):
+    with Peer(server.address) as peer:
+        assert begin(peer, "hello", metadata=[("baggage", "x" * 20_000)]).result().text == "hello"
 
 
 def test_a_request_may_come_a_byte_at_a_time(server):
@@ -100,6 +113,27 @@ def test_a_client_that_says_goodbye_still_gets_its_answer():
         wire.socket.sendall(struct.pack(">I", 8)[1:] + bytes([7, 0]) + bytes(12))  # GOAWAY, as Node's client closes
         gate.opened.set()
         assert wire.status(stream) == code_pb2.OK
+
+
+def test_an_old_connections_last_reply_arrives_whole_while_its_client_still_talks():
+    with behind(gate := Gate("x" * 300_000), connection_age=0.01) as server, wire_to(server, window=2**20) as wire:
+        stream = wire.open(framed(SendRequest(text="wait").SerializeToString()))
+        wire.read_until(lambda: wire.last_stream == stream)
+        gate.opened.set()
+        server.stop()
+        wire.http2.ping()
+        assert wire.status(stream) == code_pb2.OK and len(wire.data[stream]) > 300_000
+
+
+def test_an_operator_that_takes_no_reply_is_dropped_at_its_deadline():
+    server = Server(control_hash=token_hash("token"), control=True)
+    server.start([Service(CONTRACT, Gate("x" * 2**20), control=True)])
+    with wire_to(server) as wire:
+        stream = wire.open(framed(b""), authorization="Bearer token", grpc_timeout="300m")
+        wire.flush()
+        wire.flush = lambda: None  # so it never makes room
+        assert wire.status(stream) in (None, code_pb2.DEADLINE_EXCEEDED)
+    server.stop(0)
 
 
 def test_a_client_that_says_nothing_is_cut_off(monkeypatch):

@@ -15,10 +15,13 @@ def framed(message, compressed=False):
 
 
 class Wire:
-    def __init__(self, connection):
+    last_stream = None  # as the server's GOAWAY names it
+
+    def __init__(self, connection, window):
         self.socket, self.http2 = connection, ngh2.Connection(ngh2.Role.CLIENT)
         self.headers, self.data, self.closed = defaultdict(dict), defaultdict(bytes), {}
-        self.http2.initiate_connection()
+        self.http2.initiate_connection({ngh2.Setting.INITIAL_WINDOW_SIZE: window})
+        self.http2.set_local_window_size(window)
 
     def open(self, data=b"", method=SEND, end=True, **headers):
         """Gives the stream's id. Nothing is written until `flush`."""
@@ -33,9 +36,14 @@ class Wire:
 
     def status(self, stream):
         """Its gRPC status as a number, or None if it was reset."""
-        while stream not in self.closed and b"grpc-status" not in self.headers[stream]:
+        self.read_until(lambda: stream in self.closed or b"grpc-status" in self.headers[stream])
+        return int(status) if (status := self.headers[stream].get(b"grpc-status")) else None
+
+    def read_until(self, condition):
+        while not condition():
             self.flush()
-            assert (received := self.socket.recv(2**16)), "The server closed the connection."
+            received = self.socket.recv(2**16)
+            assert received, "The server closed the connection."
             self.http2.receive_data(received)
             for event in self.http2.events():
                 if isinstance(event, ngh2.ResponseReceived | ngh2.TrailersReceived):
@@ -44,7 +52,8 @@ class Wire:
                     self.data[event.stream_id] += event.data
                 elif isinstance(event, ngh2.StreamClosed):
                     self.closed[event.stream_id] = event.error_code
-        return int(status) if (status := self.headers[stream].get(b"grpc-status")) else None
+                elif isinstance(event, ngh2.GoAwayReceived):
+                    self.last_stream = event.last_stream_id
 
     def read_to_the_end(self):
         while self.socket.recv(2**16):
@@ -52,6 +61,6 @@ class Wire:
 
 
 @contextmanager
-def wire_to(server):
+def wire_to(server, window=65_535):
     with socket.create_connection(("127.0.0.1", server.port), timeout=120) as connection:
-        yield Wire(connection)
+        yield Wire(connection, window)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,20 +16,18 @@ from planproof_core.rpc.http2.lobby import Lobby
 
 GREETING_SECONDS = 10.0
 _FAREWELL_SECONDS = 1.0  # for calls that were on their way when their client was asked to leave
+_LINGER_SECONDS = 10.0  # for the last replies to arrive
 _PIECE = 512  # bytes that are read between two looks at the allowance
 _WINDOW = 2**20
-_LARGEST_HEADERS = 2**14
-_CONFIGURATION = ngh2.Configuration(
-    max_inbound_header_list_size=_LARGEST_HEADERS,
-    stream_reset_rate_limit=(10_000, 1_000),  # at once, and a second: one connection may carry many games
-)
+# Cancelled calls at once, and then a second. One connection may carry many games.
+_CONFIGURATION = ngh2.Configuration(stream_reset_rate_limit=(10_000, 1_000))
 
 
 @dataclass
 class Port:
     """What the connections to one port share."""
 
-    begin: Callable[[Call], None]
+    begin: Callable[[Call, dict[bytes, bytes]], None]  # takes the headers too
     largest_request: int  # bytes
     most_calls: int  # open on one connection
     age: float  # seconds until a client is asked to connect again; 0 is never
@@ -58,7 +57,7 @@ class Connection(asyncio.Protocol):
         self.http2.initiate_connection(
             {
                 ngh2.Setting.MAX_CONCURRENT_STREAMS: self._port.most_calls,
-                ngh2.Setting.MAX_HEADER_LIST_SIZE: _LARGEST_HEADERS,
+                ngh2.Setting.MAX_HEADER_LIST_SIZE: _CONFIGURATION.max_inbound_header_list_size,
                 ngh2.Setting.INITIAL_WINDOW_SIZE: _WINDOW,
             }
         )
@@ -66,11 +65,12 @@ class Connection(asyncio.Protocol):
         self.flush()
         self._after(GREETING_SECONDS, self._end_if_silent)
         if self._port.age:
-            self._after(self._port.age, self._ask_to_leave)
+            self._after(self._port.age * random.uniform(0.9, 1.0), self._ask_to_leave)  # so not all at once
 
     def data_received(self, data: bytes) -> None:
-        self._unread += data
-        self._read()
+        if not self._ended:
+            self._unread += data
+            self._read()
 
     def pause_writing(self) -> None:
         self._writable = False
@@ -139,10 +139,12 @@ class Connection(asyncio.Protocol):
 
     def _handle_events(self) -> None:
         self._handling = True
-        for event in self.http2.events():
-            if not self._ended:
-                self._handle(event)
-        self._handling = False
+        try:
+            for event in self.http2.events():
+                if not self._ended:
+                    self._handle(event)
+        finally:
+            self._handling = False
 
     def _handle(self, event: ngh2.Event) -> None:
         match event:
@@ -150,8 +152,8 @@ class Connection(asyncio.Protocol):
                 self._calls[stream_id].on_data(data, last)
             case ngh2.RequestReceived(stream_id, headers, last):
                 self._fees += pace.CALL_FEE
-                self._calls[stream_id] = call = Call(self, stream_id, dict(headers))
-                self._port.begin(call)
+                self._calls[stream_id] = call = Call(self, stream_id, named := dict(headers))
+                self._port.begin(call, named)
                 if last:
                     call.on_data(b"", last)
             case ngh2.StreamClosed(stream_id) if stream_id in self._calls:
@@ -159,8 +161,19 @@ class Connection(asyncio.Protocol):
             case ngh2.SettingsReceived():
                 self._greeted = True
             case ngh2.ConnectionClosed():
-                self._end()
-                self._transport.close()
+                self._linger()
+
+    def _linger(self) -> None:
+        """Let the client close. Its next frame to a closed socket would make the system discard unsent replies."""
+        self._end()
+        if self._transport.is_closing():
+            return
+        self._transport.resume_reading()
+        if self._transport.can_write_eof():
+            self._transport.write_eof()
+        if not self._transport.get_write_buffer_size():
+            self._port.connections.discard(self)  # so that a drain does not wait for an idle client
+        self._after(_LINGER_SECONDS, self.abort)
 
     def _end(self) -> None:
         self._ended = True

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from planproof_core.errors import BadInput
 from planproof_core.rpc.http2.connection import GREETING_SECONDS, Connection, Port
-from planproof_core.rpc.tls import Certificate
+from planproof_core.rpc.tls import Credentials
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 _BACKLOG = 4_096
-_SECONDS_APART = 0.002
+_BATCH, _SECONDS_APART = 4, 0.001
 
 
 def listen(host: str, port: int) -> list[socket.socket]:
@@ -31,25 +31,26 @@ def listen(host: str, port: int) -> list[socket.socket]:
     return sockets
 
 
-async def accept(listener: socket.socket, port: Port, certificate: Certificate | None) -> None:
-    """Until it is cancelled, which closes `listener`."""
-    with listener:
-        listener.setblocking(False)
-        async with asyncio.TaskGroup() as greetings:
-            while True:
-                with suppress(OSError):  # such as too many open files
-                    client, _ = await asyncio.get_running_loop().sock_accept(listener)
-                    greetings.create_task(_greet(client, port, certificate))
-                await asyncio.sleep(_SECONDS_APART)
+async def accept(listener: socket.socket, port: Port, credentials: Credentials | None) -> None:
+    """Take in connections, a few at a time, until this task is cancelled."""
+    listener.setblocking(False)
+    async with asyncio.TaskGroup() as greetings:
+        while True:
+            with suppress(OSError):  # no more are waiting, or too many files are open
+                client, _ = await asyncio.get_running_loop().sock_accept(listener)
+                greetings.create_task(_greet(client, port, credentials))
+                for _ in range(_BATCH - 1):
+                    greetings.create_task(_greet(listener.accept()[0], port, credentials))
+            await asyncio.sleep(_SECONDS_APART)
 
 
-async def _greet(client: socket.socket, port: Port, certificate: Certificate | None) -> None:
+async def _greet(client: socket.socket, port: Port, credentials: Credentials | None) -> None:
     with suppress(Exception):  # the client has left, or its TLS handshake failed: nothing may stop the accepting
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         await asyncio.get_running_loop().connect_accepted_socket(
             lambda: Connection(port),
             client,
-            ssl=certificate.context() if certificate else None,
-            ssl_handshake_timeout=GREETING_SECONDS if certificate else None,
+            ssl=credentials.context() if credentials else None,
+            ssl_handshake_timeout=GREETING_SECONDS if credentials else None,
         )

@@ -10,7 +10,7 @@ from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import PROOF_SECONDS, Booking
 from planproof_core.gauntlet.scheduling.position import Position
 from planproof_core.rpc.codec import decode, encode
-from planproof_core.rpc.server import Call, Service
+from planproof_core.rpc.server import Caller, Service
 from planproof_core.stubs.optimum.v1 import schedule_pb2 as pb
 from planproof_optimum.schedule import ScheduleSolver
 
@@ -22,15 +22,15 @@ class ScheduleServicer:
         self._solver = solver
         self._places = threading.BoundedSemaphore(searches)
 
-    def SolveGame(self, request: pb.SolveGameRequest, context: Call) -> pb.SolveGameResponse:
+    def SolveGame(self, request: pb.SolveGameRequest, caller: Caller) -> pb.SolveGameResponse:
         instance = checked(decode(request.instance, Instance))
-        with self._searching(context) as caller_left:
+        with self._searching(caller) as caller_left:
             solution = self._solver.solve(instance, request.seconds or PROOF_SECONDS, stopped=caller_left)
         return pb.SolveGameResponse(solution=encode(solution, pb.Solution))
 
-    def SolvePosition(self, request: pb.SolvePositionRequest, context: Call) -> pb.SolvePositionResponse:
+    def SolvePosition(self, request: pb.SolvePositionRequest, caller: Caller) -> pb.SolvePositionResponse:
         instance = checked(decode(request.instance, Instance))
-        with self._searching(context) as caller_left:
+        with self._searching(caller) as caller_left:
             solution = self._solver.solve_from(
                 instance,
                 decode(request.position, Position),
@@ -42,11 +42,11 @@ class ScheduleServicer:
         return pb.SolvePositionResponse(solution=encode(solution, pb.Solution))
 
     @contextmanager
-    def _searching(self, context: Call) -> Iterator[Callable[[], bool]]:
+    def _searching(self, caller: Caller) -> Iterator[Callable[[], bool]]:
         if not self._places.acquire(blocking=False):
             raise Overloaded("The optimum service has all the searches under way that it allows. Try again later.")
         try:
-            yield lambda: not context.is_active()
+            yield lambda: not caller.is_active()
         finally:
             self._places.release()
 
