@@ -13,11 +13,11 @@ import logging
 import random
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError
@@ -140,17 +140,18 @@ class Method:
                 raise BadInput("The call has no request.")
             call.finish()
             return False
-        budgets, account = self._service.budgets, None
+        work, account, answered = Work(self._answerer.threads), None, False
         try:
             self._answerer.take_place()
             try:
-                if budgets is None:
-                    reply = await self._answer(request, call, Work(self._answerer.threads))
+                if (budgets := self._service.budgets) is None:
+                    reply = await self._answer(request, call, work)
                 else:
                     account = budgets.open(request.game_token)
-                    reply = await self._answer_within_budget(request, call, budgets, account)
+                    reply = await self._answer_within(budgets, account, request, call, work)
             finally:
                 self._answerer.leave_place()
+                work.end()
             del request  # it may be large, and the client slow
             if self._service.earns:
                 call.wire.earn()
@@ -158,13 +159,14 @@ class Method:
                 call.finish()
             else:
                 await call.send(reply.SerializeToString(), last=not more)
+            answered = True
         finally:
             if account:
                 account.close()
+            self._count(work, answered)  # last, so that no caller waits for it
         return bool(more)
 
-    async def _answer_within_budget(self, request: Any, call: Call, budgets: Budgets, account: Account) -> Any:
-        work = Work(self._answerer.threads)
+    async def _answer_within(self, budgets: Budgets, account: Account, request: Any, call: Call, work: Work) -> Any:
         async with account.one_at_a_time:
             if rest := budgets.rest_left(account):
                 await call.pause(rest)
@@ -173,32 +175,30 @@ class Method:
             finally:
                 budgets.charge(account, work.cpu_seconds, call.request_bytes)
 
-    async def _answer(self, request: Any, call: Call, work: Work) -> Any:
+    def _answer(self, request: Any, call: Call, work: Work) -> Awaitable[Any]:
+        """A call whose caller has left in the meantime is dropped, so that a backlog drains quickly."""
         if not self._on_loop:
-            return await work.in_thread(self._answer_in_thread, request, call)
-        with self._counted(call):
-            return await self._servicer_method(request, work)
+            return work.in_thread(self._answer_in_thread, request, call, work)
+        call.check_active()
+        work.begin()
+        return cast("Awaitable[Any]", self._servicer_method(request, work))
 
-    def _answer_in_thread(self, request: Any, call: Call) -> Any:
-        with self._counted(call):
-            if not self._streams_replies:
-                return self._servicer_method(request, call)
-            with closing(self._servicer_method(request, call)) as replies:
-                for reply in replies:
-                    run_on_loop(call.send(reply.SerializeToString()))
+    def _answer_in_thread(self, request: Any, call: Call, work: Work) -> Any:
+        call.check_active()
+        work.begin()
+        if not self._streams_replies:
+            return self._servicer_method(request, call)
+        with closing(self._servicer_method(request, call)) as replies:
+            for reply in replies:
+                run_on_loop(call.send(reply.SerializeToString()))
         return None
 
-    @contextmanager
-    def _counted(self, call: Call) -> Iterator[None]:
-        """A call whose caller has left in the meantime is dropped, so that a backlog drains quickly."""
-        call.check_active()
-        started = time.perf_counter()
-        try:
-            yield
-        finally:
-            self._seconds.observe(seconds := time.perf_counter() - started)
-        self._answered.inc()
-        log(logging.DEBUG, "answered", method=self._name, seconds=seconds)
+    def _count(self, work: Work, answered: bool) -> None:
+        if work.seconds is not None:
+            self._seconds.observe(work.seconds)
+        if answered:
+            self._answered.inc()
+            log(logging.DEBUG, "answered", method=self._name, seconds=work.seconds)
 
     def _refusal(self, error: Exception) -> PlanproofError:
         """What the caller is told. It has no traceback, whose frames would keep a large request in memory."""

@@ -1,4 +1,4 @@
-"""Where a servicer's code runs, and how much CPU time one request takes."""
+"""Where a servicer's code runs, and how much time one request takes."""
 
 import asyncio
 import time
@@ -16,7 +16,16 @@ class Work:
 
     def __init__(self, threads: ThreadPoolExecutor) -> None:
         self._threads = threads
+        self._began_at: float | None = None
+        self.seconds: float | None = None  # from `begin` to `end`
         self.cpu_seconds = 0.0
+
+    def begin(self) -> None:
+        self._began_at = time.perf_counter()
+
+    def end(self) -> None:
+        if self._began_at is not None:
+            self.seconds = time.perf_counter() - self._began_at
 
     def in_thread(self, step: Callable[..., T], *arguments: object) -> "asyncio.Future[T]":
         """As the loop's `run_in_executor`, without the two linked futures that cost a turn 3% of its time."""
