@@ -123,19 +123,17 @@ class Desk:
         return line[0][1]
 
     def founder_places(self) -> tuple[FounderPlace, ...]:
-        rows = zip(self.instance.founders, self.standing, self.since, self.instance.route_names, strict=True)
-        return tuple(
-            FounderPlace(founder.name, standing, since, route[self.finished[f] :] if standing in OPEN else ())
-            for f, (founder, standing, since, route) in enumerate(rows)
-        )
+        rows = zip(self.instance.route_names, self.finished, self.standing, strict=True)
+        routes_left = [route[finished:] if standing in OPEN else () for route, finished, standing in rows]
+        return tuple(map(FounderPlace, self.instance.founder_index, self.standing, self.since, routes_left))
 
     def gatekeeper_places(self) -> tuple[GatekeeperPlace, ...]:
-        names = [founder.name for founder in self.instance.founders]
+        name_of = [*self.instance.founder_index, ""].__getitem__  # NOBODY has the last
         places = []
         for g, name in enumerate(self.instance.gatekeepers):
             activity, f = self._activity(g)
-            founder, queue = "" if f == NOBODY else names[f], tuple([names[f] for f in self.queue[g]])
-            places.append(GatekeeperPlace(name, activity, founder, self.busy_since[g], self.mode[g], queue))
+            queue = tuple(map(name_of, self.queue[g]))
+            places.append(GatekeeperPlace(name, activity, name_of(f), self.busy_since[g], self.mode[g], queue))
         return tuple(places)
 
     def _activity(self, g: int) -> tuple[Activity, int]:
