@@ -114,6 +114,7 @@ class Server:
             for connection in list(self._port.connections):
                 (connection.drain if time.monotonic() < deadline else connection.abort)()
             await asyncio.sleep(0.005)
+        self._port.closed = True
 
 
 def is_loopback(host: str) -> bool:

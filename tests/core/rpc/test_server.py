@@ -1,6 +1,8 @@
 import logging
 import queue
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 import grpc
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from planproof_core.errors import BadInput, Fault, Overloaded
 from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Peer
-from planproof_core.rpc.server import Server, is_loopback
+from planproof_core.rpc.server import LOOPBACK, Server, is_loopback
 from tests.core.rpc.gate import Gate, begin, behind, is_healthy, send
 
 
@@ -83,3 +85,16 @@ def test_a_server_that_never_started_gives_its_port_back():
     (server := Server()).stop()
     (again := Server(port=server.port)).stop()
     assert again.port == server.port
+
+
+def test_a_server_stops_cleanly_while_clients_are_connecting():
+    for _ in range(30):
+        with ExitStack() as stack:
+            (server := Server()).start([])
+            clients = [stack.enter_context(socket.create_connection((LOOPBACK, server.port), 120)) for _ in range(20)]
+            server.stop(0.01)
+            for client in clients:
+                with suppress(ConnectionResetError):
+                    while client.recv(2**16):
+                        pass
+            assert not is_healthy(server.address)

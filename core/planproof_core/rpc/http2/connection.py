@@ -35,6 +35,7 @@ class Port:
     lobby: Lobby = field(default_factory=Lobby)
     slow_lane: pace.SlowLane = field(default_factory=pace.SlowLane)
     connections: set["Connection"] = field(default_factory=set)
+    closed: bool = False
 
 
 class Connection(asyncio.Protocol):
@@ -53,6 +54,9 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        if self._port.closed:  # during its handshake
+            self.abort()
+            return
         self._port.connections.add(self)
         self.http2.initiate_connection(
             {

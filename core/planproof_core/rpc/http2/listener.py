@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from planproof_core.errors import BadInput
 from planproof_core.rpc.http2.connection import GREETING_SECONDS, Connection, Port
+from planproof_core.rpc.loop import spawn
 from planproof_core.rpc.tls import Credentials
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -34,18 +35,18 @@ def listen(host: str, port: int) -> list[socket.socket]:
 async def accept(listener: socket.socket, port: Port, credentials: Credentials | None) -> None:
     """Take in connections, a few at a time, until this task is cancelled."""
     listener.setblocking(False)
-    async with asyncio.TaskGroup() as greetings:
-        while True:
-            with suppress(OSError):  # no more are waiting, or too many files are open
-                client, _ = await asyncio.get_running_loop().sock_accept(listener)
-                greetings.create_task(_greet(client, port, credentials))
-                for _ in range(_BATCH - 1):
-                    greetings.create_task(_greet(listener.accept()[0], port, credentials))
-            await asyncio.sleep(_SECONDS_APART)
+    while True:
+        with suppress(OSError):  # no more are waiting, or too many files are open
+            client, _ = await asyncio.get_running_loop().sock_accept(listener)
+            spawn(_greet(client, port, credentials))
+            for _ in range(_BATCH - 1):
+                spawn(_greet(listener.accept()[0], port, credentials))
+        await asyncio.sleep(_SECONDS_APART)
 
 
 async def _greet(client: socket.socket, port: Port, credentials: Credentials | None) -> None:
-    with suppress(Exception):  # the client has left, or its TLS handshake failed: nothing may stop the accepting
+    """Never cancel this: uvloop would close the socket without telling its `Connection`."""
+    with suppress(Exception):  # the client has left, or its TLS handshake failed
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         await asyncio.get_running_loop().connect_accepted_socket(
