@@ -110,13 +110,7 @@ def main() -> None:
         quiet += measure(None)
     print(f"No error and no changed reply. p99 against both quiet runs' (target: at most {TARGET:g}×):")
     for name, latencies in disturbed.items():
-        whole, settled = p99(latencies) / p99(quiet), p99(after_onset(latencies)) / p99(after_onset(quiet))
-        print(f"  {name:17} {whole:.1f}×, and {settled:.1f}× without the first second")
-
-
-def after_onset(latencies: list[float]) -> list[float]:
-    """Each game's first turn falls in the first second."""
-    return [latency for number, latency in enumerate(latencies) if number % TURNS]
+        print(f"  {name:17} {p99(latencies) / p99(quiet):.1f}×")
 
 
 def p99(latencies: list[float]) -> float:
