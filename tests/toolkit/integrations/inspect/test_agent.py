@@ -70,7 +70,8 @@ def test_a_stored_conversation_opens():
 def test_ctrl_c_does_not_wait_for_the_provider_and_grades_nothing(provider, small_game_path, tmp_path):
     provider.script = in_turn("@chat board", HANG)
     command = [sys.executable, "-m", "planproof", "run", small_game_path, "--model", MODEL, "--out", "out"]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    # A shell has its background jobs ignore SIGINT, and the tests may be one.
+    process = subprocess.Popen(["env", "--default-signal=INT", *command], stderr=subprocess.PIPE, text=True)
     try:
         assert provider.hanging.wait(300)
         process.send_signal(signal.SIGINT)
