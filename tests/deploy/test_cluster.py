@@ -29,6 +29,14 @@ while not os.path.exists("/tmp/stop"):
     time.sleep(0.1)
 print(sent)
 """
+# A chat stays with one sim for a second, so its 80 messages are spread over eight.
+PACED_CLIENT = """
+import sys, time, planproof
+game = planproof.connect(*sys.argv[1:])
+for _ in range(80):
+    game.send("@chat board")
+    time.sleep(0.1)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +78,20 @@ def test_every_manifest_passes_the_restricted_level_which_refuses_a_root_pod(clu
 def test_the_public_tasks_get_the_same_grades_as_with_no_deployment(cluster, embedded_grades, tmp_path):
     print(cluster.operate("planproof", "run", "--server", cluster.control, "--player", PLAYER, "--out", "run").stdout)
     assert grades(cluster.fetch("/tmp/run", tmp_path / "run")) == embedded_grades
-    for service, method in (("chat", "Send"), ("sim", "TakeTurns")):
-        shares = [cluster.calls(pod, method) for pod in cluster.ready(service)]
-        print(f"{service} replicas answered {shares}")
-        assert len(shares) == 2
-        assert min(shares) > 0
+
+
+def test_every_replica_gets_a_share_of_one_games_turns(cluster):
+    def answered():
+        counted = (("chat", "Send"), ("sim", "TakeTurns"))
+        return {pod: cluster.calls(pod, method) for service, method in counted for pod in cluster.ready(service)}
+
+    before = answered()
+    token = cluster.operate("planproof", "games", "new", "gauntlet-6x6-s6003", "--server", cluster.control).stdout
+    cluster.operate("python", "-c", PACED_CLIENT, f"chat.{cluster.namespace}.svc:7070", token.strip())
+    shares = {pod: calls - before[pod] for pod, calls in answered().items()}
+    print(shares)
+    assert len(shares) == 4
+    assert min(shares.values()) >= 10
 
 
 def test_the_check_passes(cluster):
