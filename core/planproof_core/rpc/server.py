@@ -4,7 +4,7 @@ import asyncio
 import ipaddress
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 from google.rpc import code_pb2
@@ -49,6 +49,7 @@ class Server:
         self._control_hash = control_hash
         self._credentials = Credentials(identity) if identity else None
         self._answerers: list[Answerer] = []
+        self._contracts: list[str] = []  # their full names
         self._methods: dict[bytes, Method] = {}
         self._draining = threading.Event()
         self._chores: list[asyncio.Task[None]] = []
@@ -62,15 +63,18 @@ class Server:
         self.address = f"{reachable}:{self.port}"
 
     def start(
-        self, services: Sequence[Service], most_calls: int = MOST_CALLS, works: Callable[[], bool] | None = None
+        self, services: Sequence[Service], most_calls: int = MOST_CALLS, speaks_for: Sequence["Server"] = ()
     ) -> None:
         """Each service holds `most_calls`, being worked on or waiting, and refuses more.
 
-        Health reports `works`, or by default whether these services can serve.
+        Health checks are about these services, and those of the servers that this one `speaks_for`.
         """
         self._answerers = [Answerer(service, self._control_hash, most_calls) for service in services]
-        names = [service.descriptor.full_name for service in services]
-        standard = _standard_services(names, health.Health(names, works or self.is_serving, self._draining))
+        self._contracts = [service.descriptor.full_name for service in services]
+        servers = self, *speaks_for
+        names = [name for server in servers for name in server._contracts]
+        checks = health.Health(names, lambda: all(server.is_serving() for server in servers), self._draining)
+        standard = _standard_services(self._contracts, checks)
         self._answerers += [Answerer(service, "", MOST_CALLS) for service in standard]
         for answerer in self._answerers:
             self._methods |= answerer.methods

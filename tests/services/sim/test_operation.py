@@ -75,7 +75,8 @@ def test_logs_and_metrics_tell_what_happened_and_hold_no_secret(postgres):
             running.connect("a-mistyped-game-token").send("@chat board")
         with pytest.raises(PlanproofError):
             replace(running, control_token="a-mistyped-control-token").finish(token)
-        assert is_healthy(server.addresses["health"])
+        for name in ("", "live", "planproof.chat.v1.ChatService", "planproof.grader.v1.GraderService"):
+            assert is_healthy(server.addresses["health"], name)
         exposed, metrics = scrape(server.addresses["metrics"])
         server.stop()
         events, written = server.events(), server.stderr()
@@ -215,6 +216,8 @@ def test_no_service_listens_beyond_loopback_without_a_control_token(refused, ser
         (["--sandbox=jail"], {}, "no sandbox called 'jail'"),
         ([], {"PLANPROOF_CONTROL_TOKEN_SHA256": "abc"}, "64 hex digits"),
         ([], {"PLANPROOF_CONTROL_TOKEN_SHA256": token_hash("")}, "64 hex digits"),
+        (["grader"], {"PLANPROOF_CONTROL_TOKEN_SHA256": token_hash("token")}, "needs the token itself"),
+        (["allocator_verifier"], {"PLANPROOF_CONTROL_TOKEN_SHA256": token_hash("token")}, "needs the token itself"),
     ],
 )
 def test_a_bad_setting_is_named(refused, arguments, env, cause):

@@ -189,7 +189,11 @@ def _control_token(service: str | None, host: str, data: Path) -> tuple[str, str
 
     if token := os.environ.get(CONTROL_TOKEN_VARIABLE, "").strip():
         return token, token_hash(token)
-    if (digest := os.environ.get(CONTROL_HASH_VARIABLE, "").strip().lower()) and service not in _CALLS_CONTROL:
+    if digest := os.environ.get(CONTROL_HASH_VARIABLE, "").strip().lower():
+        if service in _CALLS_CONTROL:
+            raise BadInput(
+                f"The {service} needs the token itself, and not just its hash. Set {CONTROL_TOKEN_VARIABLE}."
+            )
         if not re.fullmatch("[0-9a-f]{64}", digest) or digest == token_hash(""):
             raise BadInput(f"{CONTROL_HASH_VARIABLE} should be the 64 hex digits of a token's SHA-256.")
         return "", digest

@@ -96,7 +96,7 @@ class _Process:
     def serve_health(self, port: int) -> None:
         """Answer health checks for the whole process on a port of their own, without TLS."""
         server = Server(self.options.host, port)
-        server.start([], works=lambda: all(other.is_serving() for other in self.servers))
+        server.start([], speaks_for=self.servers)
         self.stack.callback(self._drain, server)
         self.addresses["health"] = server.address
 
