@@ -3,6 +3,7 @@
 //     npm ci --prefix examples/node
 //     planproof run --agent 'node examples/node/play.js' --out runs/node
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -22,7 +23,14 @@ const contract = protoLoader.loadSync("planproof/chat/v1/chat.proto", {
   defaults: true,
 });
 const { ChatService } = grpc.loadPackageDefinition(contract).planproof.chat.v1;
-const client = new ChatService(address, grpc.credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
+const { PLANPROOF_TLS_CA: authority, PLANPROOF_TLS_NAME: name } = process.env;
+const credentials = authority
+  ? grpc.credentials.createSsl(authority === "system" ? null : readFileSync(authority))
+  : grpc.credentials.createInsecure();
+const client = new ChatService(address, credentials, {
+  "grpc.enable_http_proxy": 0,
+  ...(authority && name && { "grpc.ssl_target_name_override": name }),
+});
 const call = promisify(client.send.bind(client));
 const PASSING = ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "ABORTED", "DEADLINE_EXCEEDED", "CANCELLED"];
 

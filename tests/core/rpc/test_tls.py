@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 from contextlib import ExitStack
@@ -54,6 +55,18 @@ def test_a_game_is_opened_played_and_graded_over_tls(identity, tmp_path, monkeyp
         opened = operator.open(public_task("gauntlet-6x6-s6003"), Settings())
         ending = stack.enter_context(connect(at["chat"], opened.game_token)).send("@chat finish").outcome.ending
         assert operator.grader.grade(opened.game_id).npv == ending.npv
+
+
+def test_the_node_example_plays_over_tls(elsewhere, tmp_path, planproof_cli, pytestconfig):
+    example = pytestconfig.rootpath / "examples/node/play.js"
+    options = ServeOptions(token_hash("token"), port=0, control_port=0, data=tmp_path, identity=elsewhere)
+    trust = {"PLANPROOF_TLS_CA": str(elsewhere.certificate), "PLANPROOF_TLS_NAME": "chat.test"}
+    with serving(None, options) as at:
+        flags = "--agent", f"node {example}", "--server", at["control"], "--out", tmp_path / "run"
+        done = planproof_cli("run", "gauntlet-6x6-s6003", *flags, env=trust | {"PLANPROOF_CONTROL_TOKEN": "token"})
+    assert done.returncode == 0, done.stdout + done.stderr
+    (result,) = (tmp_path / "run").rglob("result.json")
+    assert json.loads(result.read_text())["ended_by"] == "agent"
 
 
 def test_each_mismatch_is_refused_with_its_remedy(identity, elsewhere, monkeypatch):
