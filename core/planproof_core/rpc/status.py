@@ -65,5 +65,5 @@ def _hint(details: str) -> str:
     if "not in peer certificate" in details or "Hostname Verification" in details:
         return f"Its certificate is for another name: use that name, or set {NAME_VARIABLE} to it."
     if "Socket closed" in details or "reset by peer" in details:
-        return f"It closed the connection. If it speaks TLS, set {AUTHORITY_VARIABLE}."
+        return f"It closed the connection, and may have stopped. If it speaks TLS, set {AUTHORITY_VARIABLE}."
     return "Is `planproof serve` running?"

@@ -140,7 +140,7 @@ def _agents(
     from planproof.harness.command import ShellCommand
 
     if sum(choice is not None for choice in (player, command, model)) != 1:
-        raise BadInput("Give exactly one of --player NAME, --agent 'CMD' and --model NAME.")
+        raise BadInput("Give exactly one of --player NAME, --agent 'CMD' and --model PROVIDER/MODEL.")
     if error_exits and command is None:
         raise BadInput("--error-exit goes with --agent.")
     if model is not None:
@@ -212,6 +212,6 @@ def _line(trial: "Trial[Any]", ended: "EndedTrial") -> str:
     note = ended.agent.stop if isinstance(ended, GradedTrial) else printable(ended.error.partition("\n")[0])
     if note and (trial.folder / AGENT_LOG).exists():
         silent = isinstance(ended, GradedTrial) and ended.measures.messages == 0
-        note += f"{', with no message sent' * silent}; see {trial.folder / AGENT_LOG}"
+        note = note.removesuffix(".") + f"{', with no message sent' * silent}; see {trial.folder / AGENT_LOG}"
     line = f"{ended.task}, trial {trial.number}: {verdict(ended)}"
     return f"{line} ({note})" if note else line

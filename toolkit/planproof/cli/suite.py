@@ -99,4 +99,5 @@ def new(
     select([str(out)])  # an edit to a finished suite is reported here as `run` would report it
     counts = Counter(entry.benchmark for entry in suite.entries)
     print(f"Suite {suite.digest[:12]} is in {out}: {', '.join(f'{n} {name}' for name, n in counts.items())}.")
-    print(f"It holds the answers, so keep it away from the agents. Next: planproof run {out} --model NAME --out DIR")
+    print("It holds the answers, so keep it away from the agents.")
+    print(f"Next: planproof run {out} --model PROVIDER/MODEL --out DIR")

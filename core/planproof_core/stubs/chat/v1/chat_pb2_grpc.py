@@ -51,7 +51,7 @@ class ChatServiceServicer:
 
         A message that is not understood, or is too long, is no error: the reply says why nothing was done.
         Errors: UNAUTHENTICATED for a token that opens no game; ALREADY_EXISTS for a `request_id` that was used with other
-        text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED or DEADLINE_EXCEEDED, send the same request again.
+        text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED, DEADLINE_EXCEEDED or CANCELLED, send the same request again.
         A call whose request has not arrived is CANCELLED after ten seconds, or sooner if many others are waiting too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -38,7 +38,7 @@ class ChatServiceStub:
 
     A message that is not understood, or is too long, is no error: the reply says why nothing was done.
     Errors: UNAUTHENTICATED for a token that opens no game; ALREADY_EXISTS for a `request_id` that was used with other
-    text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED or DEADLINE_EXCEEDED, send the same request again.
+    text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED, DEADLINE_EXCEEDED or CANCELLED, send the same request again.
     A call whose request has not arrived is CANCELLED after ten seconds, or sooner if many others are waiting too.
     """
 
@@ -52,7 +52,7 @@ class ChatServiceAsyncStub(ChatServiceStub):
 
     A message that is not understood, or is too long, is no error: the reply says why nothing was done.
     Errors: UNAUTHENTICATED for a token that opens no game; ALREADY_EXISTS for a `request_id` that was used with other
-    text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED or DEADLINE_EXCEEDED, send the same request again.
+    text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED, DEADLINE_EXCEEDED or CANCELLED, send the same request again.
     A call whose request has not arrived is CANCELLED after ten seconds, or sooner if many others are waiting too.
     """
 
@@ -69,7 +69,7 @@ class ChatServiceServicer(metaclass=_abc_1.ABCMeta):
 
         A message that is not understood, or is too long, is no error: the reply says why nothing was done.
         Errors: UNAUTHENTICATED for a token that opens no game; ALREADY_EXISTS for a `request_id` that was used with other
-        text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED or DEADLINE_EXCEEDED, send the same request again.
+        text. After UNAVAILABLE, RESOURCE_EXHAUSTED, ABORTED, DEADLINE_EXCEEDED or CANCELLED, send the same request again.
         A call whose request has not arrived is CANCELLED after ten seconds, or sooner if many others are waiting too.
         """
 
