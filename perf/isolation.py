@@ -80,7 +80,7 @@ def main() -> None:
         # Not the system's temporary folder: that may be in memory, where a commit costs nothing.
         folder = Path(stack.enter_context(TemporaryDirectory(prefix=".bench-", dir=".")))
         sim = stack.enter_context(served("sim", f"--data={folder}"))
-        chat = stack.enter_context(served("chat", "--sim", sim["sim"]))["chat"]
+        chat = stack.enter_context(served("chat", "--sim", sim["sim"], "--log-level=error"))["chat"]
         servers = newest_children(2)
         control = RemoteControl(stack.enter_context(Peer(sim["sim control"], TOKEN)))
         agents = stack.enter_context(Peer(chat, patience=0))
