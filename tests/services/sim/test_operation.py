@@ -16,7 +16,7 @@ from typer import Typer
 from typer.testing import CliRunner
 
 from planproof import connect
-from planproof.cli.serve import serve
+from planproof.cli.serve import _control_token, serve
 from planproof.deployment.process import PORTS, ServeOptions, serving
 from planproof.testing import Services
 from planproof_core.clients.operator import Operator
@@ -222,3 +222,13 @@ def test_no_service_listens_beyond_loopback_without_a_control_token(refused, ser
 )
 def test_a_bad_setting_is_named(refused, arguments, env, cause):
     assert cause in refused(*arguments, **env)
+
+
+def test_a_grader_with_only_the_hash_takes_the_kept_token_if_that_matches(tmp_path, monkeypatch):
+    (tmp_path / "control-token").write_text("kept\n")
+    monkeypatch.delenv("PLANPROOF_CONTROL_TOKEN", raising=False)
+    monkeypatch.setenv("PLANPROOF_CONTROL_TOKEN_SHA256", token_hash("kept"))
+    assert _control_token("grader", "127.0.0.1", tmp_path) == ("kept", token_hash("kept"))
+    monkeypatch.setenv("PLANPROOF_CONTROL_TOKEN_SHA256", token_hash("another"))
+    with pytest.raises(BadInput, match="needs the token itself"):
+        _control_token("grader", "127.0.0.1", tmp_path)

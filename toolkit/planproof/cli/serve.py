@@ -189,17 +189,17 @@ def _control_token(service: str | None, host: str, data: Path) -> tuple[str, str
 
     if token := os.environ.get(CONTROL_TOKEN_VARIABLE, "").strip():
         return token, token_hash(token)
-    if digest := os.environ.get(CONTROL_HASH_VARIABLE, "").strip().lower():
-        if service in _CALLS_CONTROL:
-            raise BadInput(
-                f"The {service} needs the token itself, and not just its hash. Set {CONTROL_TOKEN_VARIABLE}."
-            )
+    if (digest := os.environ.get(CONTROL_HASH_VARIABLE, "").strip().lower()) and service not in _CALLS_CONTROL:
         if not re.fullmatch("[0-9a-f]{64}", digest) or digest == token_hash(""):
             raise BadInput(f"{CONTROL_HASH_VARIABLE} should be the 64 hex digits of a token's SHA-256.")
         return "", digest
     if not is_loopback(host) or service in ("chat", "planner"):
         return "", ""
-    token = _kept_token(data / _TOKEN_FILE)
+    path = data / _TOKEN_FILE
+    token = _kept_token(path) if path.exists() or not digest else ""
+    if digest and not (token and token_hash(token) == digest):
+        raise BadInput(f"The {service} needs the token itself, and not just its hash. Set {CONTROL_TOKEN_VARIABLE}.")
+    print(f"For operators' commands: export {CONTROL_TOKEN_VARIABLE}=$(cat {path})", flush=True)
     return token, token_hash(token)
 
 
@@ -211,5 +211,4 @@ def _kept_token(path: Path) -> str:
         write_text(path, new_token(), private=True, keep_existing=True)
     if not (token := path.read_text(errors="replace").strip()):
         raise BadInput(f"{path} is empty. Delete it to get a new control token.")
-    print(f"For operators' commands: export {CONTROL_TOKEN_VARIABLE}=$(cat {path})", flush=True)
     return token
