@@ -45,9 +45,10 @@ class Conversation(Generic[OutcomeT]):
     def send(self, game_token: str, text: str, request_id: str) -> OutcomeT:
         check_request_id(request_id)
         message = read(text, self.rosters.get(game_token) or self.fetch_roster(game_token), request_id)
-        return self._sim.take(
-            game_token, *(self.advise(game_token, message) if asks_plan(message) else (message, None))
-        )
+        turns = None
+        if asks_plan(message):
+            message, turns = self.advise(game_token, message)
+        return self._sim.take(game_token, message, turns)
 
     def fetch_roster(self, game_token: str) -> Roster:
         self.rosters[game_token] = roster = _shared(self._sim.roster(game_token))
