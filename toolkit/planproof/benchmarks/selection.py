@@ -11,9 +11,7 @@ from planproof.harness.benchmark import Task
 from planproof.harness.suite import MANIFEST, distinct, is_suite, read_suite
 from planproof_core.errors import BadInput, NotReady
 from planproof_core.gauntlet.gamefile import GameFile
-from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, TASK_NAMES
-
-ALL_PUBLIC = (*PUBLIC_TASKS, PUBLIC_TASK)
+from planproof_core.gauntlet.public_tasks import TASK_NAMES
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -10,9 +11,11 @@ import pytest
 
 from planproof.benchmarks.selection import select
 from planproof.benchmarks.suite_plan import SuitePlan
+from planproof.harness.benchmark import Task
 from planproof.integrations.harbor.dataset_writer import MANIFEST
-from planproof.integrations.harbor.export import _task_names, export
+from planproof.integrations.harbor.export import _by_harbor_name, export
 from planproof.integrations.harbor.wheel import WHEEL
+from planproof_core.errors import BadInput, NotFound
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 
 
@@ -92,7 +95,7 @@ def test_a_games_name_stays_text(game, game_file, tmp_path):
     ],
 )
 def test_no_two_tasks_get_one_name(given, names):
-    assert _task_names(given) == names
+    assert list(_by_harbor_name([Task(name, digest, False, None) for name, digest in given])) == names
 
 
 def test_secret_tasks_are_closed_to_other_users(game_file, tmp_path):
@@ -100,3 +103,48 @@ def test_secret_tasks_are_closed_to_other_users(game_file, tmp_path):
     assert (tmp_path / "gauntlet").stat().st_mode & 0o077 == 0
     held = json.loads(next(tmp_path.glob("gauntlet/*/environment/chatd/game.json")).read_text())
     assert held["visibility"] == "secret"
+
+
+def changed_run(game, **changes):
+    return {"certificate": game.certificate | {"run": game.certificate["run"] | changes}}
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda game: {"certificate": None}, "has no certificate"),
+        (lambda game: {"proof": None}, "proof is missing"),
+        (lambda game: {"proof": replace(game.proof, npv=game.proof.npv + 1)}, "does not hold"),
+        (lambda game: {"instance": replace(game.instance, noise_seed="other")}, "edited after it was certified"),
+        (lambda game: {"certificate": game.certificate | {"bar": 1}}, "another bar"),
+        (lambda game: {"certificate": game.certificate | {"rules_version": 0}}, "rules version 0"),
+        (lambda game: changed_run(game, messages=["@chat finish"]), "messages do not pass"),
+    ],
+)
+def test_a_game_whose_certificate_does_not_hold_is_refused(game, game_file, change, reason, tmp_path):
+    with pytest.raises(BadInput, match=reason):
+        export([game_file(**change(game))], tmp_path / "out")
+
+
+def test_a_folder_stands_for_its_games_and_its_allocbench_tasks(game, game_file, alloc_folder, tmp_path):
+    game_file()
+    shutil.copytree(alloc_folder, tmp_path / "first")
+    found = select([str(tmp_path), str(alloc_folder), game.instance.name])
+    assert [each.content.instance for each in found.games] == [game.instance]
+    assert [each.name for each in found.allocations] == ["allocbench-s1"]
+
+
+def test_an_allocbench_task_alone_brings_no_games(alloc_folder):
+    assert select([str(alloc_folder)]).games == []
+
+
+def test_half_a_task_gets_the_name_of_the_whole(alloc_folder):
+    with pytest.raises(BadInput, match="half of an AllocBench task"):
+        select([str(alloc_folder / "workspace")])
+
+
+def test_what_names_nothing_is_refused(tmp_path):
+    with pytest.raises(NotFound, match="neither a game file nor a public task"):
+        select([str(tmp_path / "missing.json")])
+    with pytest.raises(NotFound, match="holds no game files"):
+        select([str(tmp_path)])

@@ -15,12 +15,13 @@ from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.integrations.harbor import scripts
 from planproof.integrations.harbor.gauntlet_task import game_task
 from planproof.integrations.harbor.inside import chatd, game_verifier
+from planproof.integrations.harbor.rendering import pinned
 from planproof_core.gauntlet.log import Settings
 from planproof_core.rpc.tokens import token_hash
 
 
 def files_of(game, planner=False, shared=False, clock=3600):
-    return game_task("task", game, Settings(planner, clock), shared_verifier=shared)
+    return game_task("task", game, Settings(planner, clock), {}, shared=shared)
 
 
 def seen_by_the_agent(files):
@@ -96,6 +97,10 @@ def test_the_solution_passes(game, exported, sidecar, tmp_path, planner):
     game_verifier.verify(tmp_path / "log", game.instance.digest, tmp_path)
     result = json.loads((tmp_path / "trial/result.json").read_text())
     assert (result["passed"], result["npv"]) == (True, game.certificate["run"]["npv"])
+
+
+def test_a_library_that_is_not_installed_here_is_still_asked_for():
+    assert pinned("packaging", "only-on-linux") == f"only-on-linux packaging=={metadata.version('packaging')}"
 
 
 @pytest.mark.parametrize(

@@ -19,26 +19,19 @@ _OUR_MIB = 2048
 def alloc_task(name: str, source: TaskFiles, suite: Mapping[str, str] | None = None) -> dict[str, bytes]:
     """Each file's content, by its path in the task's folder. `suite` holds the variables that name its suite."""
     task, limits = source.task, source.task.limits
-    settings = render(
-        "allocbench/task.toml",
+    rendered = render(
+        "allocbench",
         name=name,
         task=task,
         suite=suite,
+        readme=jsontext.decode(source.workspace["README.md"], f"{task.name}'s README.md").strip(),
         verifier_seconds=_OUR_SECONDS + round(len(task.cases) * _CALLS_A_CASE * backstop_seconds(limits)),
         memory_mib=limits.memory_mib + _OUR_MIB,
+        scratch_bytes=SCRATCH_BYTES,
     )
-    readme = jsontext.decode(source.workspace["README.md"], f"{task.name}'s README.md")
-    return {
-        "task.toml": settings,
-        "instruction.md": render("allocbench/instruction.md", readme=readme.strip()),
-        "environment/Dockerfile": render("allocbench/main.Dockerfile"),
-        "environment/docker-compose.yaml": render("allocbench/environment-compose.yaml"),
+    return rendered | {
         **{f"environment/{WORKSPACE}/{path}": content for path, content in source.workspace.items()},
-        "solution/solve.sh": render("allocbench/solve.sh"),
         **{f"solution/{path}": text.encode() for path, text in oracle_files(task.policy).items()},
-        "tests/test.sh": render("allocbench/test.sh"),
-        "tests/Dockerfile": render("allocbench/verifier.Dockerfile"),
-        "tests/docker-compose.yaml": render("allocbench/docker-compose.yaml", scratch_bytes=SCRATCH_BYTES),
-        f"tests/{WHEEL}": build_wheel(),
         **{f"tests/{PRIVATE}/{path}": text.encode() for path, text in source.private.items()},
+        f"tests/{WHEEL}": build_wheel(),
     }

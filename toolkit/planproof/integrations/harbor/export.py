@@ -1,4 +1,4 @@
-"""Exports tasks as the three Harbor datasets, and names the tasks in them."""
+"""Checks the tasks that a user names, and exports them as the three Harbor datasets."""
 
 import re
 import unicodedata
@@ -7,16 +7,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from planproof.harness.benchmark import Task
+from planproof.benchmarks.allocbench.catalog import PUBLIC_TASK
+from planproof.benchmarks.allocbench.task_files import read_task_files
+from planproof.benchmarks.gauntlet.certificate import certificate_of
+from planproof.benchmarks.gauntlet.factory.certification import played
+from planproof.benchmarks.gauntlet.players import oracle
+from planproof.benchmarks.selection import select
+from planproof.harness.benchmark import ContentT, Task
 from planproof.integrations.harbor.allocbench_task import alloc_task
 from planproof.integrations.harbor.dataset_writer import Dataset, write_datasets
 from planproof.integrations.harbor.gauntlet_task import game_task
 from planproof.integrations.harbor.inside.verifier_output import SIZE_VARIABLE, SUITE_VARIABLE
-from planproof.integrations.harbor.selection import select
-from planproof_core.gauntlet import limits
+from planproof_core.errors import BadInput
+from planproof_core.gauntlet import RULES_VERSION, limits
+from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
+from planproof_grader.api import bar_from
 
-_GAME_DATASETS = {"gauntlet": False, "gauntlet-planner": True}  # whether each has the planner
 _LONGEST_NAME = 48
 
 
@@ -24,41 +32,54 @@ def export(
     names: Sequence[str], out: Path, *, shared_verifier: bool = False, clock_seconds: int = limits.CLOCK_SECONDS
 ) -> list[Dataset]:
     """Everything is checked before anything is written. A dataset that would have no task is left as it is."""
-    games, sources = select(names)
-    datasets = []
-    game_names = _task_names([(game.name, game.digest) for game in games])
-    for dataset, planner in _GAME_DATASETS.items():
-        tasks = {}
-        for stem, game in zip(game_names, games, strict=True):
-            name = f"{stem}-planner" if planner else stem
-            settings = Settings(planner, clock_seconds)
-            tasks[name] = game_task(name, game.content, settings, shared_verifier=shared_verifier, suite=_suite(game))
-        datasets.append(Dataset(out / dataset, tasks, secret=any(game.secret for game in games)))
-    alloc_names = _task_names([(source.name, source.digest) for source in sources])
+    found, datasets = select(names or [*PUBLIC_TASKS, PUBLIC_TASK]), []
+    for game in found.games:
+        _check_certified(game.content)
+    for suffix, planner in (("", False), ("-planner", True)):
+        settings = Settings(planner, clock_seconds)
+        tasks = {
+            name + suffix: game_task(name + suffix, game.content, settings, _suite(game), shared=shared_verifier)
+            for name, game in _by_harbor_name(found.games).items()
+        }
+        datasets.append(Dataset(out / f"gauntlet{suffix}", tasks, secret=any(game.secret for game in found.games)))
     tasks = {
-        name: alloc_task(name, source.content, _suite(source))
-        for name, source in zip(alloc_names, sources, strict=True)
+        name: alloc_task(name, read_task_files(task.content.folder), _suite(task))
+        for name, task in _by_harbor_name(found.allocations).items()
     }
-    datasets.append(Dataset(out / "allocbench", tasks, secret=any(source.secret for source in sources)))
+    datasets.append(Dataset(out / "allocbench", tasks, secret=any(task.secret for task in found.allocations)))
     datasets = [dataset for dataset in datasets if dataset.tasks]
     write_datasets(datasets)
     return datasets
+
+
+def _check_certified(game: GameFile) -> None:
+    """All that an exported task rests on, short of a new proof: the bar is the certified one, and the oracle passes."""
+    instance, certificate = game.instance, certificate_of(game)
+    bar = bar_from(game.proof, instance) if game.proof else None
+    if certificate.rules_version != RULES_VERSION:
+        flaw = f"it was certified under rules version {certificate.rules_version}, and these are {RULES_VERSION}"
+    elif bar is None:
+        flaw = "its proof is missing or does not hold"
+    elif (bar.optimum, bar.best_fixed, bar.npv) != (certificate.optimum, certificate.best_fixed, certificate.bar):
+        flaw = "its proof gives another bar than its certificate"
+    elif any(played(instance, oracle.replay(game), 0, planner=planner)[0] < bar.npv for planner in (False, True)):
+        flaw = "its certificate's messages do not pass"
+    else:
+        return
+    raise BadInput(f"{instance.name} is not certified: {flaw}. `planproof tasks certify` checks it in full.")
 
 
 def _suite(task: Task[Any]) -> dict[str, str]:
     return {SUITE_VARIABLE: task.suite, SIZE_VARIABLE: str(task.place.size)} if task.place else {}
 
 
-def _task_names(tasks: Sequence[tuple[str, str]]) -> list[str]:
-    """From each (name, digest), a name that suits a folder, Harbor and Docker, and that no other task here has."""
-    stems = [_stem(name) for name, _ in tasks]
-    counts: Counter[str] = Counter(stems)
-    names = [
-        f"{stem}-{digest[-8:]}" if counts[stem] > 1 else stem for stem, (_, digest) in zip(stems, tasks, strict=True)
-    ]
+def _by_harbor_name(tasks: Sequence[Task[ContentT]]) -> dict[str, Task[ContentT]]:
+    """Each task under a name that suits a folder, Harbor and Docker, and that no other task here has."""
+    counts = Counter(_stem(task.name) for task in tasks)
+    names = [_stem(task.name) + (f"-{task.digest[-8:]}" if counts[_stem(task.name)] > 1 else "") for task in tasks]
     if len(set(names)) < len(names):
-        return [f"{name}-{number}" for number, name in enumerate(names, 1)]
-    return names
+        names = [f"{name}-{number}" for number, name in enumerate(names, 1)]
+    return dict(zip(names, tasks, strict=True))
 
 
 def _stem(name: str) -> str:

@@ -18,43 +18,36 @@ _BEFORE_THE_CLOCK = 600  # seconds that an agent gets on top, as the game's cloc
 
 
 def game_task(
-    name: str, game: GameFile, settings: Settings, *, shared_verifier: bool, suite: Mapping[str, str] | None = None
+    name: str, game: GameFile, settings: Settings, suite: Mapping[str, str], *, shared: bool
 ) -> dict[str, bytes]:
-    """Each file's content, by its path in the task's folder. `suite` holds the variables that name its suite."""
+    """The task's files, by path. `suite` has the variables that name its suite. `shared` is --shared-verifier."""
     control_token = new_token()
-    facts = {
-        "name": name,
-        "game": game.instance.name,
-        "digest": game.instance.digest,
-        "suite": suite or {},
-        "digest_variable": DIGEST_VARIABLE,
-        "rules_version": RULES_VERSION,
-        "visibility": "secret" if game.secret else "public",
-        "planner": settings.planner,
-        "clock": settings.clock_seconds,
-        "agent_seconds": settings.clock_seconds + _BEFORE_THE_CLOCK,
-        "shared": shared_verifier,
-        "control_hash": token_hash(control_token),
-        "port": PORT,
-        "handed_over": HANDED_OVER,
-    }
-    files = {
-        "task.toml": render("game/task.toml", **facts),
-        "instruction.md": render("game/instruction.md", clock=settings.clock_seconds),
+    files = render(
+        "gauntlet",
+        name=name,
+        game=game,
+        suite=suite,
+        digest_variable=DIGEST_VARIABLE,
+        rules_version=RULES_VERSION,
+        planner=settings.planner,
+        clock=settings.clock_seconds,
+        agent_seconds=settings.clock_seconds + _BEFORE_THE_CLOCK,
+        shared=shared,
+        control_hash=token_hash(control_token),
+        port=PORT,
+        handed_over=HANDED_OVER,
+    )
+    files |= {
         "environment/.dockerignore": b"chatd\n",
-        "environment/Dockerfile": render("game/main.Dockerfile"),
         "environment/chat.py": script("chat.py"),
-        "environment/docker-compose.yaml": render("game/docker-compose.yaml", **facts),
-        "environment/chatd/Dockerfile": render("game/chatd.Dockerfile", **facts),
         "environment/chatd/game.json": dump_game(replace(game, certificate=None)).encode(),
         f"environment/chatd/{WHEEL}": build_wheel(),
-        "solution/solve.sh": render("game/solve.sh"),
         "solution/messages.json": json.dumps(certificate_of(game).run.messages, indent=2).encode() + b"\n",
-        "tests/test.sh": render("game/test.sh", **facts),
     }
-    if shared_verifier:
-        return files | {
-            "tests/control-token": f"{control_token}\n".encode(),
-            "tests/fetch_trial.py": script("fetch_trial.py"),
-        }
-    return files | {"tests/Dockerfile": render("game/verifier.Dockerfile"), f"tests/{WHEEL}": build_wheel()}
+    if not shared:
+        return files | {f"tests/{WHEEL}": build_wheel()}
+    del files["tests/Dockerfile"]  # a shared verifier runs in the agent's image
+    return files | {
+        "tests/control-token": f"{control_token}\n".encode(),
+        "tests/fetch_trial.py": script("fetch_trial.py"),
+    }

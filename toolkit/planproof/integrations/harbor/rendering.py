@@ -22,31 +22,38 @@ _IMAGE = {  # what requirements' markers are judged against
 }
 
 
-def render(template: str, **facts: object) -> bytes:
-    return _templates().get_template(f"{template}.j2").render(facts).encode()
+def render(benchmark: str, **facts: object) -> dict[str, bytes]:
+    """Each file's content, by its path in the task's folder. `templates/BENCHMARK` is laid out as that folder is."""
+    templates, folder = _templates(), f"{benchmark}/"
+    return {
+        name.removeprefix(folder).removesuffix(".j2"): templates.get_template(name).render(facts).encode()
+        for name in templates.list_templates(["j2"])
+        if name.startswith(folder)
+    }
 
 
 def script(name: str) -> bytes:
-    """A checkout on Windows may have other line ends, and those would break its first line."""
+    """A file of `scripts/`. It is read as text, since the line ends of a Windows checkout would break its `#!`."""
     return (resources.files("planproof.integrations.harbor.scripts") / name).read_text(encoding="utf-8").encode()
 
 
 @cache
 def pinned(*libraries: str) -> str:
-    """Arguments for pip: these libraries and all that they require. One that is not installed here is left to pip."""
-    versions: dict[str, str] = {}
+    """Arguments for pip: these libraries and all that they require. One that is not installed here gets no version."""
+    pins: dict[str, str] = {}
     wanted = list(libraries)
     while wanted:
-        if (name := canonicalize_name(wanted.pop())) in versions:
+        if (name := canonicalize_name(wanted.pop())) in pins:
             continue
         try:
             distribution = metadata.distribution(name)
-        except metadata.PackageNotFoundError:
+        except metadata.PackageNotFoundError:  # as uvloop is on Windows, though the image needs it
+            pins[name] = name
             continue
-        versions[name] = Version(distribution.version).public
+        pins[name] = f"{name}=={Version(distribution.version).public}"
         required = map(Requirement, distribution.requires or ())
         wanted += [each.name for each in required if each.marker is None or each.marker.evaluate(_IMAGE)]
-    return " ".join(f"{name}=={version}" for name, version in sorted(versions.items()))
+    return " ".join(pins[name] for name in sorted(pins))
 
 
 @cache

@@ -51,9 +51,8 @@ class UnprivilegedUser:
 
 
 def _clear_up(uid: int) -> None:
-    found = (path for folder in _OPEN_TO_ALL if folder.is_dir() for path in folder.iterdir())
-    if any(path.lstat().st_uid == uid for path in found):
-        folders = [folder for folder in _OPEN_TO_ALL if folder.is_dir()]
+    folders = [folder for folder in _OPEN_TO_ALL if folder.is_dir()]
+    if any(path.lstat().st_uid == uid for folder in folders for path in folder.iterdir()):
         owned = ["-mindepth", "1", "-maxdepth", "1", "-uid", str(uid)]
         subprocess.run(["find", *folders, *owned, "-exec", "rm", "-rf", "{}", "+"], check=True)
     if any(map(_has_rows, _IPC)):
