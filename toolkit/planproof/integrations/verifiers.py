@@ -101,10 +101,8 @@ class OneCallHarness(vf.Harness[vf.HarnessConfig]):
         messages += [{"role": "user", "content": prompt}] if isinstance(prompt, str) else map(message_to_wire, prompt)
         tools: Any = [BASH_SCHEMA] if data.settings["tools"] == "code" else omit
         client = self._client.with_options(base_url=endpoint, api_key=secret)
-        try:
-            await client.chat.completions.create(
-                model=ctx.model, messages=messages, tools=tools
-            )  # verifiers records it
+        try:  # verifiers records the reply
+            await client.chat.completions.create(model=ctx.model, messages=messages, tools=tools)
         except APIStatusError as error:
             if not is_context_overflow(error):  # a full context ends the episode, and is scored
                 raise
@@ -139,9 +137,8 @@ def _settings(config: _TasksetConfig) -> dict[str, Any]:
 def _tasks(config: _TasksetConfig, name: str, prompt: str | None) -> Iterator[EpisodeTask]:
     for seed in count():
         settings = _settings(config) | {"seed": seed}
-        yield EpisodeTask(
-            EpisodeData(name=f"{config.split}-{name}-{seed}", prompt=prompt, settings=settings), config.task
-        )
+        data = EpisodeData(name=f"{config.split}-{name}-{seed}", prompt=prompt, settings=settings)
+        yield EpisodeTask(data, config.task)
 
 
 async def _play(episode: BaseEpisode, task: EpisodeTask, agents: Any) -> Any:
