@@ -22,6 +22,12 @@ def test_the_command_warns_of_secrets_damage_and_doubt_and_ends_by_naming_the_re
     assert "torn [2J: There is no result.json" in left_out and "--seconds" in unproved and "secret tasks" in secret
 
 
+@pytest.mark.parametrize("command", [("report", "--out", "out"), ("grade",)])
+def test_a_limit_of_nan_seconds_is_refused(tmp_path, planproof_cli, command):
+    done = planproof_cli(*command, ".", "--seconds", "nan", cwd=tmp_path)
+    assert done.returncode == 2 and "--seconds" in done.stderr
+
+
 @pytest.mark.parametrize(("folder", "cause"), [("absent", "There is no folder"), (".", "There is no trial")])
 def test_nothing_to_report_is_an_error_that_writes_nothing(tmp_path, planproof_cli, folder, cause):
     done = planproof_cli("report", tmp_path / folder, "--out", tmp_path / "out")

@@ -126,6 +126,13 @@ def test_a_worst_weeks_links_move_the_slider(visit):
         expect(page.locator(shown)).to_be_in_viewport()
 
 
+def test_each_cut_reply_has_a_link_from_the_top_of_the_page(visit):
+    page = visit("hasty")
+    expect(page.locator("#step-3")).to_be_hidden()
+    page.locator(".notice").get_by_role("link", name="reply 2").click()
+    expect(page.locator("#step-3 .fail")).to_be_in_viewport()
+
+
 def test_a_commands_log_is_shown_and_each_intact_reply_is_under_its_own_message(visit):
     page = visit("careful")
     expect(page.locator("#log")).to_contain_text(f"binary, not text, and is shown as �.bold {MARKUP}��")

@@ -6,7 +6,7 @@ import pytest
 
 from planproof.benchmarks.gauntlet.reference_scores import EXPERT
 from planproof.harness.scoring import Scoring
-from planproof.report.sentences import scale
+from planproof.report.sentences import reference_lines
 from tests.toolkit.report.marks import ERROR, play, report
 from tests.toolkit.report.test_comparison import BASE, ahead
 
@@ -84,4 +84,4 @@ def test_every_reference_line_is_told_and_has_a_style(tmp_path, told, monkeypatc
 
 
 def test_the_experts_line_is_named_as_its_row_is():
-    assert scale({EXPERT: 91.0}) == "On the same tasks, the expert scores 91.0."
+    assert reference_lines({EXPERT: 91.0}) == "On the same tasks, the expert scores 91.0."

@@ -12,7 +12,7 @@ from planproof.benchmarks.registry import BENCHMARKS
 from planproof.report import run_comparison
 from planproof.report.leaderboard_rows import row_of, task_score
 from planproof.report.run_comparison import BenchmarkResult, Source, TwoRuns, differs_in, own_tasks
-from planproof.report.sentences import effort_verdict, facts, listed, scale, verdict
+from planproof.report.sentences import effort_verdict, facts, listed, reference_lines, verdict
 from planproof_core.errors import BadInput
 from planproof_core.text import printable
 
@@ -81,7 +81,7 @@ def _details(result: BenchmarkResult) -> Iterator[str]:
         if own := own_tasks(side, other):
             yield f"  Left out, since only the {role} played them ({len(own)}): {listed(own, _MOST_NAMED)}."
     if references := result.references:
-        yield scale(references)
+        yield reference_lines(references)
     if moved := result.pair.differ_most:
         yield "Tasks that moved most:"
     for task in moved:

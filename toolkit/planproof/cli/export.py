@@ -1,6 +1,7 @@
 """`planproof export`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -38,12 +39,10 @@ def harbor(
     for dataset in datasets:
         count = len(dataset.tasks)
         warning = _SECRET_WARNING if dataset.secret else ""
-        typer.echo(f"{dataset.folder}: {count} task{'' if count == 1 else 's'}.{warning}")
+        print(f"{dataset.folder}: {count} task{'' if count == 1 else 's'}.{warning}")
     if shared_verifier and datasets[-1].folder.name == "allocbench":
-        typer.echo(
-            "AllocBench keeps its separate verifier, so that its hidden cases never enter the agent's container."
-        )
-    typer.echo(f"Try it: harbor run -p {shlex.quote(str(datasets[0].folder))} -a oracle")
+        print("AllocBench keeps its separate verifier, so that its hidden cases never enter the agent's container.")
+    print(f"Try it: harbor run -p {shlex.quote(str(datasets[0].folder))} -a oracle")
 
 
 @app.command()
@@ -60,6 +59,6 @@ def chats(
 
     done = export_chats(trials, out, include_secret=include_secret, passed_only=passed)
     for folder, why in done.left_out.items():
-        typer.echo(printable(f"Left out {folder}: {why}"), err=True)
+        print(printable(f"Left out {folder}: {why}"), file=sys.stderr)
     warning = _SECRET_WARNING if done.secret else ""
-    typer.echo(f"{out}: {done.written} chat{'' if done.written == 1 else 's'}.{warning}")
+    print(f"{out}: {done.written} chat{'' if done.written == 1 else 's'}.{warning}")

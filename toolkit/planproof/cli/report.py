@@ -1,7 +1,5 @@
 """`planproof report`."""
 
-import math
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,14 +7,15 @@ from typing import Annotated
 import typer
 
 from planproof.benchmarks.registry import BENCHMARKS
+from planproof.cli.options import not_nan
 from planproof.cli.progress import progress_bar
 from planproof.harness.benchmark import PageOptions
 from planproof.harness.scoring import ReferenceOptions
 from planproof.report.content import Summary
 from planproof.report.output_folder import INDEX
-from planproof.report.sentences import facts, findings_of
+from planproof.report.sentences import facts, headline
 from planproof.report.site import build_report, build_shareable_report
-from planproof_core.errors import BadInput
+from planproof_core.cores import usable_cores
 from planproof_core.text import printable
 
 _WEEK_SECONDS = 20.0
@@ -40,7 +39,8 @@ def report(
         bool, typer.Option(help="Have the reference players play each task that they have not played before.")
     ] = True,
     seconds: Annotated[
-        float, typer.Option(min=0, max=1e6, help="The limit on proving one week's regret; 0 for no search.")
+        float,
+        typer.Option(min=0, max=1e6, callback=not_nan, help="The limit on proving one week's regret; 0 for no search."),
     ] = _WEEK_SECONDS,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Trials at once. Default: one a core, up to four.")
@@ -53,9 +53,7 @@ def report(
     ] = "",
 ) -> None:
     """Write a site that says who leads, with a replay of each trial, report.json and a CSV. It opens from disk."""
-    if math.isnan(seconds):
-        raise BadInput("--seconds should be a number.")
-    options, jobs = PageOptions(out, seconds, server, cache), jobs or min(_MOST_JOBS, os.cpu_count() or 1)
+    options, jobs = PageOptions(out, seconds, server, cache), jobs or min(_MOST_JOBS, usable_cores())
     with progress_bar() as show:
 
         def show_references(done: int, total: int) -> None:
@@ -69,7 +67,7 @@ def report(
     for warning in _warnings(summary):
         print(printable(warning), file=sys.stderr)
     for board in summary.leaderboards:
-        print(printable(f"{board.benchmark.title}, {board.visibility} tasks: {findings_of(board).headline}"))
+        print(printable(f"{board.benchmark.title}, {board.visibility} tasks: {headline(board)}"))
         for rank in board.ranks:
             score = f"{rank.score.value:.1f}" if rank.row.scores else "–"
             label = f"{rank.label}, ranked apart" if rank.apart else rank.label

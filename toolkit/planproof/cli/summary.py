@@ -13,7 +13,7 @@ from planproof.harness.benchmark import AnyBenchmark
 from planproof.harness.records import EndedTrial, ErroredTrial, GradedTrial
 from planproof.report.entries import AnyTrial, entries_of
 from planproof.report.leaderboard_rows import LeaderboardRow, row_of, task_score
-from planproof.report.sentences import coverage, facts, interval, listed, reference_name, scale, steps
+from planproof.report.sentences import coverage, facts, interval, listed, reference_lines, reference_name, steps
 from planproof_core.text import printable
 
 
@@ -64,7 +64,7 @@ def _totals(row: LeaderboardRow, benchmark: AnyBenchmark) -> Iterator[str]:
         yield f"{benchmark.title} score: {scores.score.value:.1f} out of 100 ({interval(scores.score)}), on {tasks}."
         if row.references:
             waiting = [f"the {reference_name(k)}" for k in benchmark.scoring.reference_terms if k not in row.references]
-            yield scale(row.references) + (f" `planproof report` adds {listed(waiting)}." if waiting else "")
+            yield reference_lines(row.references) + (f" `planproof report` adds {listed(waiting)}." if waiting else "")
         median = f" Median score_vs_naive {scores.score_vs_naive.value:.2f}." if scores.score_vs_naive else ""
         yield f"Passed {scores.passes} of {scores.trials}.{median}"
     else:

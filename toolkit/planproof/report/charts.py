@@ -62,13 +62,13 @@ _COSTS: dict[str, tuple[Callable[[LeaderboardRow], float | None], Callable[[floa
 
 
 def score_axis(ranks: Sequence[Rank]) -> Axis:
-    """Up to 100, from a round number below every interval and reference line."""
+    """An axis up to 100, from a round number below every interval and reference line."""
     lowest = min(min(rank.score.low or 0, *rank.row.references.values(), POINTS) for rank in ranks)
     return FULL_SCORE if lowest < 42 else Axis(range(int(lowest - 2) // 10 * 10, POINTS + 1, 10))
 
 
 def cost_chart(board: Leaderboard, units: Sequence[str] = ("dollars", "tokens", "seconds")) -> CostChart | None:
-    """In the first of the units that any agent has."""
+    """Scores against costs, in the first of the units that any agent has. None if no agent has any."""
     for unit in units:
         cost_of, spell = _COSTS[unit]
         if costed := [(rank, cost) for rank in board.scored if (cost := cost_of(rank.row)) is not None]:
@@ -95,7 +95,7 @@ def axis_for(values: Sequence[float]) -> Axis:
 
 
 def short_number(number: float) -> str:
-    """Such as 1.5k."""
+    """A label for an axis, such as 1.5k."""
     size, unit = next(((size, unit) for size, unit in _UNITS if abs(number) >= size), (1, ""))
     return f"{number / size:zg}{unit}"
 

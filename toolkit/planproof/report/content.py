@@ -13,7 +13,7 @@ from planproof.harness.records import Cell, DamagedTrial, EndedTrial, ErroredTri
 from planproof.harness.usage import Usage
 from planproof.report.entries import AgentKey
 from planproof.report.leaderboard import Leaderboard
-from planproof.report.tag_curves import TagCurves, curves_by
+from planproof.report.learning_curves import LearningCurves, curves_by
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Section:
     warnings: list[str]
 
     def headings(self, numeric: bool) -> list[str]:
-        """Of the table's columns of numbers, or of its others. Every trial of a benchmark has the same."""
+        """The headings of the table's numeric columns, or of its others. All of a benchmark's trials have the same."""
         return [
             heading
             for heading in self.trials[0].cells
@@ -47,7 +47,7 @@ class Section:
         ]
 
     def numbered(self) -> list[tuple[int, ListedTrial]]:
-        """In the order that a reader expects, with trial 2 before trial 10.
+        """Each trial after its number, in the order that a reader expects, with trial 2 before trial 10.
 
         A trial's number is the one in its folder's name, or else its place among its agent's trials of that task.
         """
@@ -63,7 +63,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Summary:
-    """A shareable one has its leaderboards and counts, and nothing else."""
+    """All that a report says. A shareable one has its leaderboards and counts, and no trial."""
 
     leaderboards: list[Leaderboard]
     counts: dict[str, int]  # of the trials that are graded, errors and damaged
@@ -76,7 +76,7 @@ class Summary:
     by: str = ""  # the tag that scores are drawn against
     notes: list[str] = field(default_factory=list)  # for whoever made the report, and in none of its files
 
-    def curves(self, board: Leaderboard) -> TagCurves | None:
+    def curves(self, board: Leaderboard) -> LearningCurves | None:
         return curves_by(self.by, board) if self.by and board.scored else None
 
     @property
@@ -93,7 +93,7 @@ class Summary:
 
     @property
     def secret_tasks(self) -> int:
-        """How many the report reveals."""
+        """How many secret tasks the report reveals."""
         trials: list[EndedTrial] = [*(each.trial for each in self.graded), *self.errors]
         return len({trial.digest for trial in trials if is_secret(trial)})
 

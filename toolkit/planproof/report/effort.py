@@ -60,7 +60,7 @@ def judge_effort(tasks: Sequence[tuple[Curves, Curves]]) -> EffortJudgement | No
         return None
     common = [score for score in MILESTONES if all(2 * _count_reaching(side, score) >= len(side) for side in sides)]
     score = max(common, default=MILESTONES[0])
-    unit: Unit = "output_tokens" if all(map(is_metered, every)) else "minutes"
+    unit: Unit = "output_tokens" if all(map(_is_metered, every)) else "minutes"
     judged = judge([_tallies(pair, score, unit) for pair in tasks])
     gap = judged.difference
     assert gap and gap.low is not None and gap.high is not None
@@ -69,7 +69,7 @@ def judge_effort(tasks: Sequence[tuple[Curves, Curves]]) -> EffortJudgement | No
     return EffortJudgement(POINTS * score, unit, judged.tasks, ratio, verdict, judged.withheld, censored)
 
 
-def is_metered(curve: Curve) -> bool:
+def _is_metered(curve: Curve) -> bool:
     return bool(curve[-1].output_tokens)
 
 
@@ -94,11 +94,10 @@ def _count_reaching(curves: Sequence[Curve], score: float) -> int:
 
 
 def _milestone(curves: Sequence[Curve], score: float) -> Milestone:
-    points, reached = [first_reaching(curve, score) for curve in curves], _count_reaching(curves, score)
-    if 2 * reached <= len(curves):
-        return Milestone(POINTS * score, len(curves), reached, None, None)
-    minutes = median_high(point.minutes if point else math.inf for point in points)
-    tokens = median_high((point.output_tokens or 0) if point else math.inf for point in points)
-    return Milestone(
-        POINTS * score, len(curves), reached, minutes, int(tokens) if all(map(is_metered, curves)) else None
-    )
+    reached, minutes, tokens = _count_reaching(curves, score), None, None
+    if 2 * reached > len(curves):
+        points = [first_reaching(curve, score) for curve in curves]
+        minutes = median_high(point.minutes if point else math.inf for point in points)
+        if all(map(_is_metered, curves)):
+            tokens = int(median_high((point.output_tokens or 0) if point else math.inf for point in points))
+    return Milestone(POINTS * score, len(curves), reached, minutes, tokens)

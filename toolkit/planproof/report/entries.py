@@ -80,7 +80,7 @@ class Entry:
 
     @property
     def tallies(self) -> dict[str, Tally]:
-        """For each task that it attempted."""
+        """Its scores and unscored trials on each task that it attempted, by digest."""
         scores = {digest: tuple(map(share_of, trials)) for digest, trials in by_task(self.graded).items()}
         return {digest: Tally(scores.get(digest, ()), self.unscored[digest]) for digest in [*scores, *self.unscored]}
 

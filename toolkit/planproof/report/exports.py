@@ -17,7 +17,7 @@ from planproof.report.content import ListedTrial, Summary
 from planproof.report.entries import usage_of
 from planproof.report.leaderboard import Leaderboard
 from planproof.report.leaderboard_rows import retries_of, stop_of, task_score
-from planproof.report.sentences import findings_of
+from planproof.report.sentences import headline
 from planproof.version import __version__
 from planproof_core.text import printable
 
@@ -77,7 +77,7 @@ def _findings(board: Leaderboard) -> dict[str, Any]:
         "suites": board.suites,
         "leader": board.leader and board.leader.row.key.as_json(),
         "decided": board.decided,
-        "headline": findings_of(board).headline,
+        "headline": headline(board),
     }
 
 
@@ -137,12 +137,8 @@ def _rows(summary: Summary) -> Iterator[dict[str, Any]]:
                 **listed.columns,
             }
     for error in summary.errors:
-        own = {
-            "status": "error",
-            "note": error.error,
-            "retries": error.retries,
-            "page": summary.error_pages.get(error.folder),
-        }
+        page = summary.error_pages.get(error.folder)
+        own = {"status": "error", "note": error.error, "retries": error.retries, "page": page}
         yield _shared_columns(error, error.folder / ERROR) | own | asdict(usage_of(error))
     for damaged in summary.damaged:
         yield {"status": "damaged", "note": damaged.cause, "folder": str(damaged.folder), **asdict(usage_of(damaged))}

@@ -31,7 +31,7 @@ class Folded:
 
 
 class Folds:
-    """Those of one page."""
+    """Folds the texts of one page, and gathers those that do not fit on it."""
 
     def __init__(self) -> None:
         self._room = _PAGE_CHARACTERS
@@ -54,7 +54,7 @@ class Folds:
         return Folded(pieces, bool(replaced))
 
     def scripts(self) -> list[str]:
-        """Each hands its pieces to the page's own script."""
+        """The scripts that hold what was kept off the page. Each hands its pieces to the page's own script."""
         return [f"showPieces({number}, {json.dumps(texts)});\n" for number, texts in enumerate(self._scripts)]
 
     def _piece(self, text: str, size: str) -> Piece:

@@ -63,11 +63,11 @@ class Leaderboard:
 
     @property
     def names_tasks(self) -> bool:
-        """False in a shareable report."""
+        """Whether its rows name their tasks, which those of a shareable report do not."""
         return any(rank.row.by_task for rank in self.ranks)
 
     def number_of(self, entry: Entry) -> int:
-        """From 1, in the order of `ranks`."""
+        """The entry's place in `ranks`, counting from 1."""
         return next(number for number, rank in enumerate(self.ranks, 1) if rank.entry is entry)
 
 

@@ -19,13 +19,13 @@ FACTS = (  # as JSON names them
     *("entrant", "suites", "tasks_scored", "tasks_in_all", "tasks_unplayed"),
     *("stops", "errors", "damaged", "retries", "replayed", "cut_replies", "cost"),
 )
-GAP_PERCENTS = (25, 50, 75)
+_GAP_PERCENTS = (25, 50, 75)
 _USUAL_KS = (2, 3, 5, 10, 20, 50, 100)
 
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """Of a set of trials. Those from `score_vs_naive` on are None or empty where the benchmark has no such measure."""
+    """The figures of some trials. From `score_vs_naive` on, they are None or empty if the benchmark lacks them."""
 
     tasks: int
     trials: int
@@ -111,7 +111,7 @@ class LeaderboardRow:
 
     @property
     def tokens_each(self) -> float | None:
-        tokens = known([self.effort.input_tokens, self.effort.output_tokens])
+        tokens = _known([self.effort.input_tokens, self.effort.output_tokens])
         return sum(tokens) if tokens else None
 
     def as_json(self) -> dict[str, Any]:
@@ -173,19 +173,19 @@ def in_points(figures: Mapping[str, ByTask], digests: Collection[str]) -> dict[s
 
 
 def retries_of(trial: GradedTrial) -> int:
-    """Of calls to a provider, and of the whole trial."""
+    """How often a call to a provider, or the whole trial, was made again."""
     return trial.agent.retries + len(trial.earlier_errors)
 
 
 def task_score(trials: Sequence[GradedTrial]) -> float:
-    """In points."""
+    """The mean score of these trials, in points."""
     return score_points.POINTS * statistics.fmean(map(share_of, trials))
 
 
 def _scores(trials: Sequence[GradedTrial]) -> Scores:
     tasks = list(by_task(trials).values())
-    scores = [own for task in tasks if (own := known(trial.measures.score_vs_naive for trial in task))]
-    shares = [own for task in tasks if (own := known(trial.measures.share_of_optimum for trial in task))]
+    scores = [own for task in tasks if (own := _known(trial.measures.score_vs_naive for trial in task))]
+    shares = [own for task in tasks if (own := _known(trial.measures.share_of_optimum for trial in task))]
     return Scores(
         tasks=len(tasks),
         trials=len(trials),
@@ -196,7 +196,7 @@ def _scores(trials: Sequence[GradedTrial]) -> Scores:
         share_of_optimum=intervals.median(shares) if shares else None,
         gap_closed={
             percent: intervals.rate([[score >= percent / 100 for score in task] for task in scores])
-            for percent in (GAP_PERCENTS if scores else ())
+            for percent in (_GAP_PERCENTS if scores else ())
         },
     )
 
@@ -217,7 +217,7 @@ def _repeats(tasks: Sequence[Sequence[bool]]) -> tuple[Repeats, ...]:
     return tuple(repeats)
 
 
-def known(numbers: Iterable[float | None]) -> list[float]:
+def _known(numbers: Iterable[float | None]) -> list[float]:
     return [number for number in numbers if number is not None]
 
 
@@ -226,10 +226,10 @@ def passes_of(tasks: Iterable[Sequence[GradedTrial]]) -> list[list[bool]]:
 
 
 def median_vs_naive(trials: Sequence[GradedTrial]) -> float | None:
-    scores = known(trial.measures.score_vs_naive for trial in trials)
+    scores = _known(trial.measures.score_vs_naive for trial in trials)
     return statistics.median(scores) if scores else None
 
 
 def _mean(records: Iterable[object], name: str) -> float | None:
-    recorded = known(getattr(record, name) for record in records)
+    recorded = _known(getattr(record, name) for record in records)
     return statistics.fmean(recorded) if recorded else None

@@ -36,39 +36,37 @@ def task_page_of(trial: GradedTrial) -> str:
 
 
 class OutFolder:
-    def __init__(self, path: Path, names: Iterable[str]) -> None:
-        """`names` are its files besides the index and report.json. Raises if one is taken, and writes nothing."""
-        self.path = path
+    def __init__(self, path: Path, names: Iterable[str], *, private: bool) -> None:
+        """`names` are its files besides the index and report.json. Raises if one is taken, and writes nothing.
+
+        A private report's files can be read by their owner alone.
+        """
+        self.path, self._private = path, private
         earlier, wanted = self._read_manifest(), {INDEX, SUMMARY, *names}
         for name in sorted(wanted - earlier):
             if os.path.lexists(path / name):
                 raise Conflict(f"{path / name} exists, and is not from a planproof report. Choose another --out.")
+        self._claimed = earlier | wanted
+        self._written: set[str] = set()
         # What a killed report was writing, which may show a secret task.
         drafts = (draft for folder in (path, path / _PAGES) for draft in folder.glob(f"{DRAFT_PREFIX}*/"))
-        self._drafts = [draft for draft in drafts if not draft.is_symlink() and {*os.listdir(draft)} <= {"new"}]
-        self._claimed = earlier | wanted
+        self._drafts = {draft for draft in drafts if not draft.is_symlink() and {*os.listdir(draft)} <= {"new"}}
         scripts = (f"{_PAGES}/{script.name}" for script in (path / _PAGES).glob("*.js"))
         self._earlier_scripts = {name for name in scripts if _SCRIPT_ENDING.sub(".html", name) in earlier}
-        self._written: set[str] = set()
-        self._private = False
 
     def check_alone(self) -> None:
         """Raises if the folder holds a file that is not the report's, since that would be published with it."""
         ours = {*self._claimed, *self._earlier_scripts, _MANIFEST, _PAGES}
         for path in self.path.rglob("*"):
             name = path.relative_to(self.path)
-            is_ours = name.as_posix() in ours or {path, path.parent} & {*self._drafts}
+            is_ours = name.as_posix() in ours or {path, path.parent} & self._drafts
             if not is_ours and name.parts[0] != ".git":
                 raise Conflict(
                     f"{self.path} holds {name}, which would be shared with the report. Choose an empty --out."
                 )
 
-    def claim(self, *, private: bool) -> None:
-        """Lists the files before any is written, so that a report that is cut short can be run again.
-
-        A private report's files can be read by their owner alone.
-        """
-        self._private = private
+    def claim(self) -> None:
+        """Lists the files before any is written, so that a report that is cut short can be run again."""
         for draft in self._drafts:
             shutil.rmtree(draft)
         for name in self._earlier_scripts:
@@ -85,8 +83,7 @@ class OutFolder:
     def finish(self) -> None:
         """Remove an earlier report's pages: one might show a secret task that this report does not warn of."""
         for name in self._claimed - self._written:
-            with suppress(FileNotFoundError):
-                (self.path / name).unlink()
+            (self.path / name).unlink(missing_ok=True)
         with suppress(OSError):
             (self.path / _PAGES).rmdir()  # if it is empty
         self._write_manifest(self._written)

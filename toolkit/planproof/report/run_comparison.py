@@ -140,7 +140,7 @@ def compare(
             skipped += [benchmark.name] if old else []
     if not results:
         raise BadInput(
-            f"{baseline.folder} and {candidate.folder} have no {only or 'task'}{' task' if only else ''} in common. "
+            f"{baseline.folder} and {candidate.folder} have no {f'{only} task' if only else 'task'} in common. "
             "Give both runs the same suite or games, as in `planproof run SUITE --out DIR`."
         )
     unscored = [

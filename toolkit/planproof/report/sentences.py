@@ -1,7 +1,6 @@
 """Findings in words, shared by the report, `compare` and the summary of a run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from planproof.harness.effort_curve import CurvePoint
 from planproof.harness.intervals import Estimate
@@ -20,26 +19,42 @@ _ROUND_GAPS = (10, 5, 2, 1)  # points
 _MOST_ADVISED = 1000  # tasks
 
 
-@dataclass(frozen=True)
-class Findings:
-    """What a leaderboard shows: a headline, and then a paragraph under each of a few questions."""
+def headline(board: Leaderboard) -> str:
+    """One sentence that says who leads, or why that is not known."""
+    if not board.scored:
+        return "No agent has a score: every trial ended in an error."
+    if (leader := board.leader) is None:
+        return "No agent leads: none that has a score was isolated from these secret tasks."
+    name, score = _name(leader), f"{leader.score.value:.1f} out of 100"
+    score += f" on {coverage(leader.row)}" if leader.entry.missing else ""
+    if len(board.ranked) == 1:
+        return f"{name} scores {score}."
+    if board.decided:
+        return f"{name} leads, with a score of {score}."
+    if not board.rivals or board.rivals[0][1].judged.verdict == "better":
+        return f"{name} scores {score}, but not every agent has a score on its tasks."
+    rival, pair = board.rivals[0]
+    widest_lead = pair.judged.difference.high if pair.judged.difference else None
+    is_close = widest_lead is not None and widest_lead < _WIDE_LEAD
+    doubt = "it is too close to call" if is_close else "there are too few tasks to be sure"
+    if pair.judged.withheld:
+        doubt = f"{'errors' if pair.first.unscored or pair.second.unscored else 'unplayed tasks'} leave it open"
+    return f"{name} scores {score}, {'ahead of' if pair.judged.gap > 0 else 'level with'} {_name(rival)}, but {doubt}."
 
-    headline: str
-    paragraphs: dict[str, str]
 
-
-def findings_of(board: Leaderboard) -> Findings:
+def findings(board: Leaderboard) -> dict[str, str]:
+    """The paragraphs that stand under a leaderboard's headline, by their headings."""
     leader, apart = board.leader, [rank for rank in board.scored if rank.apart]
     front = [leader, *(rank for rank, _ in board.rivals[:1])]
     paragraphs = {
         "How sure": " ".join(_certainty(board, leader)) if leader else "",
         "Effort": " ".join(_effort(board, leader)) if leader else "",
-        "For scale": scale(leader.row.references) if leader else "",
+        "For scale": reference_lines(leader.row.references) if leader else "",
         "Ranked apart": " ".join(f"{_name(rank)}, on {coverage(rank.row)}: {rank.apart}." for rank in apart),
         "Cost": " ".join(f"{_name(rank)} cost {spent}." for rank in front if rank and (spent := spending(rank.row))),
         "Stops and faults": " ".join(f"{_name(rank)}: {told}" for rank in board.ranks if (told := endings(rank.row))),
     }
-    return Findings(_headline(board), {question: answer for question, answer in paragraphs.items() if answer})
+    return {heading: text for heading, text in paragraphs.items() if text}
 
 
 def verdict(pair: Comparison, first: str) -> str:
@@ -107,7 +122,7 @@ def facts(row: LeaderboardRow) -> list[str]:
 
 
 def coverage(row: LeaderboardRow) -> str:
-    """Such as `3 of 4 tasks`, or for a whole run `4 tasks`."""
+    """How many tasks have a score, such as `3 of 4 tasks`, or for a whole run `4 tasks`."""
     return _part_of(row.tasks_scored, row.tasks_in_all)
 
 
@@ -139,7 +154,7 @@ def interval(found: Estimate, form: str = "{:z.1f}") -> str:
     return f"95% interval {form.format(found.low)} to {form.format(found.high)}"
 
 
-def scale(references: Mapping[str, float]) -> str:
+def reference_lines(references: Mapping[str, float]) -> str:
     scores = [f"the {reference_name(name)} scores {score:.1f}" for name, score in references.items()]
     return f"On the same tasks, {listed(scores)}." if scores else ""
 
@@ -150,7 +165,7 @@ def reference_name(key: str) -> str:
 
 
 def roughly(count: int) -> int:
-    """To two figures: a forecast is no more exact."""
+    """Rounds to two significant figures, since a forecast is no more exact."""
     return int(float(f"{count:.2g}"))
 
 
@@ -162,28 +177,6 @@ def listed(things: Sequence[str], most: int | None = None) -> str:
     if most and len(things) > most + 1:
         things = [*things[:most], f"{len(things) - most} more"]
     return " and ".join(filter(None, [", ".join(things[:-1]), *things[-1:]]))
-
-
-def _headline(board: Leaderboard) -> str:
-    if not board.scored:
-        return "No agent has a score: every trial ended in an error."
-    if (leader := board.leader) is None:
-        return "No agent leads: none that has a score was isolated from these secret tasks."
-    name, score = _name(leader), f"{leader.score.value:.1f} out of 100"
-    score += f" on {coverage(leader.row)}" if leader.entry.missing else ""
-    if len(board.ranked) == 1:
-        return f"{name} scores {score}."
-    if board.decided:
-        return f"{name} leads, with a score of {score}."
-    if not board.rivals or board.rivals[0][1].judged.verdict == "better":
-        return f"{name} scores {score}, but not every agent has a score on its tasks."
-    rival, pair = board.rivals[0]
-    widest_lead = pair.judged.difference.high if pair.judged.difference else None
-    is_close = widest_lead is not None and widest_lead < _WIDE_LEAD
-    doubt = "it is too close to call" if is_close else "there are too few tasks to be sure"
-    if pair.judged.withheld:
-        doubt = f"{'errors' if pair.first.unscored or pair.second.unscored else 'unplayed tasks'} leave it open"
-    return f"{name} scores {score}, {'ahead of' if pair.judged.gap > 0 else 'level with'} {_name(rival)}, but {doubt}."
 
 
 def _certainty(board: Leaderboard, leader: Rank) -> Iterator[str]:

@@ -15,7 +15,7 @@ from planproof.harness.records import AgentRecord, ErroredTrial, GradedTrial, Me
 from planproof.harness.scoring import ByTask
 from planproof.report.entries import UNKNOWN_TASK, AgentKey, Entry
 from planproof.report.leaderboard_rows import stop_of
-from planproof.report.tag_curves import as_number
+from planproof.report.learning_curves import as_number
 
 # Given to all its digits, a ratio of two dollar values can be turned back into both by continued fractions.
 _DECIMALS = 4

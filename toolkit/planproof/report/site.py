@@ -11,22 +11,19 @@ from statistics import fmean
 
 from planproof.harness.benchmark import AnyBenchmark, PageDrawer, PageOptions
 from planproof.harness.harbor_jobs import retries_in
-from planproof.harness.records import DamagedTrial, EndedTrial, ErroredTrial, GradedTrial
+from planproof.harness.records import DamagedTrial, ErroredTrial, GradedTrial
 from planproof.harness.scoring import ByTask, ReferenceOptions, share_of
 from planproof.harness.trial_finder import TrialFolder, find_trials
 from planproof.harness.trial_reader import read_trials
 from planproof.report import output_folder, pages
 from planproof.report.agent_files import read_agent_files
 from planproof.report.content import ListedTrial, Section, Summary, is_secret
-from planproof.report.entries import Entry, by_task, entries_of, usage_of
+from planproof.report.entries import AnyTrial, Entry, by_task, entries_of, usage_of
 from planproof.report.exports import as_csv, as_json
 from planproof.report.leaderboard import leaderboards_of
 from planproof.report.output_folder import OutFolder, page_of, task_page_of
 from planproof.report.shareable import Redactor
-from planproof.report.task_pages import Side, sides_by_task
 from planproof_core.errors import BadInput
-
-Losses = Callable[[GradedTrial], Mapping[str, int]]
 
 
 def build_report(
@@ -42,11 +39,12 @@ def build_report(
     found, stopping = find_trials(roots, benchmarks), threading.Event()
     read = read_trials(found, benchmarks)
     task_pages = {task_page_of(trial) for trial in read if isinstance(trial, GradedTrial)}
-    site = OutFolder(options.folder, [output_folder.TABLE, *map(page_of, found), *task_pages])
+    private = any(is_secret(trial) for trial in read if not isinstance(trial, DamagedTrial))
+    site = OutFolder(options.folder, [output_folder.TABLE, *map(page_of, found), *task_pages], private=private)
     drawn: list[ListedTrial | ErroredTrial | DamagedTrial] = []
     with ExitStack() as stack:
         drawers = {each.name: stack.enter_context(each.pages(options, stopping)) for each in benchmarks}
-        site.claim(private=any(is_secret(trial) for trial in read if not isinstance(trial, DamagedTrial)))
+        site.claim()
         pool = ThreadPoolExecutor(jobs)
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(stopping.set)
@@ -59,8 +57,9 @@ def build_report(
         leaderboards = leaderboards_of(list(entries), benchmarks)
         links = {key: each.page for key, each in listed.items()}
         for board in leaderboards:
-            for sides in sides_by_task(board):
-                _draw_task(sides, drawers[board.benchmark.name], links, site)
+            for sides in pages.sides_by_task(board):
+                name = task_page_of(sides[0].trials[0])
+                site.write(name, *pages.task_page(name, sides, drawers[board.benchmark.name], links))
         sections = {each.name: Section(each, [], drawers[each.name].finish()) for each in benchmarks}
     for one in listed.values():
         sections[one.trial.conditions.benchmark].trials.append(one)
@@ -87,10 +86,10 @@ def build_shareable_report(
     by: str = "",
 ) -> Summary:
     """Writes a report that holds each agent's figures, and nothing of any one task."""
-    found, site = find_trials(roots, benchmarks), OutFolder(out, ())
+    found, site = find_trials(roots, benchmarks), OutFolder(out, (), private=False)
     site.check_alone()
     trials, redactor = read_trials(found, benchmarks), Redactor(by)
-    site.claim(private=False)
+    site.claim()
     scorings = {benchmark.name: benchmark.scoring for benchmark in benchmarks}
     entries = _measured(trials, benchmarks, lambda t: scorings[t.conditions.benchmark].losses(t), references)
     leaderboards = leaderboards_of([redactor.entry(entry) for entry in entries], benchmarks)
@@ -99,11 +98,11 @@ def build_shareable_report(
 
 
 def _draw(
-    found: TrialFolder, trial: EndedTrial | DamagedTrial, drawers: Mapping[str, PageDrawer], site: OutFolder
+    found: TrialFolder, trial: AnyTrial, drawers: Mapping[str, PageDrawer], site: OutFolder
 ) -> ListedTrial | ErroredTrial | DamagedTrial:
     name = page_of(found)
     if isinstance(trial, ErroredTrial) and _has_error_page(trial):
-        site.write(name, *pages.error_page(name, trial, read_agent_files(trial)))
+        site.write(name, *pages.trial_page(name, trial, pages.ERROR_PAGE, read_agent_files(trial)))
     if not isinstance(trial, GradedTrial):
         return trial
     try:
@@ -116,21 +115,15 @@ def _draw(
     return ListedTrial(trial, name, cells, page.details, page.columns, flaws, page.losses, usage_of(trial))
 
 
-def _has_error_page(trial: EndedTrial | DamagedTrial) -> bool:
+def _has_error_page(trial: AnyTrial) -> bool:
     """With no conditions on record, nobody can tell whether its page would reveal a secret task."""
     return isinstance(trial, ErroredTrial) and trial.conditions is not None
 
 
-def _draw_task(sides: Sequence[Side], drawer: PageDrawer, links: Mapping[int, str], site: OutFolder) -> None:
-    """Its trials are drawn again, since keeping every trial's drawing until now would fill the memory."""
-    name = task_page_of(sides[0].trials[0])
-    site.write(name, *pages.task_page(name, [(side, drawer.draw(side.typical)) for side in sides], links))
-
-
 def _measured(
-    trials: Sequence[EndedTrial | DamagedTrial],
+    trials: Sequence[AnyTrial],
     benchmarks: Sequence[AnyBenchmark],
-    losses: Losses,
+    losses: Callable[[GradedTrial], Mapping[str, int]],
     reference_options: ReferenceOptions | None,
 ) -> Iterator[Entry]:
     """The trials' entries, with their reference scores and losses."""
@@ -153,7 +146,7 @@ def _as_shares(losses: Mapping[str, int], trial: GradedTrial) -> dict[str, float
     return {part: (1 - share_of(trial)) * lost / total if total else 0.0 for part, lost in losses.items()}
 
 
-def _counts(trials: Sequence[EndedTrial | DamagedTrial]) -> dict[str, int]:
+def _counts(trials: Sequence[AnyTrial]) -> dict[str, int]:
     kinds = {"graded": GradedTrial, "errors": ErroredTrial, "damaged": DamagedTrial}
     return {name: sum(isinstance(trial, kind) for trial in trials) for name, kind in kinds.items()}
 

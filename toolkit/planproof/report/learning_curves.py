@@ -1,12 +1,12 @@
-"""Scores against a numeric tag, such as a training step."""
+"""Learning curves: the scores against a numeric tag, such as a training step, that `report --by` draws."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
 
 from planproof.harness.intervals import Estimate
-from planproof.report.entries import AgentKey, grouped
+from planproof.report.entries import grouped
 from planproof.report.leaderboard import Leaderboard, Rank
 
 
@@ -27,13 +27,13 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class TagCurves:
+class LearningCurves:
     tag: str
     curves: list[Curve]
     left_out: list[str]  # a sentence for each cause
 
 
-def curves_by(tag: str, board: Leaderboard) -> TagCurves:
+def curves_by(tag: str, board: Leaderboard) -> LearningCurves:
     points, left_out, untagged = [], [], []
     for rank in board.scored:
         agent = rank.row.key.agent
@@ -50,7 +50,7 @@ def curves_by(tag: str, board: Leaderboard) -> TagCurves:
     elif untagged:
         left_out.append(f"Left out, with no tag {tag}: {', '.join(untagged)}.")
     lines = _joined(sorted(points, key=attrgetter("x")), tag)
-    return TagCurves(tag, [Curve(_label(line, lines), line) for line in lines], left_out)
+    return LearningCurves(tag, [Curve(_label(line, lines), line) for line in lines], left_out)
 
 
 def as_number(text: str) -> float | None:
@@ -66,19 +66,18 @@ def _joined(points: Sequence[Point], tag: str) -> list[list[Point]]:
     Checkpoints may each have a name or another tag of their own. So if nothing is joined, those are let differ.
     """
 
-    def others(key: AgentKey) -> Hashable:
-        return tuple(sorted(item for item in key.agent.tags.items() if item[0] != tag))
-
-    def lines(shared: Callable[[AgentKey], Hashable]) -> list[list[Point]]:
+    def lines(*, by_name: bool, by_tags: bool) -> list[list[Point]]:
         def line_of(point: Point) -> Hashable:
             key = point.rank.row.key
-            return shared(key), key.conditions, repr(sorted(key.agent.settings.items()))
+            tags = tuple(sorted(item for item in key.agent.tags.items() if item[0] != tag))
+            settings = repr(sorted(key.agent.settings.items()))
+            return key.conditions, settings, by_name and key.agent.name, by_tags and tags
 
         return list(grouped(points, line_of).values())
 
-    strict = lines(lambda key: (key.agent.name, others(key)))
+    strict, *looser = (lines(by_name=name, by_tags=tags) for name in (True, False) for tags in (True, False))
     if len(strict) == len(points):
-        for loose in (lines(lambda key: key.agent.name), lines(others), lines(lambda key: None)):
+        for loose in looser:
             if len(loose) < len(points) and all(len({point.x for point in line}) == len(line) for line in loose):
                 return loose
     return strict

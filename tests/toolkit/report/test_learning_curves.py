@@ -5,8 +5,8 @@ from planproof.harness.trial_reader import read_trials
 from planproof.report.charts import axis_for
 from planproof.report.entries import entries_of
 from planproof.report.leaderboard import leaderboards_of
+from planproof.report.learning_curves import curves_by
 from planproof.report.site import build_shareable_report
-from planproof.report.tag_curves import curves_by
 from tests.toolkit.report import marks
 from tests.toolkit.report.trials import OPTIMAL, save
 
