@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from planproof_core.gauntlet.advice import Advice
+from planproof_core.gauntlet.advice import Advice, Belief
 from planproof_core.gauntlet.orders import Drop, Queue
 from planproof_core.gauntlet.terms import Fact
 
@@ -67,6 +67,13 @@ class Plan:
 
 Command = Show | Ask | Queue | Drop | Step | StepToEvent | Finish | ShowPlanner | Believe | Plan
 PLANNER_COMMANDS = (ShowPlanner, Believe, Plan)
+
+
+def with_belief(beliefs: tuple[Belief, ...], stated: Believe, week: int) -> tuple[Belief, ...]:
+    """The new belief comes last, and replaces any earlier one about the same number."""
+    about = (stated.founder, stated.fact, stated.gatekeeper)
+    others = [old for old in beliefs if (old.founder, old.fact, old.gatekeeper) != about]
+    return (*others, Belief(stated.founder, stated.fact, stated.gatekeeper, float(stated.value), week))
 
 
 def spell(command: Command) -> str:

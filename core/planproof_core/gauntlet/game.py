@@ -8,7 +8,6 @@ from hashlib import blake2b
 from planproof_core.errors import Fault
 from planproof_core.gauntlet import limits, refusals
 from planproof_core.gauntlet.advice import Advice, AdviceStatus, Belief
-from planproof_core.gauntlet.beliefs import with_belief
 from planproof_core.gauntlet.commands import (
     Ask,
     Believe,
@@ -21,6 +20,7 @@ from planproof_core.gauntlet.commands import (
     ShowPlanner,
     Step,
     StepToEvent,
+    with_belief,
 )
 from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.log import Message, Setup, Turn, TurnKind
@@ -52,7 +52,7 @@ _shared_estimates = lru_cache(maxsize=64)(Estimates)
 
 
 class Game:
-    """Version 1 of the rules. `rules.start_game` makes one."""
+    """Version 1 of the rules. `rules_versions.start_game` makes one."""
 
     def __init__(self, setup: Setup, estimates: Estimates | None = None) -> None:
         self.setup = setup
@@ -200,7 +200,8 @@ class Game:
         f = instance.founder_index[question.founder]
         if not desk.is_open(f):
             return Overtaken(question, Cause.FOUNDER_ENDED)
-        if question.fact is Fact.REVIEW and question.gatekeeper in instance.route_names[f][: desk.finished[f]]:
+        finished = instance.routes_by_name[question.founder][: desk.finished[f]]
+        if question.fact is Fact.REVIEW and question.gatekeeper in finished:
             return Overtaken(question, Cause.REVIEW_FINISHED)
         self.questions_left -= 1
         times = self._times_asked[question] = self._times_asked.get(question, 0) + 1

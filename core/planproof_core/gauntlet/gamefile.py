@@ -146,7 +146,7 @@ def dump_game(game: GameFile) -> str:
         "noise": instance.noise,
         "noise_seed": instance.noise_seed,
         "hurdle_rate": instance.hurdle_rate,
-        "priors": instance.priors and priors_as_json(instance.priors),
+        "priors": instance.priors and _priors_as_json(instance.priors),
         "gatekeepers": instance.gatekeepers,
         "founders": instance.founders,
         "proof": game.proof and asdict(game.proof),
@@ -162,7 +162,7 @@ def dump_game(game: GameFile) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def priors_as_json(priors: Priors) -> dict[str, Any]:
+def _priors_as_json(priors: Priors) -> dict[str, Any]:
     flat = asdict(priors)
     ranges = {key: [flat[f"{key}_low"], flat[f"{key}_high"]] for key in _RANGES if flat[f"{key}_low"] is not None}
     return ranges | {key: flat[key] for key in ("round_median", "round_sigma") if flat[key] is not None}

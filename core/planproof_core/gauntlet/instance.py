@@ -74,12 +74,8 @@ class Instance:
         return tuple(tuple(self.gatekeeper_index[r.gatekeeper] for r in f.route) for f in self.founders)
 
     @cached_property
-    def route_names(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(tuple(self.gatekeepers[g] for g in route) for route in self.routes)
-
-    @cached_property
     def routes_by_name(self) -> dict[str, tuple[str, ...]]:
-        return dict(zip(self.founder_index, self.route_names, strict=True))
+        return {f.name: tuple(r.gatekeeper for r in f.route) for f in self.founders}
 
     @cached_property
     def runways(self) -> tuple[int, ...]:

@@ -21,7 +21,6 @@ from planproof_core.gauntlet.orders import ALL, Drop, Mode, Queue
 from planproof_core.gauntlet.outcome import OPEN, Board
 from planproof_core.gauntlet.terms import Fact
 
-_MOST_PLANS = 1  # in a message: each takes seconds
 _ROW_CHARACTERS = 36  # for one answer or one stop of a route, besides a gatekeeper's name
 _MOST_BELIEVED = {Fact.REVIEW: limits.RUNWAY_WEEKS, Fact.RUNWAY: limits.RUNWAY_WEEKS}
 
@@ -37,7 +36,7 @@ def of_size(commands: Sequence[Command]) -> str:
         return f"A message may hold {limits.COMMANDS:,} commands, and this one has {len(commands):,}. Split it."
     if sum(isinstance(command, Show | ShowPlanner) for command in commands) > limits.PAGES:
         return f"A message may show at most {limits.PAGES} pages (board, help and the like). Split it."
-    if sum(isinstance(command, Plan) for command in commands) > _MOST_PLANS:
+    if sum(isinstance(command, Plan) for command in commands) > 1:  # each takes seconds
         return "A message may ask for one plan. Split it."
     return ""
 

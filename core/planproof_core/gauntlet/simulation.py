@@ -123,7 +123,7 @@ class Desk:
         return line[0][1]
 
     def founder_places(self) -> tuple[FounderPlace, ...]:
-        rows = zip(self.instance.route_names, self.finished, self.standing, strict=True)
+        rows = zip(self.instance.routes_by_name.values(), self.finished, self.standing, strict=True)
         routes_left = [route[finished:] if standing in OPEN else () for route, finished, standing in rows]
         return tuple(map(FounderPlace, self.instance.founder_index, self.standing, self.since, routes_left))
 

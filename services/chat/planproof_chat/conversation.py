@@ -10,9 +10,7 @@ from planproof_chat.reasoning import without_reasoning
 from planproof_core.errors import Overloaded, PlanproofError, TimedOut
 from planproof_core.gauntlet import limits, refusals
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
-from planproof_core.gauntlet.beliefs import with_belief
-from planproof_core.gauntlet.commands import Believe, Command, Plan
-from planproof_core.gauntlet.limits import storable
+from planproof_core.gauntlet.commands import Believe, Command, Plan, with_belief
 from planproof_core.gauntlet.log import Message, check_request_id
 from planproof_core.gauntlet.outcome import OPEN, View
 from planproof_core.gauntlet.terms import Roster
@@ -76,7 +74,7 @@ class Conversation(Generic[OutcomeT]):
 
 
 def read(text: str, roster: Roster, request_id: str = "") -> Message:
-    text = storable(text)
+    text = limits.storable(text)
     if len(text) > limits.MESSAGE_CHARACTERS:
         refusal = f"A message may have {limits.MESSAGE_CHARACTERS:,} characters, and this one has more. Split it."
         return Message(text, (), refusal, request_id)

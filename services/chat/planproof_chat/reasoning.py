@@ -48,10 +48,7 @@ def without_reasoning(text: str) -> str:
         text = text[preamble.end() :]
     if not (any(map(text.lower().__contains__, _MARKER_PARTS)) or _BARE_OPENING.match(text)):
         return text.strip()
-    said = _outside_reasoning(text)
-    if "<" not in said and "[END" not in said:
-        return said
-    return _without_tokens(said)
+    return _without_tokens(_outside_reasoning(text))
 
 
 def _without_tokens(text: str) -> str:

@@ -89,7 +89,7 @@ def test_a_huge_step_is_clamped(count):
 
 @pytest.mark.parametrize("text", ["@chat step\n@planner plan", "@planner plan; @chat step", "step\nplanner, plan"])
 def test_a_message_speaks_to_the_chat_or_the_planner(text):
-    assert "not to both" in refusal(text, WITH_PLANNER)
+    assert "not both" in refusal(text, WITH_PLANNER)
 
 
 @pytest.mark.parametrize("text", ["@{} plan", "- `@{} help`", "@chat step\n@{} set ada cash 5"])

@@ -1,7 +1,7 @@
 """Three CP-SAT models of a job shop. Each is exact; they differ in which shops they prove quickly.
 
 None uses `no_overlap`. With optional intervals CP-SAT 9.15 sometimes calls a wrong value optimal, even on twelve
-founders at one gatekeeper; tests/core/shop/test_cpsat_models.py holds that game.
+founders at one gatekeeper; tests/core/gauntlet/scheduling/test_cpsat_models.py holds that game.
 """
 
 import math

@@ -34,7 +34,7 @@ def position_of(desk: Desk) -> Position:
             if desk.is_open(f)
         ),
         tuple(
-            Booking(founders[f].name, gatekeepers[g], desk.busy_since[g], desk.busy_until[g])
+            Booking(founders[f].name, gatekeepers[g], start=desk.busy_since[g], end=desk.busy_until[g])
             for g, f in enumerate(desk.reviewing)
             if f != NOBODY
         ),

@@ -1,6 +1,6 @@
 """What is left of a game, as a job shop with optional jobs: whom to keep, and when each of their reviews starts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -56,13 +56,13 @@ class Shop:
     def gain(self, plan: Timetable) -> int:
         return sum(job.gain(starts) for job, starts in zip(self.jobs, plan, strict=True))
 
-    def by_gatekeeper(self) -> Iterator[list[tuple[int, int]]]:
+    def by_gatekeeper(self) -> list[list[tuple[int, int]]]:
         """Each gatekeeper's reviews, as (job, step) indexes."""
         reviews: dict[int, list[tuple[int, int]]] = {}
         for j, job in enumerate(self.jobs):
             for k, step in enumerate(job.steps):
                 reviews.setdefault(step.gatekeeper, []).append((j, k))
-        return iter(reviews.values())
+        return list(reviews.values())
 
 
 @dataclass(frozen=True, slots=True)

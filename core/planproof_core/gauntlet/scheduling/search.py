@@ -47,7 +47,7 @@ def _search_group(shop: Shop, plan: Timetable, budget: Budget, enough: float) ->
         return found
     encoding = _encoding(shop)
     # About one founder a gatekeeper can be kept, so more founders than that hardly make a good plan harder to find.
-    kept_share = min(1, len(list(shop.by_gatekeeper())) / len(shop.jobs))
+    kept_share = min(1, len(shop.by_gatekeeper()) / len(shop.jobs))
     if encoding is not Capacity and kept_share * sum(len(job.steps) for job in shop.jobs) > _LARGE:
         found = polished(budget.share(0.5), _PATIENCE)
     if encoding and not settled():

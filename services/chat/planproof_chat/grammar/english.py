@@ -57,7 +57,7 @@ def read_english(tokens: Tokens, *, for_planner: bool, addressed: bool, alone: b
 
 def _read(tokens: Tokens, for_planner: bool, addressed: bool, alone: bool) -> Reading:
     match = _match(tokens, for_planner)
-    if match.trails and match.end == len(tokens.words):
+    if match.trails:
         commands = _only_meaning(match, tokens.names, for_planner)
         if not alone and any(("lone", "") in trail for trail in match.trails):
             raise NotUnderstood(f"Beside other lines, that could mean more than one thing. Use {offer(commands)}.")
@@ -83,8 +83,7 @@ def without_reasons(text: str, names: Names) -> str:
 
 def fits(rule: str, tokens: Tokens) -> bool:
     """Whether a rule of the phrase book accounts for all the words."""
-    match = phrase_book().match(rule, len(tokens.words), tokens.senses)
-    return bool(match.trails) and match.end == len(tokens.words)
+    return bool(phrase_book().match(rule, len(tokens.words), tokens.senses).trails)
 
 
 def _match(tokens: Tokens, for_planner: bool) -> Match:
@@ -103,10 +102,10 @@ def _only_meaning(match: Match, names: Names, for_planner: bool) -> tuple[Comman
 
 
 def exactly(tokens: Tokens, text: list[str], for_planner: bool) -> tuple[Command, ...]:
-    """What `text` means in place of the wording's own words, or nothing if it has no one meaning."""
+    """What `text` means in place of the line's own words, or nothing if it has no one meaning."""
     match = _match(replace(tokens, words=text), for_planner)
     with suppress(NotUnderstood):
-        if match.trails and match.end == len(text):
+        if match.trails:
             return _only_meaning(match, tokens.names, for_planner)
     return ()
 

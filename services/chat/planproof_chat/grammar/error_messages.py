@@ -19,8 +19,9 @@ _KEYWORDS = words(
 _QUEUE_EDITS = words("add append insert move swap bump front back top bottom from remove")
 _AFTER_NAMES = _KEYWORDS | words(", . ; : ? > <handle> 's and then before first have has take see about at")
 _WITH_NAMES = (CommandKind.ASK, CommandKind.QUEUE, CommandKind.DROP, CommandKind.BELIEF)
+_ORDERS = (CommandKind.DROP, CommandKind.STEP, CommandKind.FINISH)
 _JOINS = words(", . ; and then")
-_WEAK_WORDS = words("next go wait end done stop")  # they give the topic only if nothing else does
+_WEAK_WORDS = words("next go wait end done stop")  # they give the kind of command only if nothing else does
 _NAMES_LISTED = 180  # characters
 _NEARBY = 40  # words on each side of the trouble that are searched for its cause
 _GRAVEST = (HedgeKind.NEGATION, HedgeKind.RETRACTION)
@@ -49,19 +50,20 @@ def _unknown(word: str, near: str, names: Names) -> str:
 
 
 def explain(tokens: Tokens, match: Match, *, for_planner: bool, addressed: bool) -> str:
-    if command_kind := _command_kind(tokens, match, for_planner):
-        advice = f"The form is {_filled(command_kind, _around(tokens, match)[0], tokens.names)}."
+    text, stuck = _around(tokens, match)
+    if command_kind := _command_kind(text, stuck, tokens.names, for_planner):
+        advice = f"The form is {_filled(command_kind, text, tokens.names)}."
     elif for_planner:
         advice = f"The forms are {CommandKind.BELIEF.value}, and {CommandKind.PLAN.value}."
     elif addressed:
         advice = "The commands are board, briefing, answers, ask, queue, drop, step and finish: see `@chat help`."
     else:
         advice = "Put your commands between <send> and </send>, and all else is ignored. `@chat help` lists them."
-    return f"{_cause(tokens, match, for_planner)} {advice}"
+    return f"{_cause(tokens, match, command_kind, for_planner)} {advice}"
 
 
 def _filled(command_kind: CommandKind, text: list[str], names: Names) -> str:
-    """The topic's form, with the gatekeeper and the founder put in where the text leaves no doubt."""
+    """The command's form, with the gatekeeper and the founder put in where the text leaves no doubt."""
     form: str = command_kind.value
     for blank, table in ("FOUNDER ", names.founders), ("GATEKEEPER", names.gatekeepers):
         named = {table[word] for word in text if word in table}
@@ -86,21 +88,18 @@ def _around(tokens: Tokens, match: Match) -> tuple[list[str], int]:
     return tokens.words[start : min(end, match.stuck + _NEARBY)], match.stuck - start
 
 
-def _command_kind(tokens: Tokens, match: Match, for_planner: bool) -> CommandKind | None:
-    text, stuck = _around(tokens, match)
-    command_kinds = PLANNER_KINDS if for_planner else CHAT_KINDS
-    if not for_planner and _edits_queue(text, tokens.names):
+def _command_kind(text: list[str], stuck: int, names: Names, for_planner: bool) -> CommandKind | None:
+    """What the sentence seems to be an attempt at."""
+    kinds = PLANNER_KINDS if for_planner else CHAT_KINDS
+    if not for_planner and _edits_queue(text, names):
         return CommandKind.QUEUE
-    found = [at for at, word in enumerate(text) if word in command_kinds and word not in tokens.names]
-    firm = [at for at in found if text[at] not in _WEAK_WORDS]
+    found = [at for at, word in enumerate(text) if word in kinds and word not in names]
     # The clause that failed began after the last comma or "then" that a keyword follows.
-    if firm:
-        return command_kinds[
-            text[max((at for at in firm if 0 < at <= stuck and text[at - 1] in _JOINS), default=firm[0])]
-        ]
-    if not for_planner and any(word in tokens.names.gatekeepers for word in text):
+    if firm := [at for at in found if text[at] not in _WEAK_WORDS]:
+        return kinds[text[max((at for at in firm if 0 < at <= stuck and text[at - 1] in _JOINS), default=firm[0])]]
+    if not for_planner and any(word in names.gatekeepers for word in text):
         return CommandKind.QUEUE
-    return command_kinds[text[found[0]]] if found else None
+    return kinds[text[found[0]]] if found else None
 
 
 def _edits_queue(text: list[str], names: Names) -> bool:
@@ -109,11 +108,11 @@ def _edits_queue(text: list[str], names: Names) -> bool:
     return about_queue and not asks and not _QUEUE_EDITS.isdisjoint(text) and any(w in names.founders for w in text)
 
 
-def _cause(tokens: Tokens, match: Match, for_planner: bool) -> str:
+def _cause(tokens: Tokens, match: Match, command_kind: CommandKind | None, for_planner: bool) -> str:
     if match.tangled:
         return "That can be read in more than one way."
     text, stuck = _around(tokens, match)
-    names, command_kind = tokens.names, _command_kind(tokens, match, for_planner)
+    names = tokens.names
     word = text[stuck] if stuck < len(text) else ""
     if word in names and word in NEVER_NAMES:
         return f"{echo(word)} is a name here as well as an English word, so only the standard form can use it."
@@ -123,11 +122,7 @@ def _cause(tokens: Tokens, match: Match, for_planner: bool) -> str:
         return special
     for _, phrase, hedge_kind in grave or hedges:
         return f"{echo(phrase)} {hedge_kind.value}."
-    if (
-        command_kind in (CommandKind.DROP, CommandKind.STEP, CommandKind.FINISH)
-        and text[0] in ("i", "we")
-        and stuck <= 4
-    ):
+    if command_kind in _ORDERS and text[0] in ("i", "we") and stuck <= 4:
         return "That tells of an intention, and is not an order."
     if word in ("", NEXT_HANDLE) or (word in STOPS and stuck):
         return "The command is incomplete."
@@ -151,9 +146,7 @@ def _known_wish(text: list[str], command_kind: CommandKind | None, names: Names)
         return "A queue cannot be edited, only replaced: send its whole new list. (A drop ends a founder everywhere.)"
     if command_kind is CommandKind.ASK and "runway" in text:
         return "No question buys a runway. It is cash divided by burn, so ask for those."
-    if command_kind is CommandKind.STEP and any(
-        a in ("to", "until", "till") and b == "week" for a, b in pairwise(text)
-    ):
+    if command_kind is CommandKind.STEP and any((word, "week") in pairwise(text) for word in ("to", "until", "till")):
         return "A step takes a number of weeks to move on, not the week to stop at."
     if command_kind is CommandKind.DROP and any(word in ("all", "everyone", "everybody") for word in text):
         return "A drop cannot be undone, so it must name each founder."

@@ -47,7 +47,7 @@ NEVER_NAMES = frozenset({*HEDGES, "everyone", "everybody", "both"} - {"may"})
 
 
 def hedges_in(text: Sequence[str]) -> list[tuple[int, str, HedgeKind]]:
-    """Each caution's position, wording and kind."""
+    """Each hedge's position, wording and kind."""
     found = []
     for at, word in enumerate(text):
         pair = "_".join(text[at : at + 2])

@@ -86,8 +86,8 @@ class _State:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    trails: tuple[Trail, ...]  # every reading of the longest prefix that has one
-    end: int  # of that prefix
+    trails: tuple[Trail, ...]  # every reading that accounts for all the words
+    end: int  # of the longest prefix that has a reading
     stuck: int  # the first word that no reading got past; the length, if the words ran out first
     states: tuple[_State, ...]  # where the readings stood then
     tangled: bool = False  # there were too many readings to follow
@@ -133,7 +133,7 @@ class PhraseBook:
                         ahead.setdefault(stop, {})[state, trail] = None
             if ended:
                 complete, end = ended, at
-        readings = dict.fromkeys(trails.extend(trail, marks, None) for trail, marks in complete)
+        readings = dict.fromkeys(trails.extend(trail, marks, None) for trail, marks in complete if end == length)
         return Match(tuple(map(trails.spell, readings)), end, at, tuple(state for state, _ in threads))
 
     def _choice(self, pieces: Iterator[str], closer: str | None) -> _Pattern:

@@ -12,10 +12,11 @@ from planproof_chat.grammar.multiline_lists import statements
 from planproof_chat.grammar.names import Names, fold, names_of
 from planproof_chat.grammar.refusal import NotUnderstood, at_line, doubtful
 from planproof_chat.grammar.send_block import last_block
-from planproof_chat.grammar.standard_forms import CHAT, PLANNER, read_standard
+from planproof_chat.grammar.standard_forms import CHAT, read_standard
 from planproof_chat.grammar.tokenizer import tokens_of
 from planproof_chat.grammar.unknown_handles import check_handle
-from planproof_core.gauntlet.commands import PLANNER_COMMANDS, Command, Finish, Step
+from planproof_core.gauntlet import refusals
+from planproof_core.gauntlet.commands import Command, Finish, Step
 from planproof_core.gauntlet.orders import Drop
 from planproof_core.gauntlet.terms import Roster
 
@@ -25,7 +26,6 @@ _NEXT_STEP = re.compile(r"\b(?:next|first|second|third) step[*_]*+(?:[,.][*_]*+\
 _COMMENT = re.compile(r" #.{0,200}")
 _MOST_ENGLISH = 12_000  # characters, which keeps the slowest message quick to read
 _MOST_WEEKS = 10  # stepping further can end a game, as a finish does
-_MIXED = f"A message speaks to {CHAT} or to {PLANNER}, not to both. Send them as two messages."
 
 
 def parse(text: str, roster: Roster) -> tuple[Command, ...]:
@@ -39,8 +39,8 @@ def parse(text: str, roster: Roster) -> tuple[Command, ...]:
             raise NotUnderstood(f"The <send> blocks differ, and {what} cannot be undone. Send just one block.")
         if _read(block.without_comments(), names) != Reading(commands):
             raise NotUnderstood(f"The <send> block holds prose, and {what} cannot be undone. Move the prose above it.")
-    if names.planner and len({isinstance(command, PLANNER_COMMANDS) for command in commands}) > 1:
-        raise NotUnderstood(_MIXED)
+    if names.planner and (refusal := refusals.of_address(commands, planner=True)):
+        raise NotUnderstood(refusal)
     return commands
 
 

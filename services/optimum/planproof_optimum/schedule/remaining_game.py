@@ -47,7 +47,8 @@ class RemainingGame:
             if progress.founder in self._running:
                 yield self._running[progress.founder]
             for step, start in zip(job.steps, starts, strict=True):
-                yield Booking(progress.founder, self._instance.gatekeepers[step.gatekeeper], start, start + step.weeks)
+                gatekeeper = self._instance.gatekeepers[step.gatekeeper]
+                yield Booking(progress.founder, gatekeeper, start=start, end=start + step.weeks)
 
 
 def _check(instance: Instance, position: Position) -> None:
@@ -72,7 +73,7 @@ def _check(instance: Instance, position: Position) -> None:
     reviewed_by = {booking.founder: booking.gatekeeper for booking in running}
     for progress in position.open:
         f, started = instance.founder_index[progress.founder], progress.started
-        names_on_route = instance.route_names[f]
+        names_on_route = instance.routes_by_name[progress.founder]
         if progress.founder in reviewed_by:
             possible = started == names_on_route.index(reviewed_by[progress.founder]) + 1
         else:

@@ -1,7 +1,7 @@
 """The English that is understood, in the notation of `matcher`. A word that no rule accounts for is refused.
 
 Commas, colons and dashes may stand anywhere, so the rules name them only where they separate things. Brackets, quotes
-and emphasis never reach the rules. `meaning` turns the values and marks into commands.
+and emphasis never reach the rules. `command_builder` turns the values and marks into commands.
 """
 
 from functools import cache
