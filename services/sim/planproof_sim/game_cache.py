@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import blake2b
 
-from planproof_core.errors import NotFound
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.instance import Review
 from planproof_core.gauntlet.log import Setup, Turn
@@ -45,7 +44,7 @@ class GameCache:
         return self._games.get(game_id) or self._rebuild(game_id)
 
     def to_extend(self, game_id: str) -> CachedGame:
-        """As `recent`, but a head with no turn is read again: no link shows that it is still the same game."""
+        """As `recent`, but a cached game with no turn is read again: no link shows that it is still the same game."""
         cached = self._games.get(game_id)
         return cached if cached and cached.game.turns else self._rebuild(game_id)
 
@@ -64,8 +63,10 @@ class GameCache:
         encoded = encode(turn, truth_pb2.Turn)
         body = encoded.SerializeToString()
         link = blake2b(body, key=cached.link, digest_size=8).digest()
-        request_id = turn.message.request_id.encode() if turn.message else b""
-        row = TurnRow(turn.sequence, request_id or None, turn.at_ms, game.ending is not None, link, body)
+        request_id = turn.message.request_id.encode() if turn.message and turn.message.request_id else None
+        row = TurnRow(
+            sequence=turn.sequence, request_id=request_id, at_ms=turn.at_ms, ends=game.desk.over, link=link, body=body
+        )
         started = time.perf_counter()
         if not self._store.append(cached.game_id, row, cached.link):
             return None
@@ -83,16 +84,14 @@ class GameCache:
             metrics.CACHED.set(len(self._games))
 
     def _rebuild(self, game_id: str) -> CachedGame:
-        setup = self._store.setup(game_id)
-        if setup is None:
-            self.forget(game_id)
-            raise NotFound("There is no such game on this server.")
-        return self._advance(CachedGame(game_id, start_game(_setup(setup))), self._store.turns(game_id))
+        self.forget(game_id)
+        game = start_game(_setup(self._store.setup(game_id)))
+        return self._advance(CachedGame(game_id, game), self._store.turns(game_id))
 
     def _advance(self, cached: CachedGame, rows: Iterable[TurnRow]) -> CachedGame:
         game, link, stored_bytes = cached.game.copy(), cached.link, cached.stored_bytes
         for row in rows:
-            game.replay([_move(row)])
+            game.replay([_without_outcome(row)])
             link, stored_bytes = row.link, stored_bytes + len(row.body)
         metrics.REPLAYED.inc(game.turns - cached.game.turns)
         cached = CachedGame(cached.game_id, game, link, stored_bytes)
@@ -125,7 +124,7 @@ def _shared(review: Review) -> Review:
     return review
 
 
-def _move(row: TurnRow) -> Turn:
+def _without_outcome(row: TurnRow) -> Turn:
     message = truth_pb2.Turn.FromString(row.body)
     message.ClearField("outcome")
     return decode(message, Turn)

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -71,36 +72,27 @@ class Games:
     def create(self, setup: Setup, game_token: str) -> str:
         if len(game_token) < SHORTEST_TOKEN:
             raise BadInput(f"A game token needs at least {SHORTEST_TOKEN} random characters.")
-        setup = start_game(replace(setup, instance=checked(setup.instance))).setup
+        setup = replace(setup, instance=checked(setup.instance))
+        start_game(setup)  # refuses a rules version that this release cannot play
         encoded = encode(setup, truth_pb2.Setup).SerializeToString(deterministic=True)
-        row = GameRow(
-            game_id_of(game_token), setup.instance.name, self._now_ms(), setup.settings.clock_seconds, encoded
-        )
-        if self._store.create(row):
+        game_id, clock_seconds = game_id_of(game_token), setup.settings.clock_seconds
+        if self._store.create(GameRow(game_id, setup.instance.name, self._now_ms(), clock_seconds, encoded)):
             metrics.OPENED.inc()
-            log(logging.INFO, "game opened", game=row.game_id)
+            log(logging.INFO, "game opened", game=game_id)
         else:
             # Two proofs of one game may hold different tied schedules, and a retry may bring the other.
-            first = decode(truth_pb2.Setup.FromString(self._store.setup(row.game_id) or b""), Setup)
+            first = decode(truth_pb2.Setup.FromString(self._store.setup(game_id)), Setup)
             if replace(first, proof=None) != replace(setup, proof=None):
                 raise Conflict("This game token already opens another game.")
-        return row.game_id
+        return game_id
 
     def summary(self, game_id: str) -> GameSummary:
-        summary = self._store.summary(game_id)
-        if summary is None:
-            raise NotFound("There is no such game on this server.")
-        if self._is_late(summary):
-            self.finish(game_id)
-            return self.summary(game_id)
-        return replace(summary, failed_turns=self._outages.failed_turns(game_id))
+        return self._up_to_date(self._store.summary(game_id))
 
     def summaries(self) -> Iterator[GameSummary]:
         for summary in self._store.summaries():
-            failed_turns = self._outages.failed_turns(summary.game_id)
-            yield (
-                self.summary(summary.game_id) if self._is_late(summary) else replace(summary, failed_turns=failed_turns)
-            )
+            with suppress(NotFound):  # it was pruned meanwhile
+                yield self._up_to_date(summary)
 
     def finish(self, game_id: str) -> None:
         for _ in range(_RACES):
@@ -116,17 +108,14 @@ class Games:
 
     def log(self, game_id: str) -> tuple[bytes, Iterator[bytes]]:
         """The encoded setup and turns."""
-        self.summary(game_id)
-        setup = self._store.setup(game_id)
-        if setup is None:
-            raise NotFound("There is no such game on this server.")
-        return setup, (row.body for row in self._store.turns(game_id))
+        self.summary(game_id)  # ends the game if its clock has run out
+        return self._store.setup(game_id), (row.body for row in self._store.turns(game_id))
 
     def prune(self, idle_seconds: int, *, abandoned: bool = False, dry_run: bool = False) -> Iterator[GameSummary]:
         """Delete the ended games, and with `abandoned` the open ones too, that nobody has played for so long."""
         if idle_seconds < 0:
             raise BadInput("idle_seconds should be 0 or more.")
-        for summary in self._store.summaries(max(-1, self._now_ms() - 1000 * idle_seconds)):
+        for summary in self._store.summaries(self._now_ms() - 1000 * idle_seconds):
             ended = summary.ended or self._is_late(summary)
             if not (ended or abandoned):
                 continue
@@ -145,7 +134,7 @@ class Games:
         except NotFound:
             raise Denied("This game token opens no game on this server.") from None
         except Unavailable:
-            self._outages.note_failure(game_id)
+            self._outages.note_outage(game_id)
             raise
 
     def _take(self, game_id: str, message: Message, expected_turns: int | None) -> outcome_pb2.Outcome:
@@ -175,7 +164,14 @@ class Games:
         if message.commands == (Finish(),) and not message.refusal:
             return None
         refusal = f"A game may store {self._game_megabytes:g} MB of messages and replies. Only `@chat finish` is left."
-        return Outcome(game.desk.week, game.questions_left, (), refusal, None)
+        return Outcome(game.desk.week, game.questions_left, refusal=refusal)
+
+    def _up_to_date(self, stored: GameSummary) -> GameSummary:
+        """Ends the game if its clock has run out, and adds this replica's count of its failed turns."""
+        if self._is_late(stored):
+            self.finish(stored.game_id)
+            stored = self._store.summary(stored.game_id)
+        return replace(stored, failed_turns=self._outages.failed_turns(stored.game_id))
 
     def _is_late(self, summary: GameSummary) -> bool:
         return not summary.ended and summary.deadline_ms is not None and self._now_ms() >= summary.deadline_ms

@@ -14,7 +14,7 @@ class Outages:
         self._ongoing_until = 0
         self._lock = threading.Lock()
 
-    def note_failure(self, game_id: str) -> None:
+    def note_outage(self, game_id: str) -> None:
         self.count_failure(game_id)
         self._ongoing_until = self._now_ms() + _ONGOING_MS
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from planproof_core.errors import NotFound
 from planproof_core.gauntlet.log import GameSummary
 
 PAGE = 250  # rows a query, so that neither a long game nor a long list is ever in memory whole
@@ -51,6 +52,7 @@ class Store(ABC):
     """Safe to share between threads. A write is one statement: whole or absent, and durable when it returns.
 
     A database's fault raises Unavailable. The write may then have been made, if it was the reply that got lost.
+    Asking for the setup or the summary of a game that is not there raises NotFound.
     """
 
     @abstractmethod
@@ -75,9 +77,8 @@ class Store(ABC):
         """False if the id is taken."""
         return self._write(_CREATE, (game.game_id, game.task, game.created_ms, game.clock_seconds, game.setup))
 
-    def setup(self, game_id: str) -> bytes | None:
-        rows = self._read("SELECT setup FROM games WHERE id = ?1", (game_id,))
-        return rows[0][0] if rows else None
+    def setup(self, game_id: str) -> bytes:
+        return bytes(self._game("SELECT setup FROM games", game_id)[0])
 
     def append(self, game_id: str, turn: TurnRow, previous_link: bytes) -> bool:
         """False, with nothing written, unless the log ends in `previous_link` and the request id is new."""
@@ -87,18 +88,18 @@ class Store(ABC):
     def turns(self, game_id: str, start: int = 0) -> Iterator[TurnRow]:
         while True:
             page = self._read(_TURNS, (game_id, start))
-            yield from (TurnRow(*row) for row in page)
+            for sequence, request_id, at_ms, ends, link, body in page:
+                yield TurnRow(sequence=sequence, request_id=request_id, at_ms=at_ms, ends=ends, link=link, body=body)
             if len(page) < PAGE:
                 return
-            start = page[-1][0] + 1
+            start = sequence + 1
 
     def turn_by_request(self, game_id: str, request_id: bytes) -> bytes | None:
         rows = self._read("SELECT body FROM turns WHERE game = ?1 AND request_id = ?2", (game_id, request_id))
         return rows[0][0] if rows else None
 
-    def summary(self, game_id: str) -> GameSummary | None:
-        rows = self._read(f"{_SUMMARIES} WHERE id = ?1", (game_id,))
-        return _summary(rows[0]) if rows else None
+    def summary(self, game_id: str) -> GameSummary:
+        return _summary(self._game(_SUMMARIES, game_id))
 
     def summaries(self, idle_since_ms: int | None = None) -> Iterator[GameSummary]:
         """Oldest first. With a time, only games that were opened by then and have not been in play since."""
@@ -115,6 +116,11 @@ class Store(ABC):
     def delete(self, game_id: str, turns: int) -> bool:
         """False, with nothing deleted, if the game is gone or has more than `turns` turns."""
         return self._write(DELETE, (game_id, turns))
+
+    def _game(self, query: str, game_id: str) -> Any:
+        if rows := self._read(f"{query} WHERE id = ?1", (game_id,)):
+            return rows[0]
+        raise NotFound("There is no such game on this server.")
 
 
 def _summary(row: Any) -> GameSummary:

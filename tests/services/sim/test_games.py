@@ -144,6 +144,19 @@ def test_pruning_takes_old_ended_games_and_open_ones_only_when_asked(store, setu
         list(games.prune(-1))
 
 
+def test_a_listing_passes_over_a_late_game_that_is_pruned_meanwhile(store, setup):
+    games = Games(store, clock := Clock())
+    first = opened(games, setup)
+    clock.seconds += 1
+    opened(games, setup, step(), clock_seconds=HOUR)
+    clock.seconds += 2 * HOUR
+    last = opened(games, setup)
+    listing = games.summaries()
+    assert next(listing).game_id == game_id_of(first)
+    assert len(list(games.prune(0))) == 1
+    assert [summary.game_id for summary in listing] == [game_id_of(last)]
+
+
 @pytest.mark.parametrize("messages", [(), (step(),), (FINISH,)])
 def test_a_pruned_game_is_gone_for_a_replica_that_remembers_it(store, setup, messages):
     games = Games(store)

@@ -6,7 +6,7 @@ from threading import Barrier
 
 import pytest
 
-from planproof_core.errors import BadInput, NotReady
+from planproof_core.errors import BadInput, NotFound, NotReady
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.log import GameSummary
 from planproof_sim.store import PAGE, GameRow, TurnRow
@@ -105,7 +105,10 @@ def test_a_summary_has_a_deadline_from_the_first_turn(store):
 @pytest.mark.parametrize("text", ["", "g\0", "g' OR ''='", "?1 $1 %s", "é"])
 def test_an_id_is_only_text(store, text):
     add_game(store, turns=1)
-    assert (store.summary(text), store.setup(text), list(store.turns(text))) == (None, None, [])
+    assert list(store.turns(text)) == []
+    for read in (store.summary, store.setup):
+        with pytest.raises(NotFound):
+            read(text)
 
 
 def test_a_game_is_deleted_whole_and_only_if_it_has_not_moved_on(place, store):
