@@ -61,7 +61,8 @@ class Operator(AbstractContextManager["Operator"]):
             health = chat.call(HealthStub(chat.channel).Check, HealthCheckRequest(service=CAPACITY))
         except NotFound:
             raise NotReady(f"The chat at {chat.address} is of an older release. Upgrade it.") from None
-        chat.outages += health.status != health.SERVING
+        if health.status != health.SERVING:
+            chat.outages += 1
         return self._peer.outages + chat.outages
 
     def chat_outages(self, opened: OpenedGame) -> int:
@@ -76,12 +77,9 @@ class Operator(AbstractContextManager["Operator"]):
                 self._chats[address] = Client(address, patience=self._patience)
         return self._chats[address]
 
-    def close(self) -> None:
+    def __exit__(self, *_: object) -> None:
         for peer in (self._peer, *self._chats.values()):
             peer.close()
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 def checked_token(address: str) -> str:

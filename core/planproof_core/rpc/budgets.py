@@ -50,9 +50,6 @@ class Budgets:
         self._accounts: dict[int, Account] = {}
         self._sweep_at = _FIRST_SWEEP
 
-    def __len__(self) -> int:
-        return len(self._accounts)
-
     def open(self, game_token: str) -> Account:
         """Count one more open call, until the account's `close`. Raises OverBudget if the game is over a budget."""
         key, now = hash(game_token), self._now()  # a made-up token may be megabytes long

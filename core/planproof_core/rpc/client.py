@@ -1,10 +1,10 @@
 """Calls to another service, with a deadline, retries and planproof's own errors."""
 
 import random
-import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
 import grpc
 
@@ -33,7 +33,7 @@ _OPTIONS = (
 )
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """A connection to one address. Every call made through it must be safe to repeat.
 
     `patience` is how many seconds a call goes on retrying errors that are marked retryable.
@@ -75,9 +75,6 @@ class Client:
     def close(self) -> None:
         self.channel.close()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -94,7 +91,8 @@ class Client:
         from planproof_core.rpc.status import from_rpc_error  # slow to import, for a client that makes one call
 
         error = from_rpc_error(failure, self.address)
-        self.outages += isinstance(error, Unavailable | Overloaded | TimedOut) and not isinstance(error, OverBudget)
+        if isinstance(error, Unavailable | Overloaded | TimedOut) and not isinstance(error, OverBudget):
+            self.outages += 1
         pause = next(pauses, None) if self._retries(error) else None
         if pause is None:
             raise error from None
@@ -105,24 +103,9 @@ class ServiceClient(Client):
     """A server's connection for calls that it makes on a caller's behalf.
 
     It rides out a replica's restart, but hands a refusal straight back: a worker that waited could serve nobody else.
-    For the same reason only `most_calls` (None: any number) may be under way.
     """
 
     options = (*_OPTIONS, ("grpc.enable_retries", 0))  # it retries for itself, and gRPC's layer slows every call
-
-    def __init__(self, address: str, *, patience: float = 3.0, most_calls: int | None = None) -> None:
-        super().__init__(address, patience=patience)
-        self._places = None if most_calls is None else threading.Semaphore(most_calls)
-
-    def call(self, method: Callable[..., R], request: Any, seconds: float = 30.0) -> R:
-        if self._places is None:
-            return super().call(method, request, seconds)
-        if not self._places.acquire(blocking=False):
-            raise Overloaded("Too many calls like this one are waiting already. Send it again.")
-        try:
-            return super().call(method, request, seconds)
-        finally:
-            self._places.release()
 
     def _retries(self, error: PlanproofError) -> bool:
         return isinstance(error, Unavailable)

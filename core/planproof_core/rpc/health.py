@@ -25,10 +25,10 @@ _CHECK_SECONDS = 2.0
 _PROBE_SECONDS = 5.0  # a chat's probe may check two sims
 
 
-def is_serving(peer: Client, seconds: float = _CHECK_SECONDS) -> bool:
+def is_serving(peer: Client) -> bool:
     """Whether the server answers in time that it can serve calls."""
     try:
-        reply = health_pb2_grpc.HealthStub(peer.channel).Check(health_pb2.HealthCheckRequest(), timeout=seconds)
+        reply = health_pb2_grpc.HealthStub(peer.channel).Check(health_pb2.HealthCheckRequest(), timeout=_CHECK_SECONDS)
     except grpc.RpcError:
         return False
     return bool(reply.status == _Status.SERVING)

@@ -5,7 +5,6 @@ It may hold no token, no agent's text and no hidden number. A task's name can be
 
 import json
 import logging
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 LEVELS = ("debug", "info", "warning", "error")
@@ -13,17 +12,10 @@ LEVELS = ("debug", "info", "warning", "error")
 logger = logging.getLogger("planproof")
 
 
-@dataclass(frozen=True, slots=True)
-class _Event:
-    fields: dict[str, object]
-
-    def __str__(self) -> str:
-        return json.dumps(self.fields)
-
-
 def log(level: int, event: str, **fields: object) -> None:
     if logger.isEnabledFor(level):
-        logger.log(level, _Event({"event": event, **fields}))
+        fields = {"event": event, **fields}
+        logger.log(level, json.dumps(fields), extra={"planproof_fields": fields})
 
 
 def log_to_stderr(level: str) -> None:
@@ -38,8 +30,7 @@ def log_to_stderr(level: str) -> None:
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        if isinstance(record.msg, _Event):
-            fields = record.msg.fields
-        else:  # a library's traceback, and any line after its first, may quote what it was working on
+        fields = getattr(record, "planproof_fields", None)
+        if fields is None:  # a library's traceback, and any line after its first, may quote what it was working on
             fields = {"event": "library", "logger": record.name, "message": record.getMessage().partition("\n")[0]}
         return json.dumps({"time": time, "level": record.levelname.lower(), **fields})

@@ -67,7 +67,7 @@ class Server:
         self._control_hash = control_hash
         self._credentials = server_credentials(identity) if identity else None
         self._half_open = HalfOpenCalls()
-        self._handlers: list[ServiceHandler] = []
+        self._handlers: list[ServiceHandler] = []  # none until it is started
         self._health = health.Health()
         options = _OPTIONS | (_CONTROL_OPTIONS if control else _AGENT_OPTIONS)
         if connection_age:
@@ -82,7 +82,6 @@ class Server:
             cause = str(getattr(error, "strerror", None) or error).split(" (while")[0].rstrip(".")
             raise BadInput(f"Cannot listen on {host}:{port}: {cause}. Choose another port.") from None
         self.address = f"{LOOPBACK if host in ('0.0.0.0', '::') else named}:{self.port}"
-        self._started = False
 
     def start(
         self, services: Sequence[Service], most_calls: int = MOST_CALLS, speaks_for: Sequence["Server"] = ()
@@ -100,13 +99,12 @@ class Server:
         routes[_REFLECTION_V1] = routes[_REFLECTION.full_name]
         self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(*each) for each in routes.items()])
         run_on_loop(self._server.start())
-        self._started = True
         if self._credentials is None:
             own_plain_addresses.add(self.address)
 
     def stop(self, grace: float = 10.0) -> None:
         """Refuse new calls, and give those under way `grace` seconds to end."""
-        if not self._started:
+        if not self._handlers:
             self.start([])  # gRPC gives back the port only of a server that has run
         run_on_loop(self._drain(grace))
         own_plain_addresses.discard(self.address)

@@ -1,7 +1,6 @@
 """The chat's gRPC service."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from secrets import token_hex
 
 from planproof_chat.conversation import Conversation
@@ -13,22 +12,23 @@ from planproof_core.gauntlet.outcome import Outcome
 from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Client
 from planproof_core.rpc.codec import decode
+from planproof_core.rpc.handlers import THREADS
 from planproof_core.rpc.health import is_serving
 from planproof_core.rpc.server import Service
 from planproof_core.stubs.chat.v1 import chat_pb2
 from planproof_core.stubs.game.v1 import outcome_pb2
 
+_CONTRACT = chat_pb2.DESCRIPTOR.services_by_name["ChatService"]
 _CACHED_ROSTERS = 20_000
 _LONGEST_TOKEN = 1_000
 _SIMS_ASKED = 2  # calls go to each replica in turn, and one that is unwell does not stop play
+_PLAN_WAITERS = 64  # calls. They have threads of their own, so plans never use up those of turns
 
-_Send = Callable[[str, str, str], outcome_pb2.Outcome]  # takes the game token, the text and the request id
 
-
-def chat_service(sim: Client, planner: Client, budgets: Budgets) -> Service:
+def chat_service(sim: Client, planner: Client, budgets: Budgets, most_calls: int) -> Service:
     """The chat in front of a sim and a planner that it calls over gRPC. It is healthy while some sim is."""
-    play = RemotePlay(sim)
-    conversation = Conversation(play, RemotePlanner(planner).plan, _CACHED_ROSTERS)
+    play, waiters = RemotePlay(sim), max(1, min(_PLAN_WAITERS, most_calls // 2))
+    conversation = Conversation(play, RemotePlanner(planner, waiters).plan, _CACHED_ROSTERS)
 
     def send(game_token: str, text: str, request_id: str) -> outcome_pb2.Outcome:
         if len(game_token) > _LONGEST_TOKEN:
@@ -41,20 +41,22 @@ def chat_service(sim: Client, planner: Client, budgets: Budgets) -> Service:
             play.note_failure(game_token)
             raise
 
-    return replace(_service(send), budgets=budgets, works=lambda: any(is_serving(sim) for _ in range(_SIMS_ASKED)))
+    def works() -> bool:
+        return any(is_serving(sim) for _ in range(_SIMS_ASKED))
+
+    return Service(_CONTRACT, _Chat(send), control=False, threads=THREADS + waiters, budgets=budgets, works=works)
 
 
 def one_game_service(conversation: Conversation[outcome_pb2.Outcome], game_token: str) -> Service:
     """Every message goes to this game, whatever token it carries."""
-    return _service(lambda _, text, request_id: conversation.send(game_token, text, request_id))
-
-
-def _service(send: _Send) -> Service:
-    return Service(chat_pb2.DESCRIPTOR.services_by_name["ChatService"], _Chat(send), control=False)
+    chat = _Chat(lambda _, text, request_id: conversation.send(game_token, text, request_id))
+    return Service(_CONTRACT, chat, control=False)
 
 
 class _Chat:
-    def __init__(self, send: _Send) -> None:
+    """`send` takes the game token, the text and the request id."""
+
+    def __init__(self, send: Callable[[str, str, str], outcome_pb2.Outcome]) -> None:
         self._send = send
 
     def Send(self, request: chat_pb2.SendRequest, _: object) -> chat_pb2.SendResponse:

@@ -65,4 +65,4 @@ def test_quiet_games_are_forgotten_and_one_with_an_open_call_is_not():
     for number in range(10_000):
         clock.wall += 0.01
         clock.admitted(budgets, 1, game=f"game-{number}")
-    assert len(budgets) <= 1_024 and budgets.open("waiting") is waiting
+    assert len(budgets._accounts) <= 1_024 and budgets.open("waiting") is waiting

@@ -97,18 +97,6 @@ def test_a_relay_rides_out_an_outage_and_hands_a_refusal_back():
         send(relay)
 
 
-def test_a_relay_lets_only_so_many_calls_wait():
-    gate = Gate()
-    with behind(gate) as server, ServiceClient(server.address, most_calls=1) as relay:
-        (waiter := threading.Thread(target=send, args=(relay, "wait"))).start()
-        gate.arrived.acquire()
-        with pytest.raises(Overloaded):
-            send(relay)
-        gate.opened.set()
-        waiter.join()
-        assert send(relay) == "gate"
-
-
 def test_an_agents_client_ignores_the_effects_and_enum_values_of_a_later_release():
     class Later(Gate):
         def Send(self, request, caller):

@@ -1,6 +1,7 @@
 """A running server as its operator meets it: logs, metrics, limits, the drain and the guards."""
 
 import re
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -181,6 +182,17 @@ def test_where_no_sandbox_works_the_server_starts_and_refuses_only_to_verify(tmp
         assert running.new_game(TASK)
         with pytest.raises(NotReady, match="bubblewrap"):
             next(peer.stream(AllocatorVerifierServiceStub(peer.channel).Verify, VerifyRequest()))
+
+
+def test_a_server_that_fails_to_start_gives_its_ports_back(tmp_path):
+    (tmp_path / "file").touch()
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        options = ServeOptions(token_hash(CONTROL_TOKEN), port=probe.getsockname()[1], control_port=0)
+    with pytest.raises(BadInput) as failure, serving(None, replace(options, data=tmp_path / "file")):
+        pass
+    with serving(None, replace(options, data=tmp_path)) as addresses:
+        assert is_healthy(addresses["chat"])
+    failure.match("Cannot open the store")
 
 
 @pytest.fixture

@@ -4,17 +4,15 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from planproof_core.cores import usable_cores
 from planproof_core.errors import BadInput
 from planproof_core.rpc import defaults, metrics
 from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Client, ServiceClient
 from planproof_core.rpc.forwarder import forwarded
-from planproof_core.rpc.handlers import THREADS
 from planproof_core.rpc.server import LOOPBACK, Server, Service, is_loopback
 from planproof_core.rpc.tls import CertificateFiles
 from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE, new_token, token_hash
@@ -28,10 +26,7 @@ PORTS = {"chat": 7070, "grader": 7071, "sim": 7072, "planner": 7074, "optimum": 
 SIM_CONTROL_PORT = 7073
 STORE_FILE = "games.sqlite"
 
-_PLAN_WAITERS = 64  # of the chat's calls; they have threads of their own, so plans never use up those of turns
 _PLANNER_PATIENCE = 10.0  # seconds: a planner's restart should not reach a transcript
-_PLANNERS = 8  # at most, and one a core: a plan is all computation
-_PLANS_A_PLANNER = 16  # so that the last in line is still answered within the chat's deadline
 
 
 @dataclass(frozen=True)
@@ -87,6 +82,7 @@ class _Process:
             identity=options.identity,
             connection_age=options.connection_age,
         )
+        self.stack.callback(server.stop, 0)  # gives the port back, should the process fail before the server starts
         self.addresses[name] = server.address
         return server
 
@@ -158,6 +154,7 @@ def data_folder(data: Path | None, database: str) -> Path:
 
 
 def _start(service: str | None, process: _Process) -> None:
+    """A process imports only the services that it runs."""
     options = process.options
     match service:
         case None:
@@ -170,9 +167,13 @@ def _start(service: str | None, process: _Process) -> None:
         case "chat":
             process.serve(service, [_chat_service(process, options.sim, options.planner)])
         case "planner":
-            process.serve(service, [_planner_service()])
+            from planproof_planner.server import planner_service
+
+            process.serve(service, [planner_service()])
         case "optimum":
-            process.serve(service, _optimum_services())
+            from planproof_optimum.server import optimum_services
+
+            process.serve(service, optimum_services())
         case "grader":
             process.serve(service, _grader_services(process))
         case _:
@@ -181,13 +182,15 @@ def _start(service: str | None, process: _Process) -> None:
 
 def _start_all(process: _Process) -> None:
     from planproof_grader.server import grader_service
+    from planproof_optimum.server import optimum_services
+    from planproof_planner.server import planner_service
 
     options = process.options
     chat = process.listen("chat", options.port, PORTS["chat"], control=False)
     control = process.listen("control", options.control_port, PORTS["grader"], control=True)
     play, sim_control = _sim_services(process)
-    solvers = _optimum_services()
-    address, token = process.inner([play, sim_control, _planner_service(), *solvers])
+    solvers = optimum_services()
+    address, token = process.inner([play, sim_control, planner_service(), *solvers])
     inner = process.peer(address, token)
     grader = grader_service(inner, inner, options.chat_address or f":{chat.port}")
     process.start(control, [grader, sim_control, *solvers, _verifier_service(process, inner)])
@@ -203,16 +206,8 @@ def _grader_services(process: _Process) -> list[Service]:
         process.peer(address, options.control_token)
         for address in (options.sim_control, options.optimum, options.verifier)
     )
-    others = [
-        forwarded(service, peer)
-        for contract, peer in (
-            (control_pb2, sim),
-            (schedule_pb2, optimum),
-            (allocation_pb2, optimum),
-            (verifier_pb2, verifier),
-        )
-        for service in contract.DESCRIPTOR.services_by_name.values()
-    ]
+    peers = {control_pb2: sim, schedule_pb2: optimum, allocation_pb2: optimum, verifier_pb2: verifier}
+    others = [forwarded(each, peer) for pb, peer in peers.items() for each in pb.DESCRIPTOR.services_by_name.values()]
     return [grader_service(sim, optimum, options.chat_address), *others]
 
 
@@ -231,26 +226,9 @@ def _sim_services(process: _Process) -> tuple[Service, Service]:
 def _chat_service(process: _Process, sim: str, planner: str) -> Service:
     from planproof_chat.server import chat_service
 
-    waiters = max(1, min(_PLAN_WAITERS, process.options.max_calls // 2))
-    service = chat_service(
-        process.stack.enter_context(ServiceClient(sim)),
-        process.stack.enter_context(ServiceClient(planner, patience=_PLANNER_PATIENCE, most_calls=waiters)),
-        Budgets(cpu=process.options.game_cpu),
-    )
-    return replace(service, threads=THREADS + waiters)
-
-
-def _planner_service() -> Service:
-    from planproof_planner.server import planner_service
-
-    threads = min(_PLANNERS, usable_cores())
-    return replace(planner_service(), threads=threads, most_calls=threads * _PLANS_A_PLANNER)
-
-
-def _optimum_services() -> list[Service]:
-    from planproof_optimum.server import optimum_services
-
-    return optimum_services()
+    to_sim = process.stack.enter_context(ServiceClient(sim))
+    to_planner = process.stack.enter_context(ServiceClient(planner, patience=_PLANNER_PATIENCE))
+    return chat_service(to_sim, to_planner, Budgets(cpu=process.options.game_cpu), process.options.max_calls)
 
 
 def _verifier_service(process: _Process, optimum: Client) -> Service:

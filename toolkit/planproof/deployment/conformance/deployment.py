@@ -7,7 +7,7 @@ from dataclasses import replace
 from planproof_core.clients.chat import RemoteChat
 from planproof_core.clients.grader import OpenedGame
 from planproof_core.clients.operator import Operator
-from planproof_core.errors import BadInput, PlanproofError
+from planproof_core.errors import PlanproofError
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
@@ -44,22 +44,20 @@ class Deployment(AbstractContextManager["Deployment"]):
         public = public_task(PUBLIC_TASKS[0])
         self.game = replace(public, instance=replace(public.instance, name=TASK))
         self.control_address = address
-        with Operator(address, token) as impatient:
+        with Operator(address, token, chat_address) as impatient:
             impatient.check()
-        with ExitStack() as stack:
-            self._stack = stack
-            self.operator = stack.enter_context(Operator(address, token, chat_address, _PATIENCE))
-            first = self.open()
-            self.chat_address = first.chat_address
-            if not self.chat_address:
-                raise BadInput("The server does not say where its chat listens. Give that address with --chat-server.")
-            with Client(self.chat_address) as peer:
-                RemoteChat(peer, first.game_token).send("@chat help")
-            self._stack = stack.pop_all()
+            first = impatient.open(self.game, Settings(clock_seconds=0))
+            try:
+                impatient.chat(first).send("@chat help")
+            finally:
+                _finish(impatient, first.game_id)
+        self.chat_address = first.chat_address
+        self._stack = ExitStack()
+        self.operator = self._stack.enter_context(Operator(address, token, chat_address, _PATIENCE))
 
     def open(self, game: GameFile | None = None, *, planner: bool = False, clock_seconds: int = 0) -> OpenedGame:
         opened = self.operator.open(game or self.game, Settings(planner, clock_seconds))
-        self._stack.callback(self._finish, opened.game_id)
+        self._stack.callback(_finish, self.operator, opened.game_id)
         return opened
 
     def peer(self, address: str) -> Client:
@@ -75,6 +73,7 @@ class Deployment(AbstractContextManager["Deployment"]):
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def _finish(self, game_id: str) -> None:
-        with suppress(PlanproofError):
-            self.operator.control.finish(game_id)
+
+def _finish(operator: Operator, game_id: str) -> None:
+    with suppress(PlanproofError):
+        operator.control.finish(game_id)

@@ -72,7 +72,7 @@ def race(deployment: Deployment) -> None:
     weeks = sorted(answer.outcome.week for answer in answers[0::2])
     expect(weeks == list(range(1, len(weeks) + 1)), f"{len(weeks)} steps led to weeks {weeks}.")
     log = deployment.operator.control.log(opened.game_id)
-    replayed = list(start_game(log.setup).replay(log.turns))
+    replayed = start_game(log.setup).replay(log.turns)
     expect(len(replayed) == len(weeks), f"{len(weeks)} messages left {len(replayed)} turns.")
 
 
