@@ -86,7 +86,7 @@ def test_each_intact_reply_stays_under_its_own_message(tmp_path, small_game, los
         page = drawer.draw(Gauntlet().read(path.parent))
     replies = [json.loads(line)["reply"] for line in lines]
     replies[lost] = "(The transcript has lost this reply.)"
-    assert [turn.reply for turn in page.context["replay"].exchanges] == replies and len(page.flaws) == 1
+    assert [turn.reply for turn in page.context["replay"].turns] == replies and len(page.flaws) == 1
 
 
 def test_an_optimum_that_the_search_beats_makes_the_trial_damaged(tmp_path, small_game):

@@ -6,7 +6,7 @@ import pytest
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.benchmarks.gauntlet.replay.history import history_of, optimal_history
 from planproof.benchmarks.gauntlet.replay.regret import Regret, best_by_week
-from planproof.benchmarks.gauntlet.replay.worst_weeks import blunder_in
+from planproof.benchmarks.gauntlet.replay.worst_weeks import explain_week
 from planproof_core.gauntlet.commands import Step, spell
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.generator import draw_game
@@ -64,7 +64,7 @@ def test_regret_agrees_with_exhaustive_search(seeds):
         regret = Regret.of(best)
         assert regret.by_week == [now - then for now, then in pairwise(exhaustive)], seed
         for week in regret.worst_weeks:
-            blunder = blunder_in(week, history, best)
+            blunder = explain_week(week, history, best)
             assert blunder.differences, (seed, week)
             assert sum(change.dollars for change in blunder.changes) == -regret.by_week[week], (seed, week)
             losses += 1
@@ -85,7 +85,7 @@ def test_a_planted_drop_is_charged_to_its_week_and_its_message(small_game):
     assert by_week[:5] == [0] * 5 and by_week[5] > 5_000_000 and not any(by_week[6:])
     assert sum(by_week) == 8_945_724 - history.npv
     assert searched == [6]
-    drop = blunder_in(5, history, best).differences[0]
+    drop = explain_week(5, history, best).differences[0]
     assert (drop.who, drop.played, drop.instead, drop.turn) == ("cy", "dropped", "keep, to close in week 12", 4)
 
 
@@ -93,7 +93,7 @@ def test_a_standing_order_is_charged_to_the_week_in_which_it_bites(small_game):
     history, best, _ = analysed(small_game, [*OPTIMAL, "@chat queue lead-vc hold", "@chat step 5", OPTIMAL[1]])
     regret = Regret.of(best)
     assert regret.by_week[:4] == [0] * 4 and regret.worst_weeks == [4]
-    (held,) = blunder_in(4, history, best).differences
+    (held,) = explain_week(4, history, best).differences
     assert (held.who, held.played, held.instead, held.why, held.turn) == ("lead-vc", "idled", "start ada", "on hold", 3)
 
 

@@ -25,7 +25,7 @@ def ask(path, game, seconds, answer, stop=False):
         return answer
 
     with closing(SearchCache(path, solve_from, seconds, stopping)) as searches:
-        return searches.about(game.instance, 10)(position_of(Desk(game.instance)), (), 10), bool(searched)
+        return searches.solver_for(game.instance, 10)(position_of(Desk(game.instance)), (), 10), bool(searched)
 
 
 def test_an_unproved_week_is_searched_again_only_with_more_time(tmp_path, small_game):

@@ -30,8 +30,9 @@ def weeks_of(steps: Iterable[Step], turns: Sequence[ShownTurn]) -> Iterator[tupl
     weeks, played = [0, *(turn.end for turn in turns)], 0
     for step in steps:
         start = weeks[played]
-        for _, message in () if step.cut else _CHAT_COMMAND.findall("\n".join(step.texts("command"))):
-            played += played < len(turns) and message == turns[played].message
+        for _, message in _CHAT_COMMAND.findall("\n".join(step.texts("command"))):
+            if not step.cut and played < len(turns) and message == turns[played].message:
+                played += 1
         for line in _LINE_END.split("\n".join(step.texts("told", "output"))):
             played = max(played, first_said.get(line.strip(), 0))
         yield start, weeks[played]

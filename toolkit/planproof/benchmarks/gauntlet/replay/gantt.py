@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import chain, count, groupby
 
 from planproof.benchmarks.gauntlet.replay.history import History
-from planproof.benchmarks.gauntlet.replay.worst_weeks import done
 from planproof_core.gauntlet.outcome import Standing
 from planproof_core.gauntlet.proof import Booking
 
@@ -54,15 +53,15 @@ def gantt_of(history: History) -> Gantt:
         return Span(review.start, review.end, kind, title, name, codes[name], hue)
 
     idling = [
-        {choice.gatekeeper: done(choice) for choice in week.choices if not choice.review} for week in history.weeks
+        {choice.gatekeeper: choice.action for choice in week.choices if not choice.review} for week in history.weeks
     ]
     founders = [
         Lane(
-            end.name,
-            tuple(span(review, review.gatekeeper) for review in reviews if review.founder == end.name),
-            runway,
-            end.since,
-            end.standing.value,
+            name=end.name,
+            spans=tuple(span(review, review.gatekeeper) for review in reviews if review.founder == end.name),
+            runway=runway,
+            end=end.since,
+            standing=end.standing.value,
         )
         for end, runway in zip(history.ends, instance.runways, strict=True)
     ]
@@ -78,10 +77,12 @@ def gantt_of(history: History) -> Gantt:
     ]
     tally = [("; ".join(f"{who} {what}" for who, what in week.items()), str(len(week))) for week in idling]
     idle = Lane("idle", tuple(_idle_spans([week if week[0] else None for week in tally])))
-    shown = [lane for lane in founders if lane.spans or lane.standing != Standing.DROPPED.value]
+    shown: list[Lane] = []
     unreviewed: dict[int, list[str]] = {}
     for lane in founders:
-        if lane not in shown:
+        if lane.spans or lane.standing != Standing.DROPPED.value:
+            shown.append(lane)
+        else:
             unreviewed.setdefault(lane.end, []).append(lane.name)
     ends = dict(Counter(lane.standing for lane in founders))
     return Gantt(tuple(shown), unreviewed, tuple(gatekeepers), idle, ends)

@@ -35,6 +35,12 @@ class Choice:
     reason: Reason
     turn: int | None  # that gave its standing order
 
+    @property
+    def action(self) -> str:
+        if self.review:
+            return f"started {self.review.founder}"
+        return f"idled for {self.awaited}" if self.awaited else "idled"
+
 
 @dataclass(frozen=True, slots=True)
 class Week:

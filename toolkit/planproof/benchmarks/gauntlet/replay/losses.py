@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.npv import founder_value
 from planproof_core.gauntlet.outcome import FounderPlace, Standing
-from planproof_core.gauntlet.proof import Proof
+from planproof_core.gauntlet.proof import Booking, Proof
 
 KEPT, DROPPED, BUSTS, ORDER = "wrongly kept", "wrongly dropped", "busts", "order of reviews"
 TERMS = {
@@ -16,13 +16,17 @@ TERMS = {
 }
 
 
+def closing_weeks(schedule: Iterable[Booking]) -> dict[str, int]:
+    return {review.founder: review.end for review in sorted(schedule, key=lambda review: review.end)}
+
+
 def losses_of(instance: Instance, ends: Iterable[FounderPlace], proof: Proof) -> dict[str, int]:
     """Whole dollars, from each founder's end in the game beside their end in the optimum.
 
     A game can also gain on the optimum, by closing someone sooner or closing someone else. Only the time that its
     missing founders left free makes that possible, so the gain is set against them, and no part is negative.
     """
-    closes = {review.founder: review.end for review in sorted(proof.schedule, key=lambda review: review.end)}
+    closes = closing_weeks(proof.schedule)
     parts, gain = dict.fromkeys(TERMS, 0), 0
     for founder, end in zip(instance.founders, ends, strict=True):
         terms = founder.round, founder.burn, instance.hurdle_rate

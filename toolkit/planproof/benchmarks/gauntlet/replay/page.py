@@ -55,7 +55,7 @@ class ReplayDrawer:
         turns = start_game(setup).replay(log.turns)
         history, optimal = history_of(instance, turns), optimal_history(instance, setup.proof)
         try:
-            best = best_by_week(history, optimal, self._searches.about(instance, result["optimum"]))
+            best = best_by_week(history, optimal, self._searches.solver_for(instance, result["optimum"]))
         except (BadInput, Fault) as error:
             advice = "`planproof grade --reprove` proves it again."
             raise BadInput(f"The search for its regret disputes its optimum. {error} {advice}") from None

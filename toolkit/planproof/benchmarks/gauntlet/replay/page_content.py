@@ -1,13 +1,13 @@
 """All that a game's replay page shows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from planproof.benchmarks.gauntlet.replay.gantt import Gantt, codes_for, gantt_of
 from planproof.benchmarks.gauntlet.replay.history import History
 from planproof.benchmarks.gauntlet.replay.regret import Best, Regret
-from planproof.benchmarks.gauntlet.replay.worst_weeks import WorstWeek, blunder_in, done
+from planproof.benchmarks.gauntlet.replay.worst_weeks import WorstWeek, explain_week
 from planproof_chat.api import reply_text
 from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.instance import Instance
@@ -67,9 +67,9 @@ class Replay:
     optimal: Gantt
     codes: dict[str, str]
     best: Sequence[Best]
-    blunders: list[WorstWeek]
+    worst_weeks: list[WorstWeek]
     happenings: list[list[str]]  # in each week, the last included
-    exchanges: list[ShownTurn]
+    turns: list[ShownTurn]
     numbers: list[Numbers]
 
 
@@ -92,9 +92,9 @@ def replay_of(
         optimal=gantt_of(optimal),
         codes=codes_for(instance.gatekeepers),
         best=best,
-        blunders=[blunder_in(week, history, best) for week in Regret.of(best).worst_weeks[:_WORST_WEEKS]],
+        worst_weeks=[explain_week(week, history, best) for week in Regret.of(best).worst_weeks[:_WORST_WEEKS]],
         happenings=_happenings(history, last_week),
-        exchanges=_exchanges(turns, said),
+        turns=list(_shown_turns(turns, said)),
         numbers=_numbers(instance, turns),
     )
 
@@ -107,41 +107,36 @@ def _happenings(history: History, last_week: int) -> list[list[str]]:
     for (since, standing), names in ends.items():
         weeks[since].append(f"{len(names) if len(names) > _MOST_NAMED else ', '.join(names)} {standing}")
     for happened, week in zip(weeks, history.weeks, strict=False):
-        happened += [f"{choice.gatekeeper} {done(choice)}" for choice in week.choices]
+        happened += [f"{choice.gatekeeper} {choice.action}" for choice in week.choices]
     return weeks
 
 
-def _exchanges(turns: Sequence[Turn], said: Sequence[tuple[str, str]]) -> list[ShownTurn]:
-    exchanges, week, replies = [], 0, iter(_replies([turn for turn in turns if turn.message], said))
+def _shown_turns(turns: Sequence[Turn], said: Sequence[tuple[str, str]]) -> Iterator[ShownTurn]:
+    week, replies = 0, _replies([turn for turn in turns if turn.message], said)
     for turn in turns:
         assert turn.outcome is not None
-        text, outcome = turn.message.text if turn.message else None, turn.outcome
-        reply = next(replies) if turn.message else ""
-        exchanges.append(ShownTurn(week, outcome.week, text, reply, bool(outcome.refusal), _NOTES[turn.kind]))
-        week = outcome.week
-    return exchanges
+        text, reply = (turn.message.text, next(replies)) if turn.message else (None, "")
+        yield ShownTurn(week, turn.outcome.week, text, reply, bool(turn.outcome.refusal), _NOTES[turn.kind])
+        week = turn.outcome.week
 
 
-def _replies(turns: Sequence[Turn], said: Sequence[tuple[str, str]]) -> list[str]:
+def _replies(turns: Sequence[Turn], said: Sequence[tuple[str, str]]) -> Iterator[str]:
     """Each turn's reply as it was stored, since that is what the agent saw.
 
     Where lines are lost, one is placed by its message. If that was sent several times, the reply must tell which.
     """
     messages = [turn.message.text for turn in turns if turn.message]
-    if messages == [message for message, _ in said]:
-        return [reply for _, reply in said]
     stored = defaultdict(list)
     for message, reply in said:
         stored[message].append(reply)
-    sent, replies = Counter(messages), []
+    sent = Counter(messages)
     whole = {message: iter(own) for message, own in stored.items() if len(own) == sent[message]}
     for message, turn in zip(messages, turns, strict=True):
         assert turn.outcome is not None
         if message in whole:
-            replies.append(next(whole[message]))
+            yield next(whole[message])
         else:
-            replies.append(reply if (reply := reply_text(turn.outcome)) in stored[message] else _LOST)
-    return replies
+            yield reply if (reply := reply_text(turn.outcome)) in stored[message] else _LOST
 
 
 def _numbers(instance: Instance, turns: Iterable[Turn]) -> list[Numbers]:

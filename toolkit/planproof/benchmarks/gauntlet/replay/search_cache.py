@@ -70,7 +70,7 @@ class SearchCache:
             if self._database.execute(query, (json.dumps(list(digests)),)).rowcount:
                 self._database.execute("VACUUM")
 
-    def about(self, instance: Instance, optimum: int) -> PositionSolver:
+    def solver_for(self, instance: Instance, optimum: int) -> PositionSolver:
         """Every ceiling follows from the optimum on file, so a game with a false one shares no answers."""
 
         def search(position: Position, hint: Schedule, ceiling: int) -> Solution | None:
@@ -89,20 +89,17 @@ class SearchCache:
         self, key: bytes, instance: Instance, position: Position, hint: Schedule, ceiling: int
     ) -> Solution | None:
         known, tried_for = self._recall(key)
-        if known and known.npv >= min(known.bound, ceiling):
-            return known
-        if tried_for >= self._seconds:
+        is_proved = known and known.npv >= min(known.bound, ceiling)
+        if is_proved or tried_for >= self._seconds:
             return known
         if known:
             hint, ceiling = known.schedule, min(ceiling, known.bound)
         found = self._solve_from(instance, position, self._seconds, hint=hint, ceiling=ceiling)
         if self._stopping.is_set():
             raise Stopped  # the search was cut short, and must not be remembered as a full one
-        schedule = json.dumps(
-            [[b.founder, b.gatekeeper, b.start, b.end] for b in found.schedule], separators=(",", ":")
-        )
+        bookings = [[b.founder, b.gatekeeper, b.start, b.end] for b in found.schedule]
+        row = (key, instance.digest, found.npv, found.bound, self._seconds, json.dumps(bookings, separators=(",", ":")))
         with self._guarded():
-            row = (key, instance.digest, found.npv, found.bound, self._seconds, schedule)
             self._database.execute("INSERT OR REPLACE INTO positions VALUES (?, ?, ?, ?, ?, ?)", row)
         return found
 
@@ -114,7 +111,8 @@ class SearchCache:
             return None, 0.0
         npv, bound, seconds, schedule = row
         status = Status.OPTIMAL if npv == bound else Status.FEASIBLE
-        return Solution(status, npv, bound, tuple(Booking(*review) for review in json.loads(schedule))), seconds
+        bookings = (Booking(founder=f, gatekeeper=g, start=start, end=end) for f, g, start, end in json.loads(schedule))
+        return Solution(status, npv, bound, tuple(bookings)), seconds
 
     def _prepare(self) -> None:
         run = self._database.execute

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from planproof.benchmarks.gauntlet.replay.history import Choice, History, Week
+from planproof.benchmarks.gauntlet.replay.history import History, Week
+from planproof.benchmarks.gauntlet.replay.losses import closing_weeks
 from planproof.benchmarks.gauntlet.replay.regret import Best, Regret, Schedule
 from planproof_core.gauntlet.npv import founder_value
 from planproof_core.gauntlet.outcome import Standing
@@ -44,7 +46,7 @@ class WorstWeek:
     changes: tuple[Change, ...]  # the worst first; they sum to minus the regret. Empty for an unproved week
 
 
-def blunder_in(week: int, history: History, best: Sequence[Best]) -> WorstWeek:
+def explain_week(week: int, history: History, best: Sequence[Best]) -> WorstWeek:
     played, (before, after) = history.weeks[week], best[week : week + 2]
     differences = () if before.schedule is None else tuple(_differences(played, before.schedule))
     changes = sorted(_changes(history, week, before, after), key=lambda change: change.dollars)
@@ -53,7 +55,7 @@ def blunder_in(week: int, history: History, best: Sequence[Best]) -> WorstWeek:
 
 
 def _differences(week: Week, plan: Schedule) -> Iterator[Difference]:
-    now, closes = week.position.week, _closing_weeks(plan)
+    now, closes = week.position.week, closing_weeks(plan)
     for name, turn in week.drops.items():
         if name in closes:
             yield Difference(name, "dropped", f"keep, to close in week {closes[name]}", "", turn)
@@ -61,15 +63,9 @@ def _differences(week: Week, plan: Schedule) -> Iterator[Difference]:
         ahead = [review for review in plan if review.gatekeeper == choice.gatekeeper]
         wanted = min(ahead, key=lambda review: review.start, default=None)
         if choice.review != (wanted if wanted and wanted.start == now else None):
-            yield Difference(choice.gatekeeper, done(choice), _wish(wanted, now), choice.reason.value, choice.turn)
+            yield Difference(choice.gatekeeper, choice.action, _wish(wanted, now), choice.reason.value, choice.turn)
     if kept := [p.founder for p in week.position.open if p.founder not in week.drops and p.founder not in closes]:
         yield Difference(", ".join(kept), "kept", "drop", "no order", None)
-
-
-def done(choice: Choice) -> str:
-    if choice.review:
-        return f"started {choice.review.founder}"
-    return f"idled for {choice.awaited}" if choice.awaited else "idled"
 
 
 def _wish(review: Booking | None, now: int) -> str:
@@ -82,30 +78,19 @@ def _changes(history: History, week: int, before: Best, after: Best) -> Iterator
     known = before.schedule is not None and (after.schedule is not None or after.low == history.npv)
     if not (known and before.proved and after.proved):
         return
-    instance = history.instance
-    for founder, old, new in zip(
-        instance.founders, _fates(history, week, before), _fates(history, week + 1, after), strict=True
-    ):
-        worth = [
-            founder_value(
-                founder.round, founder.burn, instance.hurdle_rate, fate.week, fate.standing is Standing.CLOSED
-            )
-            for fate in (old, new)
-        ]
-        if worth[0] != worth[1]:
-            yield Change(founder.name, old, new, worth[1] - worth[0])
+    olds, news = _fates(history, week, before), _fates(history, week + 1, after)
+    for founder in history.instance.founders:
+        old, new = olds[founder.name], news[founder.name]
+        value = partial(founder_value, founder.round, founder.burn, history.instance.hurdle_rate)
+        if gain := value(new.week, new.standing is Standing.CLOSED) - value(old.week, old.standing is Standing.CLOSED):
+            yield Change(founder.name, old, new, gain)
 
 
-def _fates(history: History, week: int, best: Best) -> list[FounderEnd]:
+def _fates(history: History, week: int, best: Best) -> dict[str, FounderEnd]:
     """How each founder ends if the best plan takes over at the start of `week`."""
     fates = {end.name: FounderEnd(end.since, end.standing) for end in history.ends}
     if best.schedule is not None:
-        fates |= {
-            progress.founder: FounderEnd(week, Standing.DROPPED) for progress in history.weeks[week].position.open
-        }
-        fates |= {name: FounderEnd(close, Standing.CLOSED) for name, close in _closing_weeks(best.schedule).items()}
-    return list(fates.values())
-
-
-def _closing_weeks(plan: Schedule) -> dict[str, int]:
-    return {review.founder: review.end for review in sorted(plan, key=lambda review: review.end)}
+        for progress in history.weeks[week].position.open:
+            fates[progress.founder] = FounderEnd(week, Standing.DROPPED)
+        fates |= {name: FounderEnd(close, Standing.CLOSED) for name, close in closing_weeks(best.schedule).items()}
+    return fates
