@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from planproof.benchmarks.gauntlet.players.chat import Chat, read_briefing, say
 from planproof.benchmarks.gauntlet.players.evidence import Evidence, FounderEvidence
@@ -29,7 +29,7 @@ def play(chat: Chat, seed: int) -> None:
     asked: Counter[Ask] = Counter()
     unstated: dict[Ask, None] = {}
 
-    def send(commands: list[Command], most: int) -> bool:
+    def send(commands: Sequence[Command], most: int) -> bool:
         """Whether the game goes on."""
         for first in range(0, len(commands), most):
             evidence.read(outcome := say(chat, commands[first : first + most]))
@@ -42,13 +42,13 @@ def play(chat: Chat, seed: int) -> None:
         questions = sorted(_facts(evidence), key=asked.__getitem__)[: min(evidence.questions_left, _MOST_QUESTIONS)]
         asked.update(questions)
         unstated.update(dict.fromkeys(questions))
-        if not send([*questions], _MOST_QUESTIONS):
+        if not send(questions, _MOST_QUESTIONS):
             return
         orders: list[Command] = []
         if evidence.week % weeks_a_plan == 0:
             beliefs = [_belief(evidence, fact) for fact in _facts(evidence) if fact in unstated]
             unstated.clear()
-            if not send([*beliefs], _BELIEFS_A_MESSAGE) or (outcome := say(chat, [Plan()])).ending:
+            if not send(beliefs, _BELIEFS_A_MESSAGE) or (outcome := say(chat, [Plan()])).ending:
                 return
             (advice,) = outcome.effects
             if not isinstance(advice, Advice) or advice.status is AdviceStatus.UNAVAILABLE:

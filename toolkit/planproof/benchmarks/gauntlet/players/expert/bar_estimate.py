@@ -1,25 +1,30 @@
 """Estimates the hidden bar in each sampled world, by simulating the fixed players who set it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from planproof.benchmarks.gauntlet.jit import compiled
 from planproof.benchmarks.gauntlet.players.evidence import Evidence
-from planproof.benchmarks.gauntlet.players.expert.simd import (
-    LANES,
-    aligned,
-    if_less,
-    in_lanes,
-    larger,
-    load,
-    store,
-)
+from planproof.benchmarks.gauntlet.players.expert.simd import LANES, aligned, if_less, in_lanes, larger, load, store
 from planproof.benchmarks.gauntlet.players.expert.world_sampling import Floats, Worlds
 from planproof_core.gauntlet.bar import GAP_PARTS, biggest_first
 
 _NEVER = 30_000  # weeks
 _MOST_LOOSE_STEPS = 2e7  # past this, the loose lists take too long to play and the strict ones stand for them
 _OPTIMUM_SHARE = 0.85  # of what the founders would be worth if nobody ever waited; a guess, which counts one part in 20
+
+
+class _Games(NamedTuple):
+    """The sampled worlds from week 0, as vectors. Times are in weeks."""
+
+    first: NDArray[np.int64]  # by founder: their first review
+    gatekeeper: NDArray[np.uint32]  # by review
+    weeks: NDArray[np.int16]
+    runway: NDArray[np.int16]
+    free: NDArray[np.int16]  # by gatekeeper: when it is next free, in the block being played
+    ends: NDArray[np.int16]  # by block and review: what a play writes
 
 
 def values_at(week: Floats, closed: NDArray[np.bool_], worlds: Worlds, hurdle_rate: float) -> Floats:
@@ -41,10 +46,14 @@ def best_lists(evidence: Evidence, worlds: Worlds) -> Floats:
     names, count = evidence.names, len(worlds.round)
     briefed = [record.briefed.round for record in evidence.records]
     ranking = np.array([names.index(name) for name in biggest_first(names, briefed)])
-    shop = evidence.first, evidence.gatekeeper_of, in_lanes(worlds.weeks, np.int16), in_lanes(worlds.runway, np.int16)
-    free, ends = (
-        aligned((len(evidence.gatekeepers),), np.int16),
-        aligned((count // LANES, evidence.first[-1]), np.int16),
+    ends = aligned((count // LANES, evidence.first[-1]), np.int16)
+    games = _Games(
+        first=evidence.first,
+        gatekeeper=evidence.gatekeeper_of,
+        weeks=in_lanes(worlds.weeks, np.int16),
+        runway=in_lanes(worlds.runway, np.int16),
+        free=aligned((len(evidence.gatekeepers),), np.int16),
+        ends=ends,
     )
 
     def values() -> Floats:
@@ -53,26 +62,19 @@ def best_lists(evidence: Evidence, worlds: Worlds) -> Floats:
         return values_at(end, close <= worlds.runway, worlds, evidence.terms.hurdle_rate)[:, ranking]
 
     # Under a strict list nobody is delayed by those below them, so one play covers every number of drops.
-    _play_strict(*shop, ranking, free, ends)
+    _play_strict(games, ranking)
     best = values().cumsum(axis=1).max(axis=1)
     horizon = int(worlds.runway.max())
     if horizon * ends.size / LANES * len(names) / 2 < _MOST_LOOSE_STEPS:
         for kept in range(2, len(names) + 1):
-            _play_loose(*shop, ranking[:kept], horizon, free, ends)
+            _play_loose(games, ranking[:kept], horizon)
             best = np.maximum(best, values()[:, :kept].sum(axis=1))
     return np.asarray(best)
 
 
 @compiled
-def _play_strict(
-    first: NDArray[np.int64],
-    gatekeeper: NDArray[np.uint32],
-    weeks: NDArray[np.int16],
-    runway: NDArray[np.int16],
-    ranking: NDArray[np.int64],
-    free: NDArray[np.int16],
-    ends: NDArray[np.int16],
-) -> None:
+def _play_strict(games: _Games, ranking: NDArray[np.int64]) -> None:
+    first, gatekeeper, weeks, runway, free, ends = games
     for block in range(len(ends)):
         base = block * len(gatekeeper)
         for g in range(len(free)):
@@ -89,16 +91,8 @@ def _play_strict(
 
 
 @compiled
-def _play_loose(
-    first: NDArray[np.int64],
-    gatekeeper: NDArray[np.uint32],
-    weeks: NDArray[np.int16],
-    runway: NDArray[np.int16],
-    ranking: NDArray[np.int64],
-    horizon: int,
-    free: NDArray[np.int16],
-    ends: NDArray[np.int16],
-) -> None:
+def _play_loose(games: _Games, ranking: NDArray[np.int64], horizon: int) -> None:
+    first, gatekeeper, weeks, runway, free, ends = games
     for block in range(len(ends)):
         base = block * len(gatekeeper)
         for g in range(len(free)):

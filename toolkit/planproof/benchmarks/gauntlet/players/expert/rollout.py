@@ -10,16 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planproof.benchmarks.gauntlet.jit import compiled
-from planproof.benchmarks.gauntlet.players.expert.simd import (
-    LANES,
-    if_less,
-    larger,
-    load,
-    real,
-    smaller,
-    store,
-    total,
-)
+from planproof.benchmarks.gauntlet.players.expert.simd import LANES, if_less, larger, load, real, smaller, store, total
 
 TICKS = 8  # to a week. The longest runway still fits an int16
 

@@ -141,10 +141,11 @@ class Search:
         return Candidate(plan.order, plan.kept, points)
 
     def _annealed(self, inputs: RolloutInputs, plan: Candidate, rollouts: float, *, polish: bool = False) -> Candidate:
-        order, futures, heats = plan.order.copy(), inputs.futures, (tuning.COLD, tuning.COLD / 4)
-        if not polish:
-            futures, heats = _sloped(inputs), (tuning.HOT, tuning.COLD)
-        anneal(futures, order, plan.kept, int(rollouts), *heats, self._room)
+        order = plan.order.copy()
+        if polish:
+            anneal(inputs.futures, order, plan.kept, int(rollouts), tuning.COLD, tuning.COLD / 4, self._room)
+        else:
+            anneal(_sloped(inputs), order, plan.kept, int(rollouts), tuning.HOT, tuning.COLD, self._room)
         return self._judged(inputs, Candidate(order, plan.kept))
 
     def _varied(self, inputs: RolloutInputs, plan: Candidate) -> Candidate:
@@ -180,8 +181,7 @@ class Search:
         reviews = inputs.unstarted[f]
         order, kept, fit = np.concatenate([plan.order, reviews]), plan.kept.copy(), self._random.uniform(0.3, 1)
         kept[f] = True
-        means = inputs.lengths, inputs.free, inputs.runway[f]
-        fit_in(inputs.futures, order, len(plan.order), fit, *means, self._room)
+        fit_in(inputs.futures, order, len(plan.order), fit, inputs.lengths, inputs.free, inputs.runway[f], self._room)
         return Candidate(order, kept)
 
     def _forecast(self, inputs: RolloutInputs) -> None:

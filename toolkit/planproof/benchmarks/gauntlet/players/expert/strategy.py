@@ -43,7 +43,7 @@ class Expert:
     def play(self) -> None:
         evidence = self._evidence
         while not self._over:
-            inputs = self._look()
+            inputs = self._resample()
             if not self._search.plans:
                 self._search.replan(inputs, _GLANCE)
             if self._asks and evidence.week < tuning.SPLIT_WEEKS and evidence.questions_left > 1:
@@ -69,7 +69,8 @@ class Expert:
             elif isinstance(effect, Stepped):
                 self._news.update(event.founder for event in effect.events if event.kind is not EventKind.STARTED)
 
-    def _look(self) -> RolloutInputs:
+    def _resample(self) -> RolloutInputs:
+        """Draws new worlds for each founder of whom something has been learnt."""
         evidence = self._evidence
         stale = outlived(self._worlds, evidence) | np.isin(evidence.names, list(self._news))
         redraw(self._worlds, evidence, np.flatnonzero(stale).tolist(), self._random)
@@ -81,7 +82,7 @@ class Expert:
         if not questions:
             return inputs
         self._say(questions)
-        return inputs if self._over else self._look()
+        return inputs if self._over else self._resample()
 
     def _staying(self, inputs: RolloutInputs) -> Kept:
         """Those in the best plan, and those on the bench: outside it, but worth their burn in case it changes."""
@@ -90,7 +91,7 @@ class Expert:
             return best.kept
         left_out = self._evidence.open() & ~best.kept
         self._benched = (self._benched + 1) * left_out
-        wanted = self._benched <= profile.bench_weeks * self._asks
+        wanted = self._benched <= (profile.bench_weeks if self._asks else 0)
         for rival in rivals:
             wanted |= rival.kept & (best.worth - rival.worth < profile.close_call * inputs.points)
         return np.asarray(best.kept | (wanted & inputs.hopeful))

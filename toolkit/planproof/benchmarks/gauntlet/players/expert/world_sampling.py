@@ -38,7 +38,8 @@ class Worlds:
 
     @classmethod
     def blank(cls, evidence: Evidence, count: int) -> "Worlds":
-        return cls(np.ones((count, evidence.first[-1])), *np.ones((3, count, len(evidence.names))))
+        rounds, burns, runways = np.ones((3, count, len(evidence.names)))
+        return cls(weeks=np.ones((count, evidence.first[-1])), round=rounds, burn=burns, runway=runways)
 
 
 def outlived(worlds: Worlds, evidence: Evidence) -> NDArray[np.bool_]:
