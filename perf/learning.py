@@ -17,7 +17,7 @@ import planproof
 from planproof.benchmarks.gauntlet.local_solvers import prove
 from planproof.benchmarks.gauntlet.players import player_for
 from planproof.benchmarks.gauntlet.players.chat import read_briefing
-from planproof.benchmarks.gauntlet.reward import reward_of
+from planproof.benchmarks.gauntlet.training import reward_of
 from planproof.gym.dispatch import DispatchEnv, play
 from planproof_core.gauntlet.gamefile import GameFile, dump_game, parse_game
 from planproof_core.gauntlet.proof import proof_from

@@ -37,9 +37,8 @@ class Services:
         self, game: str | PathLike[str] | GameFile, *, planner: bool = False, clock_seconds: int = limits.CLOCK_SECONDS
     ) -> str:
         """Open a public task or a game file, and return its game token."""
-        file = game if isinstance(game, GameFile) else read_game(game)
         with Operator(self.control_address, self.control_token) as operator:
-            return operator.open(file, Settings(planner, clock_seconds)).game_token
+            return operator.open(read_game(game), Settings(planner, clock_seconds)).game_token
 
     def connect(self, game_token: str) -> RemoteChat:
         return connect(self.chat_address, game_token)

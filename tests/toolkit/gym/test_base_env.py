@@ -176,7 +176,16 @@ def test_skip_easy_passes_over_a_game_that_doing_nothing_wins():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"split": "dev"}, {"size": 1}, {"max_turns": 0}, {"render_mode": "human"}, {"skip_easy": True, "graded": False}],
+    [
+        {"split": "dev"},
+        {"size": 1},
+        {"size": 6.0},
+        {"noise": "low"},
+        {"questions_per_week": 0.5},
+        {"max_turns": 0},
+        {"render_mode": "human"},
+        {"skip_easy": True, "graded": False},
+    ],
 )
 def test_bad_settings_are_refused_when_the_environment_is_made(settings):
     with pytest.raises(planproof.PlanproofError):

@@ -1,19 +1,19 @@
 """What the text and typed environments share: an endless stream of games played through the chat, and their rewards."""
 
 from copy import copy, deepcopy
-from dataclasses import asdict
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import gymnasium
 
 from planproof.benchmarks.gauntlet.local_game import LocalGame, log_of, npv_so_far, open_game
+from planproof.benchmarks.gauntlet.training import training_game
 from planproof.gym.arguments import check_options, check_render_mode
-from planproof.harness.training_settings import check_split, checked_penalty, task_key
+from planproof.harness.training_settings import checked_penalty
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.gamefile import GameFile
-from planproof_core.gauntlet.generator import RUNWAY_FACTOR, draw_game
-from planproof_core.gauntlet.instance import Instance
+from planproof_core.gauntlet.generator import RUNWAY_FACTOR
 from planproof_core.gauntlet.outcome import Reply
 
 ObsT = TypeVar("ObsT")
@@ -39,22 +39,28 @@ class StreamEnv(gymnasium.Env[ObsT, ActT]):
         skip_easy: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        check_split(split)
         check_render_mode(render_mode)
         if skip_easy and not graded:
             raise BadInput("skip_easy needs each game's optimum, which graded=False does not prove.")
         if not 1 <= max_turns <= limits.TURNS - 2:
             raise BadInput(f"max_turns should be from 1 to {limits.TURNS - 2:,}, not {max_turns}.")
         self.size = size
-        self._split, self._graded, self._planner, self._max_turns = split, graded, planner, max_turns
-        self._noise, self._questions, self._runway_factor = noise, questions_per_week, runway_factor
+        self._draw = partial(
+            training_game,
+            split=split,
+            size=size,
+            noise=noise,
+            questions_per_week=questions_per_week,
+            runway_factor=runway_factor,
+        )
+        self._graded, self._planner, self._max_turns = graded, planner, max_turns
         self._skip_easy, self._stop_penalty = skip_easy, checked_penalty(stop_penalty)
         self._stream: int | None = None
         self._episode = 0
         self._game: LocalGame | None = None
         self._turns = self._paid = 0
         self._over = True
-        self._draw()  # so that bad settings are refused here and not at the first reset
+        self._draw(0)  # so that bad settings are refused here and not at the first reset
 
     @property
     def game(self) -> LocalGame:
@@ -74,30 +80,19 @@ class StreamEnv(gymnasium.Env[ObsT, ActT]):
         gymnasium.Env.reset(self, seed=seed)
         if seed is not None or self._stream is None:
             self._stream, self._episode = int(self.np_random.integers(2**63)) if seed is None else seed, 0
-        self._game = self._next_game()
+        self._game = self._next_game(self._stream)
         self._turns, self._paid, self._over = 0, 0, False
 
-    def _next_game(self) -> LocalGame:
+    def _next_game(self, stream: int) -> LocalGame:
         """The stream's next game. `skip_easy` passes over those in which a fixed player is optimal, and so passes."""
         for _ in range(_MOST_SKIPPED):
-            instance = self._draw()
+            instance = self._draw(stream, self._episode)
             self._episode += 1
             game = open_game(GameFile(instance), planner=self._planner, clock_seconds=0, graded=self._graded)
             bar = log_of(game).setup.bar
             if not (self._skip_easy and bar and bar.best_fixed == bar.optimum):
                 return game
         raise BadInput(f"A fixed player was optimal in {_MOST_SKIPPED} draws in a row. Choose a larger size.")
-
-    def _draw(self) -> Instance:
-        key = task_key(self._split, self._stream or 0, self._episode)
-        return draw_game(
-            key,
-            key,
-            self.size,
-            questions_per_week=self._questions,
-            noise=self._noise,
-            runway_factor=self._runway_factor,
-        )
 
     def _play(self, text: str) -> tuple[Reply, float, dict[str, Any]]:
         """The reply, the reward and the info."""
@@ -119,6 +114,6 @@ class StreamEnv(gymnasium.Env[ObsT, ActT]):
             return reply, self._paid - paid - penalty, info
         if not reply.game_over:
             return reply, 0.0, info
-        result = asdict(self.game.result())
-        info |= {key: result[key] for key in ("passed", "score_vs_naive", "bar", "best_fixed", "optimum")}
+        result = self.game.result()
+        info |= {key: getattr(result, key) for key in ("passed", "score_vs_naive", "bar", "best_fixed", "optimum")}
         return reply, info["passed"] - penalty, info

@@ -5,12 +5,13 @@ import pytest
 import planproof
 from planproof.benchmarks.gauntlet.model_turns import IDLE_REPLIES, STALLED_REPLIES, ModelTurns
 from planproof.benchmarks.gauntlet.prompts import instruction
+from planproof.harness.model_reply import ModelReply
 
 
 def stopped_after(messages):
     turns = ModelTurns(planproof.open_game("gauntlet-6x6-s6003", planner=True).send)
     for count, message in enumerate(islice(messages, 1000), 1):
-        turns.answer(message)
+        turns.respond(ModelReply(message, called=False), code=False)
         if turns.stop:
             return count
     return None
@@ -48,4 +49,4 @@ def test_the_instruction_states_the_clock_only_when_there_is_one():
 @pytest.mark.parametrize("reply", ["<think>{}</think>@chat step", "{}<send>@chat step</send>"])
 def test_neither_reasoning_nor_notes_count_towards_a_messages_limit(reply):
     turns = ModelTurns(planproof.open_game("gauntlet-6x6-s6003").send)
-    assert "It is week 1." in turns.answer(reply.format("Hmm. " * 50_000))
+    assert "It is week 1." in turns.respond(ModelReply(reply.format("Hmm. " * 50_000), called=False), code=False)

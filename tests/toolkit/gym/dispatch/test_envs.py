@@ -182,6 +182,7 @@ def test_actions_may_have_any_integer_type_and_layout():
         ({"size": 6.5}, "whole number"),
         ({"split": "dev"}, "'train' or 'test'"),
         ({"noise": float("nan")}, "noise must be"),
+        ({"noise": "low"}, "noise should be a number"),
         ({"questions_per_week": 1001}, "from 0 to 1000"),
         ({"runway_factor": (0.5, 1)}, "runway range"),
         ({"render_mode": "human"}, "draws nothing"),

@@ -9,7 +9,7 @@ from scipy.stats import ks_2samp, norm
 
 import planproof
 from planproof.benchmarks.gauntlet.local_solvers import prove
-from planproof.benchmarks.gauntlet.reward import reward_of
+from planproof.benchmarks.gauntlet.training import reward_of
 from planproof.gym.dispatch import DispatchEnv, DispatchVectorEnv, by_name, hidden_state, steps
 from planproof.gym.dispatch.chat_player import Dispatcher
 from planproof.gym.dispatch.spaces import ASK, BURN, CASH, DROP, IDLE, REVIEW, ROUND, SEE

@@ -15,7 +15,9 @@ from planproof_core.gauntlet.gamefile import GameFile, parse_game
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, TASK_NAMES, public_task
 
 
-def read_game(game: str | PathLike[str]) -> GameFile:
+def read_game(game: str | PathLike[str] | GameFile) -> GameFile:
+    if isinstance(game, GameFile):
+        return game
     if isinstance(game, str) and game in TASK_NAMES:
         return public_task(game)
     path = Path(game)
@@ -26,13 +28,9 @@ def read_game(game: str | PathLike[str]) -> GameFile:
     return _parsed(read_bytes(path), str(path))
 
 
-def read_games(games: Sequence[str | PathLike[str]]) -> list[GameFile]:
-    """A folder stands for its `*.json` files, and no games at all for the public tasks. Repeats count once."""
-    found: dict[tuple[str, str], GameFile] = {}
-    for name in games or PUBLIC_TASKS:
-        for game in map(read_game, _expand(name)):
-            found.setdefault((game.instance.name, game.instance.digest), game)
-    return list(found.values())
+def read_games(names: Sequence[str]) -> list[GameFile]:
+    """A folder stands for its `*.json` files, and no names at all for the public tasks."""
+    return [read_game(game) for name in names or PUBLIC_TASKS for game in _expand(name)]
 
 
 def task_of(game: GameFile) -> Task[GameFile]:
@@ -60,10 +58,9 @@ def _parsed(content: bytes, source: str) -> GameFile:
     return game
 
 
-def _expand(game: str | PathLike[str]) -> Sequence[str | PathLike[str]]:
-    if game in TASK_NAMES or not Path(game).is_dir():
-        return [game]
-    files = sorted(path for path in Path(game).glob("*.json") if not path.name.startswith("."))
-    if not files:
-        raise NotFound(f"The folder {game} holds no game files (*.json).")
+def _expand(name: str) -> Sequence[str | Path]:
+    if name in TASK_NAMES or not Path(name).is_dir():
+        return [name]
+    if not (files := sorted(Path(name).glob("[!.]*.json"))):
+        raise NotFound(f"The folder {name} holds no game files (*.json).")
     return files

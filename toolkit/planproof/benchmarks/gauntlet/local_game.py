@@ -37,10 +37,11 @@ def open_game(
 
     A file with no proof is proved first. `graded=False` skips that, and the game then has an NPV and no bar.
     """
-    file = game if isinstance(game, GameFile) else read_game(game)
-    settings = Settings(planner, clock_seconds)
-    setup = prepare(file, settings, prove) if graded else Setup(file.instance, settings, secret=file.secret)
-    return LocalGame(LocalSim(start_game(setup)))
+    return LocalGame(LocalSim(new_game(read_game(game), Settings(planner, clock_seconds), graded=graded)))
+
+
+def new_game(file: GameFile, settings: Settings, *, graded: bool) -> Game:
+    return start_game(prepare(file, settings, prove) if graded else Setup(file.instance, settings, secret=file.secret))
 
 
 class LocalSim:

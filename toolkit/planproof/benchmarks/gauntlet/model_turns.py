@@ -3,7 +3,9 @@
 `planproof run --model`, the Inspect task and `Episode` all go through this, so a model trains on what it is tested on.
 """
 
+import threading
 from collections.abc import Callable
+from typing import Self
 
 from planproof.harness.model_reply import DiscardReason, ModelReply
 from planproof_chat.api import without_reasoning
@@ -17,10 +19,7 @@ IDLE_REPLIES = 12  # in a row that change nothing; reading every page once takes
 STALLED_REPLIES = 100  # in one week that neither ask nor step
 
 CUT_OFF = "Your reply reached its length limit, so none of it was sent to the chat. Send a shorter one."
-FILTERED = "Your reply was stopped by a content filter, so none of it was sent to the chat."
-# By finish reason, as OpenAI's API and Inspect name them. Half a command can be another command.
-_UNSENT = {"length": CUT_OFF, "max_tokens": CUT_OFF, "content_filter": FILTERED}
-
+_FILTERED = "Your reply was stopped by a content filter, so none of it was sent to the chat."
 _NO_TOOLS = "You have no tools, so nothing was called. Write your commands between <send> and </send>."
 _GARBLED_CALL = "Your tool call could not be read, so nothing was run or sent. Try again."
 
@@ -37,6 +36,13 @@ def holds_block(text: str) -> bool:
     return "</send>" in text.lower().partition("<send>")[2]
 
 
+class _Lock(threading.Semaphore):
+    """A lock that can be copied and pickled with its episode. The copy is a new one."""
+
+    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
+        return type(self), ()
+
+
 class ModelTurns:
     """Answers each of a model's replies. It is handed a way to send and never the game, so it can leak nothing."""
 
@@ -44,10 +50,11 @@ class ModelTurns:
         self.ending: Ending | None = None  # once the chat has said that the game is over
         self.stop = ""  # why the model was stopped before that, if it was
         self._send = send
+        self._lock = _Lock()  # keeps a reply apart from a message that a job in the background sends
         self._idle = 0
         self._stalled = 0
         self._orders: set[Effect] = set()  # given this week; giving one again is no change
-        self._passed_on: tuple[Effect, ...] = ()  # since the last reply was counted
+        self._effects: tuple[Effect, ...] = ()  # since the last reply was counted
 
     @property
     def over(self) -> bool:
@@ -58,55 +65,58 @@ class ModelTurns:
 
         With `code`, the caller has already run the reply's tool calls, if it `has_calls_to_run`.
         """
-        if reply.discarded is DiscardReason.GARBLED_CALL:
-            return self.withhold(_GARBLED_CALL if code else _NO_TOOLS)
-        if not reply.has_calls_to_run:
-            return self.answer(reply.text, reply.discarded)
-        if not code:
-            return (
-                f"{self.answer(reply.text)}\n\n{_NO_TOOLS}"
-                if without_reasoning(reply.text)
-                else self.withhold(_NO_TOOLS)
-            )
-        told = ""
-        # Text beside a call usually describes the call, so only a block is taken as a message.
-        if holds_block(text := message_of(reply.text)) and not self.ending:
-            told = f"The chat's answer to your <send> block:\n{self.pass_on(text)}"
-        self.count_work()
-        return told
-
-    def answer(self, text: str, finish_reason: str | None = None) -> str:
-        """Send what the model said, less its reasoning, and return the next user message."""
-        if unsent := _UNSENT.get(finish_reason or ""):
-            return self.withhold(unsent)
-        reply = self._send(message_of(text))
-        self.ending = reply.outcome.ending
-        if not self.ending:
-            self._count(reply.outcome.effects)
-        return reply.text
-
-    def withhold(self, notice: str) -> str:
-        """Count a reply that is not sent, as one that changed nothing. Returns `notice`, which tells the model why."""
-        self._count(())
-        return notice
+        with self._lock:
+            match reply.discarded:  # nothing of such a reply is sent, since half a command can be another command
+                case DiscardReason.LENGTH:
+                    return self._withhold(CUT_OFF)
+                case DiscardReason.FILTER:
+                    return self._withhold(_FILTERED)
+                case DiscardReason.GARBLED_CALL:
+                    return self._withhold(_GARBLED_CALL if code else _NO_TOOLS)
+            if not reply.called:
+                return self._answer(reply.text)
+            if code:
+                return self._answer_beside_calls(reply.text)
+            if without_reasoning(reply.text):
+                return f"{self._answer(reply.text)}\n\n{_NO_TOOLS}"
+            return self._withhold(_NO_TOOLS)
 
     def pass_on(self, message: str) -> str:
-        """Send a message that the model's program wrote, as it stands. It counts towards the reply that ran it."""
+        """Sends a message that the model's program wrote, as it stands. It counts towards the reply that ran it."""
+        with self._lock:
+            return self._deliver(message)
+
+    def _answer(self, text: str) -> str:
+        told = self._deliver(message_of(text))
+        if not self.ending:
+            self._count()
+        return told
+
+    def _answer_beside_calls(self, text: str) -> str:
+        """Text beside a call usually describes the call, so only a block is taken as a message."""
+        told = ""
+        if holds_block(message := message_of(text)) and not self.ending:
+            told = f"The chat's answer to your <send> block:\n{self._deliver(message)}"
+        self._count(ran_command=True)
+        return told
+
+    def _withhold(self, notice: str) -> str:
+        self._count()
+        return notice
+
+    def _deliver(self, message: str) -> str:
         reply = self._send(message)
         self.ending = self.ending or reply.outcome.ending
-        self._passed_on += reply.outcome.effects
+        self._effects += reply.outcome.effects
         return reply.text
 
-    def count_work(self) -> None:
-        """Count a reply that ran a command, as one that changed something."""
-        self._count((), worked=True)
-
-    def _count(self, effects: tuple[Effect, ...], *, worked: bool = False) -> None:
-        effects, self._passed_on = self._passed_on + effects, ()
+    def _count(self, *, ran_command: bool = False) -> None:
+        """Counts one reply towards the two limits, by all that its messages did."""
+        effects, self._effects = self._effects, ()
         stepped = any(isinstance(effect, Stepped) for effect in effects)
         asked = any(isinstance(effect, Answer) for effect in effects)
         orders = {effect for effect in effects if isinstance(effect, Queued | Drop | Belief)} - self._orders
-        self._idle = 0 if stepped or asked or orders or worked else self._idle + 1
+        self._idle = 0 if stepped or asked or orders or ran_command else self._idle + 1
         self._stalled = 0 if stepped else self._stalled + (not asked)
         self._orders = set() if stepped else self._orders | orders
         if self._idle >= IDLE_REPLIES:

@@ -1,80 +1,67 @@
 """A batch of dispatch games in arrays, which the single and the vector environment both wrap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
 from planproof.benchmarks.gauntlet.local_game import open_game
+from planproof.benchmarks.gauntlet.training import training_game
 from planproof.gym.dispatch import steps
 from planproof.gym.dispatch.arguments import MOST_QUESTIONS
 from planproof.gym.dispatch.chat_player import Dispatcher
 from planproof.gym.dispatch.hidden_state import new_hidden_state
 from planproof.gym.dispatch.known_state import Boards, new_boards
 from planproof.gym.dispatch.spaces import BURN, CASH, REVIEW, ROUND, Array, Arrays, by_name
-from planproof.harness.training_settings import check_split
 from planproof_core.errors import BadInput, NotReady
 from planproof_core.gauntlet.gamefile import GameFile
-from planproof_core.gauntlet.generator import REVIEW_WEEKS, RUNWAY_FACTOR, draw_game
+from planproof_core.gauntlet.generator import REVIEW_WEEKS, RUNWAY_FACTOR
 from planproof_core.gauntlet.instance import Founder, Instance, Review
 from planproof_core.gauntlet.keyed_random import KeyedRandom
 
 MOST_REVIEWS = 2**26  # in a batch, which then takes a few GB
 
 
-@dataclass(frozen=True)
-class DispatchSettings:
-    """Which games are drawn. Each setting means what it does in the other environments."""
-
-    size: int = 6
-    split: str = "train"
-    noise: float = 1.0
-    questions_per_week: int | None = None
-    runway_factor: tuple[float, float] = RUNWAY_FACTOR
-
-    @staticmethod
-    def of(size: int, given: dict[str, Any]) -> "DispatchSettings":
-        names = [field.name for field in fields(DispatchSettings)]
-        if unknown := [name for name in given if name not in names]:
-            raise BadInput(f"The dispatch environment has no setting called {unknown[0]!r}. It has {', '.join(names)}.")
-        return DispatchSettings(size, **given)
-
-    def model_game(self) -> Instance:
-        """A game from the sim's own generator, which checks the settings and supplies the names and the terms."""
-        check_split(self.split)
-        for name, number in (("size", self.size), ("questions_per_week", self.questions_per_week or 0)):
-            if not isinstance(number, int | np.integer):
-                raise BadInput(f"{name} should be a whole number, not {number!r}.")
-        questions = None if self.questions_per_week is None else int(self.questions_per_week)
-        if not 0 <= (questions or 0) <= MOST_QUESTIONS:
-            raise BadInput(f"The questions a week must be from 0 to {MOST_QUESTIONS}, not {questions}.")
-        return draw_game(
-            "", "", int(self.size), questions_per_week=questions, noise=self.noise, runway_factor=self.runway_factor
-        )
-
-
 class Batch:
-    """It holds the hidden numbers, in `hidden`."""
+    """It holds the hidden numbers, in `hidden`. Each setting means what it does in the other environments."""
 
     boards: Boards
 
-    def __init__(self, games: int, settings: DispatchSettings) -> None:
-        self._model, self._split = settings.model_game(), settings.split
-        size = len(self._model.founders)
+    def __init__(
+        self,
+        games: int,
+        size: int,
+        *,
+        split: str = "train",
+        noise: float = 1.0,
+        questions_per_week: int | None = None,
+        runway_factor: tuple[float, float] = RUNWAY_FACTOR,
+        **unknown: object,
+    ) -> None:
+        if unknown:
+            known = "size, split, noise, questions_per_week, runway_factor"
+            raise BadInput(f"The dispatch environment has no setting called {min(unknown)!r}. It has {known}.")
+        # A game from the sim's own generator, which checks the settings and supplies the names and the terms.
+        self._model = training_game(
+            0, split=split, size=size, noise=noise, questions_per_week=questions_per_week, runway_factor=runway_factor
+        )
+        size, questions = len(self._model.founders), self._model.questions_per_week
+        if questions > MOST_QUESTIONS:
+            raise BadInput(f"The questions a week must be from 0 to {MOST_QUESTIONS}, not {questions}.")
         if not isinstance(games, int | np.integer) or not 1 <= games <= MOST_REVIEWS // size**2:
             raise BadInput(f"num_envs must be from 1 to {MOST_REVIEWS // size**2:,} at size {size}, not {games!r}.")
-        self.size, questions = size, self._model.questions_per_week
-        last_week = int(size * REVIEW_WEEKS[1] * settings.runway_factor[1])
+        self.size, self._split = size, split
+        last_week = int(size * REVIEW_WEEKS[1] * runway_factor[1])
         most_actions = last_week * (questions + size) + size  # a week's questions and gatekeepers, and the drops
         self.boards, self._observed = new_boards(games, size, questions)
-        self.hidden = new_hidden_state(games, size, settings.noise, settings.runway_factor)
+        self.hidden = new_hidden_state(games, size, noise, runway_factor)
         self._play = steps.Play(
-            steps.discounts(self._model.hurdle_rate, last_week),
-            np.zeros((size, REVIEW + size)),
-            np.zeros((games, most_actions), np.int16),
-            np.zeros(games, np.int64),
+            discounts=steps.discounts(self._model.hurdle_rate, last_week),
+            briefing=np.zeros((size, REVIEW + size)),
+            actions=np.zeros((games, most_actions), np.int16),
+            lengths=np.zeros(games, np.int64),
         )
         self._seeds: list[int | None] = [None] * games
 

@@ -80,9 +80,8 @@ class Dispatcher:
 
     def _ask(self, f: int, fact: int) -> None:
         gatekeeper = self._gatekeepers[fact - REVIEW] if fact >= REVIEW else ""
-        for effect in self._send(
-            Ask(self._founders[f], known_state.FACTS[min(fact, REVIEW)], gatekeeper)
-        ).outcome.effects:
+        question = Ask(self._founders[f], known_state.FACTS[min(fact, REVIEW)], gatekeeper)
+        for effect in self._send(question).outcome.effects:
             if isinstance(effect, Answer):
                 known_state.hear(self._boards, 0, f, fact, float(effect.estimate))
 

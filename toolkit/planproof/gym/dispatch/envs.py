@@ -7,13 +7,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from planproof.gym.arguments import check_options, check_render_mode
 from planproof.gym.dispatch import spaces
 from planproof.gym.dispatch.arguments import checked_actions, checked_autoreset, checked_reset_mask, checked_seeds
-from planproof.gym.dispatch.batch import Batch, DispatchSettings
+from planproof.gym.dispatch.batch import Batch
 from planproof.gym.dispatch.spaces import Array, Arrays
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet.gamefile import GameFile, dump_game
@@ -29,9 +30,9 @@ class DispatchEnv(gymnasium.Env[Arrays, np.int64]):
 
     def __init__(self, size: int = 6, *, render_mode: str | None = None, **settings: Any) -> None:
         check_render_mode(render_mode)
-        self._batch = Batch(1, DispatchSettings.of(size, settings))
+        self._batch = Batch(1, size, **settings)
         self.size = self._batch.size
-        self.action_space = spaces.action_space(self.size)
+        self.action_space = Discrete(spaces.action_count(self.size))
         self.observation_space = spaces.observation_space(self.size)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Arrays, Info]:
@@ -86,13 +87,13 @@ class DispatchVectorEnv(VectorEnv[Arrays, Array, Array]):
         self.autoreset_mode = checked_autoreset(autoreset_mode)
         if max_episode_steps is not None and not (isinstance(max_episode_steps, Integral) and max_episode_steps > 0):
             raise BadInput(f"max_episode_steps should be a whole number, 1 or more, not {max_episode_steps!r}.")
-        self._batch = Batch(num_envs, DispatchSettings.of(size, settings))
+        self._batch = Batch(num_envs, size, **settings)
         self.num_envs, self.size = int(num_envs), self._batch.size
         self.metadata = {"render_modes": [], "autoreset_mode": self.autoreset_mode}
         self._most_steps = max_episode_steps
         self._steps = np.zeros(self.num_envs, np.int64)  # in each game's episode; counted only under a limit
         self._ended = np.zeros(self.num_envs, bool)  # and not reset since
-        self.single_action_space = spaces.action_space(self.size)
+        self.single_action_space = Discrete(spaces.action_count(self.size))
         self.single_observation_space = spaces.observation_space(self.size)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)

@@ -7,7 +7,7 @@ briefing's order.
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.spaces import Box, Dict
 from numpy.typing import NDArray
 
 from planproof_core.gauntlet.generator import BURN_SHARE, REVIEW_WEEKS, ROUND_MEDIAN
@@ -50,10 +50,6 @@ def rows(size: int) -> dict[str, tuple[int, ...]]:
 
 def action_count(size: int) -> int:
     return 1 + size * (ASK + REVIEW + size)
-
-
-def action_space(size: int) -> Any:
-    return Discrete(action_count(size))
 
 
 def observation_space(size: int) -> Any:

@@ -7,24 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from planproof.benchmarks.gauntlet.jit import compiled, inlined
+from planproof.gym.dispatch import known_state
 from planproof.gym.dispatch.hidden_state import HiddenState, answer, draw
-from planproof.gym.dispatch.known_state import (
-    BUST,
-    CLOSED,
-    DROPPED,
-    IN_REVIEW,
-    Boards,
-    begin_week,
-    brief,
-    close,
-    end,
-    find_decision,
-    finish_review,
-    hear,
-    idle,
-    offer,
-    start_review,
-)
+from planproof.gym.dispatch.known_state import BUST, CLOSED, DROPPED, IN_REVIEW, Boards
 from planproof.gym.dispatch.spaces import ASK, BURN, DROP, IDLE, REVIEW, ROUND, SEE, Array
 from planproof_core.gauntlet.npv import founder_value
 
@@ -73,7 +58,7 @@ def step(boards: Boards, hidden: HiddenState, play: Play, actions: Array, result
             continue
         if not turn.open:
             draw(hidden, i, boards.routes[i], play.briefing)
-            brief(boards, i, play.briefing)
+            known_state.brief(boards, i, play.briefing)
             play.lengths[i] = 0
         elif not boards.mask[i, action]:
             results.masked[i] = True
@@ -83,9 +68,9 @@ def step(boards: Boards, hidden: HiddenState, play: Play, actions: Array, result
             play.lengths[i] += 1
             if not _act(boards, hidden, i, action):
                 continue
-        while not find_decision(boards, i):
+        while not known_state.find_decision(boards, i):
             _next_week(boards, hidden, i)
-        offer(boards, i)
+        known_state.offer(boards, i)
         if not turn.open:
             results.over[i], results.npvs[i] = True, _npv(boards, hidden, play, i)
             results.rewards[i] = results.npvs[i] / turn.briefed_rounds
@@ -96,16 +81,16 @@ def _act(boards: Boards, hidden: HiddenState, i: int, action: int) -> bool:
     """Returns whether the legal actions may have changed."""
     turn = boards.turns[i]
     if action == IDLE:
-        idle(boards, i)
+        known_state.idle(boards, i)
         return True
     f, column = divmod(action - 1, ASK + REVIEW + boards.places.shape[1])
     if column == SEE:
         hidden.busy_until[i, turn.deciding] = turn.week + hidden.facts[i, f, REVIEW + turn.deciding]
-        start_review(boards, i, f)
+        known_state.start_review(boards, i, f)
     elif column == DROP:
-        end(boards, i, f, DROPPED)
+        known_state.end(boards, i, f, DROPPED)
     else:
-        hear(boards, i, f, column - ASK, answer(hidden, i, f, column - ASK, turn.week))
+        known_state.hear(boards, i, f, column - ASK, answer(hidden, i, f, column - ASK, turn.week))
     return bool(column < ASK or not turn.questions_left)
 
 
@@ -113,15 +98,15 @@ def _act(boards: Boards, hidden: HiddenState, i: int, action: int) -> bool:
 def _next_week(boards: Boards, hidden: HiddenState, i: int) -> None:
     """Reviews finish before anyone goes bust, so closing in the runway's week counts."""
     size, week = boards.places.shape[1], boards.turns[i].week + 1
-    begin_week(boards, i, week)
+    known_state.begin_week(boards, i, week)
     for g in range(size):
         if hidden.busy_until[i, g] == week:
             f = boards.reviewing[i, g]
-            if finish_review(boards, i, g, hidden.facts[i, f, REVIEW + g]):
-                close(boards, i, f, float(hidden.facts[i, f, ROUND]))
+            if known_state.finish_review(boards, i, g, hidden.facts[i, f, REVIEW + g]):
+                known_state.close(boards, i, f, float(hidden.facts[i, f, ROUND]))
     for f in range(size):
         if hidden.runways[i, f] == week and boards.places[i, f].standing <= IN_REVIEW:
-            end(boards, i, f, BUST)
+            known_state.end(boards, i, f, BUST)
 
 
 @inlined

@@ -1,4 +1,4 @@
-from planproof.benchmarks.gauntlet.reward import reward_of
+from planproof.benchmarks.gauntlet.training import reward_of
 from planproof_core.gauntlet.outcome import BriefedFounder, Briefing
 from planproof_core.gauntlet.terms import Terms
 
