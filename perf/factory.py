@@ -6,8 +6,9 @@ from pathlib import Path
 
 from planproof.benchmarks.gauntlet.factory.certification import Rejection, played, proved
 from planproof.benchmarks.gauntlet.factory.new_tasks import Draw, Recipe, make
-from planproof.benchmarks.gauntlet.factory.seeds import seed_for
+from planproof.benchmarks.gauntlet.factory.seeds import Seed
 from planproof.benchmarks.gauntlet.players import expert
+from planproof.harness.seeds import batch_seed
 from planproof_core.files import check_format, read_json, write_json
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.generator import draw_game
@@ -23,7 +24,7 @@ def main() -> None:
     options = parser.parse_args()
 
     tasks = options.out / "tasks"
-    seed = seed_for(None, tasks)
+    seed = Seed(batch_seed(None, tasks))
     warm_up, _ = proved(GameFile(draw_game("warm-up", "0", 6)), 60)  # imports and compiling happen once a batch
     played(warm_up.instance, expert.play, 0)
     print("| Size | Tasks | Draws | Kept | Tasks an hour | Refused because |\n|---|---|---|---|---|---|", flush=True)

@@ -6,22 +6,24 @@ import sys
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from planproof.benchmarks.gauntlet.catalog import read_game
+from planproof.benchmarks.gauntlet.result import Result
+from planproof.benchmarks.gauntlet.trial_folder import RESULT, save_trial
 from planproof.cli import options
 from planproof.cli.options import DEFAULT_CONTROL_SERVER, ControlServer
+from planproof.deployment.conformance.deployment import TASK as CHECKS_TASK
+from planproof.harness.records import REMOTE_AGENT
+from planproof_core.clients.operator import Operator, control_token
 from planproof_core.errors import BadInput, Fault, NotFound, NotReady
+from planproof_core.files import check_room
 from planproof_core.gauntlet import limits
+from planproof_core.gauntlet.log import GameSummary, Settings
 from planproof_core.gauntlet.proof import PROOF_SECONDS
 from planproof_core.rpc.tokens import GAME_ID_PREFIX, GAME_TOKEN_VARIABLE, game_id_of
-
-if TYPE_CHECKING:
-    from planproof.benchmarks.gauntlet.result import Result
-    from planproof.harness.records import AgentRecord
-    from planproof_core.clients.operator import Operator
-    from planproof_core.gauntlet.log import GameSummary
 
 app = typer.Typer(help="Open, grade, export, prune and back up the games on a server. Reads PLANPROOF_CONTROL_TOKEN.")
 _Which = Annotated[str, typer.Argument(metavar="ID", envvar=GAME_TOKEN_VARIABLE, help="A game's id or its token.")]
@@ -42,11 +44,8 @@ def new(
     seconds: options.ProofSeconds = PROOF_SECONDS,
 ) -> None:
     """Open a game, and print its token."""
-    from planproof.benchmarks.gauntlet.catalog import read_game
-    from planproof_core.gauntlet.log import Settings
-
     file = read_game(game)
-    with _operator(server) as operator:
+    with Operator(server, control_token()) as operator:
         print(operator.open(file, Settings(planner, clock), seconds).game_token)
 
 
@@ -56,7 +55,7 @@ def list_games(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
 ) -> None:
     """List the games, oldest first: id, when it was opened, state, turns and task."""
-    with _operator(server) as operator:
+    with Operator(server, control_token()) as operator:
         for game in operator.control.summaries():
             _show(game, as_json)
 
@@ -64,7 +63,7 @@ def list_games(
 @app.command()
 def finish(game: _Which, server: ControlServer = DEFAULT_CONTROL_SERVER) -> None:
     """Play an abandoned game out on its standing orders."""
-    with _operator(server) as operator:
+    with Operator(server, control_token()) as operator:
         operator.control.finish(_game_id(game))
     print(f"{_game_id(game)} has ended.")
 
@@ -78,13 +77,13 @@ def result(
     isolated: _Isolated = False,
 ) -> None:
     """Print an ended game's result as JSON."""
-    from planproof.benchmarks.gauntlet.result import Result
-    from planproof.harness.records import REMOTE_AGENT
-
     agent = replace(REMOTE_AGENT, name=label, isolated=isolated)
-    with _operator(server) as operator:
+    with Operator(server, control_token()) as operator:
         game_id = _game_id(game)
-        graded = _save(operator, game_id, out, agent) if out else Result.of(operator.grader.grade(game_id), agent)
+        if out:
+            graded = save_trial(out, operator.control.log(game_id), agent)
+        else:
+            graded = Result.of(operator.grader.grade(game_id), agent)
     print(json.dumps(asdict(graded), indent=2))
 
 
@@ -96,15 +95,10 @@ def export(
     isolated: _Isolated = False,
 ) -> None:
     """Save every ended game as a trial, for `grade` and `report`. Games that are saved already are skipped."""
-    from planproof.benchmarks.gauntlet.trial_folder import RESULT
-    from planproof.deployment.conformance.deployment import TASK as CHECKS_TASK
-    from planproof.harness.records import REMOTE_AGENT
-    from planproof_core.files import check_room
-
     check_room(out)
     agent = replace(REMOTE_AGENT, name=label, isolated=isolated)
     counts = dict.fromkeys(("saved", "saved before", "still open", "without a grade"), 0)
-    with _operator(server) as operator:
+    with Operator(server, control_token()) as operator:
         for game in list(operator.control.summaries()):  # whole, so that a long export holds no call open
             if game.task == CHECKS_TASK:
                 continue
@@ -114,7 +108,7 @@ def export(
                 counts["saved before"] += 1
             else:
                 try:
-                    _save(operator, game.game_id, out / game.game_id, agent)
+                    save_trial(out / game.game_id, operator.control.log(game.game_id), agent)
                     counts["saved"] += 1
                 except (Fault, NotFound, NotReady) as error:  # one game's trouble does not keep the rest from the disk
                     print(f"{game.game_id}: {error}", file=sys.stderr)
@@ -135,7 +129,7 @@ def prune(
     if not (age := re.fullmatch(r"([0-9]{1,9})([smhdw])", older_than.strip())):
         raise BadInput("--older-than should be a whole number and a unit, such as 90m, 12h, 30d or 2w.")
     count = 0
-    with _operator(server) as operator:
+    with Operator(server, control_token()) as operator:
         for game in operator.control.prune(int(age[1]) * _SECONDS[age[2]], abandoned=abandoned, dry_run=dry_run):
             _show(game)
             count += 1
@@ -166,16 +160,6 @@ def restore(file: _Backup, data: _Data = None, database: _Database = "") -> None
     print(f"Restored from {file}.")
 
 
-def _save(operator: "Operator", game_id: str, folder: Path, agent: "AgentRecord") -> "Result":
-    """Writes an ended game's trial folder. The log is kept even if grading then finds a fault."""
-    from planproof.benchmarks.gauntlet.trial_folder import save_grade, save_log
-
-    log = operator.control.log(game_id)
-    if log.ended:
-        save_log(folder, log, agent)
-    return save_grade(folder, operator.grader.grade(game_id), agent)
-
-
 def _sqlite_file(data: Path | None, database: str) -> Path | None:
     from planproof.deployment.launcher import STORE_FILE, data_folder
 
@@ -183,18 +167,12 @@ def _sqlite_file(data: Path | None, database: str) -> Path | None:
     return None if database else folder / STORE_FILE
 
 
-def _show(game: "GameSummary", as_json: bool = False) -> None:
+def _show(game: GameSummary, as_json: bool = False) -> None:
     if as_json:
         print(json.dumps(asdict(game)))
         return
     opened = datetime.fromtimestamp(game.created_ms // 1000, UTC).isoformat()
     print(game.game_id, opened, "ended" if game.ended else "open ", f"{game.turns:5}", game.task, sep="  ")
-
-
-def _operator(server: str) -> "Operator":
-    from planproof_core.clients.operator import Operator, control_token
-
-    return Operator(server, control_token())
 
 
 def _game_id(id_or_token: str) -> str:

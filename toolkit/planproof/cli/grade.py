@@ -31,8 +31,10 @@ def grade(
         except PlanproofError as error:
             failures.append(str(error) if str(found.path) in str(error) else f"{found.path}: {error}")
             continue
-        trials += [trial] if trial else []
-        failures += [f"{found.path}: {trial.error}"] if isinstance(trial, ErroredTrial) else []
+        if trial:
+            trials.append(trial)
+        if isinstance(trial, ErroredTrial):
+            failures.append(f"{found.path}: {trial.error}")
     if not trials and not failures:
         raise NotFound(f"There is no played game in {folder}.")
     print_summary(trials)

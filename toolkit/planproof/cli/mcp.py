@@ -1,19 +1,28 @@
 """`planproof mcp`."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from planproof.benchmarks.gauntlet.catalog import read_game
+from planproof.benchmarks.gauntlet.local_game import LocalGame, log_of, open_game
+from planproof.benchmarks.gauntlet.trial_folder import RESULT, save_trial
 from planproof.cli import options
 from planproof.cli.progress import stop_on_signals
+from planproof.client import connect
+from planproof.extras import require
+from planproof.harness.records import AgentRecord
+from planproof.integrations.mcp import serve
 from planproof_core.errors import BadInput
+from planproof_core.files import check_room
 from planproof_core.gauntlet import limits
+from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.log import Settings
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE
 
 
@@ -36,48 +45,32 @@ def mcp(
     clock: options.Clock = limits.CLOCK_SECONDS,
 ) -> None:
     """Offer one game's chat as an MCP server on standard input and output."""
-    from planproof.extras import require
-
     require("mcp", "mcp")
-    from planproof.client import connect
-    from planproof.integrations.mcp import chat_server
-    from planproof_core.files import check_room
-    from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
-
     if game is None and {SERVER_VARIABLE, GAME_TOKEN_VARIABLE} & os.environ.keys():
         if planner or out or data or clock != limits.CLOCK_SECONDS:
             raise BadInput("--planner, --clock, --data and --out need a GAME. `planproof games` sets up a server's.")
         with connect() as remote:
-            chat_server(lambda text: remote.send(text).text).run()
+            serve(remote)
+        return
+    if out:
+        check_room(out)
+    file = read_game(game or PUBLIC_TASKS[0])
+    if data:
+        _serve_stored(data, file, Settings(planner, clock), out, label)
     else:
-        if out:
-            check_room(out)
-        playing = partial(_stored, data) if data else _local
-        with playing(game or PUBLIC_TASKS[0], planner, clock, out, label) as send:
-            chat_server(send).run()
+        _serve_local(open_game(file, planner=planner, clock_seconds=clock), out, label)
 
 
-@contextmanager
-def _local(game: str, planner: bool, clock: int, out: Path | None, label: str) -> Iterator[Callable[[str], str]]:
+def _serve_local(game: LocalGame, out: Path | None, label: str) -> None:
     """The trial is saved when the game ends, or played out and saved when the client leaves it unfinished."""
-    from planproof.benchmarks.gauntlet.local_game import open_game
-
-    opened = open_game(game, planner=planner, clock_seconds=clock)
-    started = saved = False
+    saved = False
 
     def save() -> None:
         nonlocal saved
-        if out and started and not saved:
-            opened.finish()
-            opened.save(next(path for n in count(1) if not (path := out / f"session-{n}").exists()), label)
+        if out and not saved and log_of(game).turns:
+            game.finish()
+            game.save(next(path for n in count(1) if not (path := out / f"session-{n}").exists()), label)
             saved = True
-
-    def send(text: str) -> str:
-        nonlocal started
-        reply, started = opened.send(text), True
-        if reply.game_over:
-            save()
-        return reply.text
 
     def terminated(*_: object) -> None:
         save()
@@ -85,34 +78,22 @@ def _local(game: str, planner: bool, clock: int, out: Path | None, label: str) -
 
     stop_on_signals(terminated)
     try:
-        yield send
+        serve(game, on_game_over=save)
     finally:
         save()
 
 
-@contextmanager
-def _stored(
-    data: Path, game: str, planner: bool, clock: int, out: Path | None, label: str
-) -> Iterator[Callable[[str], str]]:
+def _serve_stored(data: Path, file: GameFile, settings: Settings, out: Path | None, label: str) -> None:
     """The game stays open when the client leaves. Its trial is saved by the first session that finds it ended."""
-    from planproof.benchmarks.gauntlet.catalog import read_game
-    from planproof.benchmarks.gauntlet.stored_game import stored_game
-    from planproof.benchmarks.gauntlet.trial_folder import RESULT, save_trial
+    from planproof.benchmarks.gauntlet.stored_game import StoredGame
     from planproof.deployment.launcher import STORE_FILE
-    from planproof.harness.records import AgentRecord
-    from planproof_core.gauntlet.log import Settings
+    from planproof_sim.api import Games, open_store
 
-    with stored_game(data / STORE_FILE, read_game(game), Settings(planner, clock), label) as stored:
+    def save() -> None:
+        if out and not (out / game.game_id / RESULT).exists() and (log := game.log()).ended:
+            save_trial(out / game.game_id, log, AgentRecord(label, "python", isolated=False, can_run_code=True))
 
-        def save() -> None:
-            if out and not (out / stored.game_id / RESULT).exists() and (log := stored.log()).ended:
-                save_trial(out / stored.game_id, log, AgentRecord(label, "python", isolated=False, can_run_code=True))
-
-        def send(text: str) -> str:
-            reply = stored.send(text)
-            if reply.game_over:
-                save()
-            return reply.text
-
-        yield send
+    with closing(open_store(data / STORE_FILE)) as store:
+        game = StoredGame(Games(store), file, settings, label)
+        serve(game, on_game_over=save)
         save()

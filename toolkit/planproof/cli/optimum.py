@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
+from planproof.cli import options
 from planproof_core.gauntlet.commands import spell
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import PROOF_SECONDS, Solution, Status, orders_for
 
 
 def optimum(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="A public task's name, or a game file.")],
+    game: options.Game,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     seconds: Annotated[float, typer.Option(help="Past this, give the best value found and a bound.")] = PROOF_SECONDS,
 ) -> None:

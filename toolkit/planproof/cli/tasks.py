@@ -4,19 +4,25 @@ import json
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from planproof.benchmarks.gauntlet.certificate import certificate_of
+from planproof.benchmarks.gauntlet.factory import certification
+from planproof.benchmarks.gauntlet.factory.certification import Recheck, Rejection
+from planproof.benchmarks.gauntlet.factory.new_tasks import MOST_DRAWS, Draw, Recipe, is_made, make
+from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.benchmarks.selection import select
 from planproof.cli.progress import progress_bar
+from planproof.harness.process_pool import as_done
 from planproof.harness.records import visibility_of
+from planproof.harness.seeds import batch_seed
 from planproof_core.errors import BadInput, Conflict
+from planproof_core.files import check_room, make_folder, write_text
+from planproof_core.gauntlet.gamefile import GameFile, dump_game
 from planproof_core.gauntlet.generator import level_of
-
-if TYPE_CHECKING:
-    from planproof.benchmarks.gauntlet.factory.certification import Recheck
-    from planproof.benchmarks.selection import Selection
-    from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 
 app = typer.Typer(help="List, make and check Gauntlet tasks.", no_args_is_help=True)
 
@@ -39,14 +45,14 @@ Hard = Annotated[bool, typer.Option("--hard", help="At level 1, also require tha
 @app.command("list")
 def list_tasks(games: Games = None, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     """Show tasks and what their files claim. No hidden number is shown."""
-    found = _select(games)
+    found = select(games or PUBLIC_TASKS)
     rows: list[dict[str, object]] = [
         {
             "name": game.instance.name,
             "level": level_of(game.instance),
             "size": f"{len(game.instance.founders)}x{len(game.instance.gatekeepers)}",
             "questions": game.instance.questions_per_week,
-            "visibility": "secret" if game.secret else "public",
+            "visibility": visibility_of(game.secret),
             "status": _status(game),
         }
         for game in (task.content for task in found.games)
@@ -103,14 +109,9 @@ def new(
     ] = None,
     jobs: Jobs = 1,
     seconds: Seconds = None,
-    draws: Annotated[int, typer.Option(min=1, max=100_000, help="Give up after this many for one task.")] = 300,
+    draws: Annotated[int, typer.Option(min=1, max=100_000, help="Give up after this many for one task.")] = MOST_DRAWS,
 ) -> None:
     """Draw games, and keep those that can be passed from the chat alone, and at level 1 not without planning."""
-    from planproof.benchmarks.gauntlet.factory.certification import Rejection
-    from planproof.benchmarks.gauntlet.factory.new_tasks import Draw, Recipe, is_made, make
-    from planproof.benchmarks.gauntlet.factory.seeds import seed_for
-    from planproof_core.files import check_room
-
     if index is not None and count is not None and index >= count:
         raise BadInput(f"--index counts from 0, so with --count {count} it is at most {count - 1}.")
     recipes = [
@@ -129,7 +130,7 @@ def new(
     ]
     for recipe in recipes:  # refuse bad settings before anything is written
         recipe.check()
-    source = seed_for(seed, out)
+    source = Seed(batch_seed(seed, out))
     check_room(out)
     indices = range(count or 1) if index is None else [index]
     tasks = [Draw(source, recipe, number) for recipe in recipes for number in indices]
@@ -143,8 +144,7 @@ def new(
             made += not isinstance(tried.outcome, Rejection)
             show(made, len(tasks), f"{draw.name}, draw {draw.number + 1}: {verdict} ({tried.cpu_seconds:.1f} s)")
     kind = "uncertified" if uncertified else "hard" if hard else "certified"
-    visibility = "secret" if source.secret else "public"
-    print(f"{made} {kind}, {visibility} {'task is' if made == 1 else 'tasks are'} in {out}.")
+    print(f"{made} {kind}, {visibility_of(source.secret)} {'task is' if made == 1 else 'tasks are'} in {out}.")
 
 
 @app.command()
@@ -159,10 +159,8 @@ def certify(
 ) -> None:
     """Prove each optimum and check each certificate again. Exits 0 if all hold, 1 if not, and 2 on an error."""
     from planproof.benchmarks.allocbench.recertification import flaw_of
-    from planproof.harness.process_pool import as_done
-    from planproof_core.files import make_folder
 
-    found = _select(games)
+    found = select(games or PUBLIC_TASKS)
     files = [task.content for task in found.games]
     folders = {task.content.folder: task.name for task in found.allocations}
     total = len(files) + len(folders)
@@ -186,36 +184,23 @@ def certify(
     raise typer.Exit(0 if all(held) else 1)
 
 
-def _select(names: list[str] | None) -> "Selection":
-    from planproof.benchmarks.selection import select
-    from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
-
-    return select(names or PUBLIC_TASKS)
-
-
-def _examine(game: "GameFile", seconds: float | None, hard: bool, out: Path | None) -> "Recheck":
-    from planproof.benchmarks.gauntlet.factory import certification
-    from planproof_core.files import write_text
-    from planproof_core.gauntlet.gamefile import dump_game
-
+def _examine(game: GameFile, seconds: float | None, hard: bool, out: Path | None) -> Recheck:
     if out is None:
         return certification.recheck(game, seconds, hard=hard)
     outcome = certification.certify(game, seconds, hard=hard)
-    if isinstance(outcome, certification.Rejection):
-        return certification.Recheck(False, certification.sentence(outcome))
+    if isinstance(outcome, Rejection):
+        return Recheck(False, outcome.sentence)
     write_text(_destination(game, out), dump_game(outcome), private=outcome.secret)
-    return certification.Recheck(True, f"{_status(outcome).capitalize()}, in {_destination(game, out)}.")
+    return Recheck(True, f"{_status(outcome).capitalize()}, in {_destination(game, out)}.")
 
 
-def _destination(game: "GameFile", out: Path) -> Path:
+def _destination(game: GameFile, out: Path) -> Path:
     """A game's name is any text, so only its plain characters reach the file system."""
     plain = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "-" for c in game.instance.name)
     return out / f"{plain}.json"
 
 
-def _status(game: "GameFile") -> str:
-    from planproof.benchmarks.gauntlet.certificate import certificate_of
-
+def _status(game: GameFile) -> str:
     if game.certificate is None:
         return "uncertified"
     try:

@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable
 from typing import Annotated
 
-from mcp.server import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from planproof.benchmarks.gauntlet.players.chat import Chat
 from planproof.version import __version__
 from planproof_core.errors import PlanproofError
 
@@ -18,7 +17,11 @@ _INSTRUCTIONS = (
 )
 
 
-def chat_server(send: Callable[[str], str]) -> MCPServer:
+def serve(game: Chat, on_game_over: Callable[[], None] = lambda: None) -> None:
+    """Answers on standard input and output until the client leaves. It needs the `mcp` extra."""
+    from mcp.server import MCPServer
+    from mcp.server.mcpserver.exceptions import ToolError
+
     server = MCPServer("planproof", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     turn = threading.Lock()  # the SDK runs parallel tool calls in threads
 
@@ -30,8 +33,11 @@ def chat_server(send: Callable[[str], str]) -> MCPServer:
         """
         try:
             with turn:
-                return send(text)
+                reply = game.send(text)
+                if reply.game_over:
+                    on_game_over()
+                return reply.text
         except PlanproofError as error:
             raise ToolError(str(error)) from None
 
-    return server
+    server.run()

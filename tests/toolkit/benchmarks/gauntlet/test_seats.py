@@ -23,9 +23,8 @@ from planproof_sim.sqlite import SqliteStore
 
 @pytest.fixture
 def gauntlet(running):
-    benchmark = Gauntlet(Settings(False, 3600))
-    with Operator(running.control_address, running.control_token) as benchmark.operator:
-        yield benchmark
+    with Operator(running.control_address, running.control_token) as operator:
+        yield Gauntlet(Settings(False, 3600), operator=operator)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from planproof.benchmarks.gauntlet.seats import GameSeat, LocalSeat, ServedSeat
 from planproof.harness.agents import AgentError
 from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
 from planproof.harness.endings import decide
-from planproof.harness.errorfile import ERROR, read_error
+from planproof.harness.errorfile import last_error
 from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial, Measures
 from planproof.harness.scoring import Scoring
 from planproof_core.clients.operator import Operator
@@ -32,7 +32,7 @@ from planproof_grader.api import grade
 
 
 class Gauntlet:
-    """Its games are held in this process, or by the deployment of `operator` once that is set."""
+    """Its games are held by the deployment of `operator`, or with none in this process."""
 
     name = "gauntlet"
     title = "Gauntlet"
@@ -42,8 +42,10 @@ class Gauntlet:
     graded_file = saved.RESULT
     scoring: Scoring = SCORING
 
-    def __init__(self, settings: Settings | None = None, proof_seconds: float = PROOF_SECONDS) -> None:
-        self.operator: Operator | None = None
+    def __init__(
+        self, settings: Settings | None = None, proof_seconds: float = PROOF_SECONDS, operator: Operator | None = None
+    ) -> None:
+        self.operator = operator
         self._settings = settings or Settings()
         self._proof_seconds = proof_seconds
         self._unproved: dict[str, Unproved] = {}  # by digest, so that a game's other trials do not wait as long
@@ -97,7 +99,7 @@ class Gauntlet:
 
         A damaged trial raises, and is left as it is.
         """
-        error = read_error(folder) if (folder / ERROR).exists() and not (folder / saved.RESULT).exists() else None
+        error = None if (folder / saved.RESULT).exists() else last_error(folder)
         if error and (error.disproved or not (folder / saved.LOG).exists()):
             return error.trial(folder, self), False
         log, agent = saved.read_log(folder)

@@ -17,7 +17,7 @@ Options:
   --help           Show this message."""
 
 
-def chat_command(arguments: list[str], standard_input: Callable[[], bytes], send: Callable[[str, str], str]) -> str:
+def chat_command(arguments: list[str], standard_input: Callable[[], str], send: Callable[[str, str], str]) -> str:
     """Sends the message, and returns what to print. Any other word is text, since a message may open with a bullet."""
     words: list[str] = []
     rest, request_id = iter(arguments), ""
@@ -36,5 +36,5 @@ def chat_command(arguments: list[str], standard_input: Callable[[], bytes], send
             raise BadInput("--request-id needs an id.")
     if not words:
         raise BadInput('Give a message, such as: planproof chat "@chat help"')
-    text = standard_input().decode("utf-8-sig", errors="replace") if words == ["-"] else " ".join(words)
+    text = standard_input().removeprefix("\ufeff") if words == ["-"] else " ".join(words)
     return send(text, request_id)

@@ -1,12 +1,13 @@
 """Gauntlet's score, and the players that give it a scale: one simple rule, the best fixed player and the expert."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from planproof.benchmarks.gauntlet.catalog import read_game
+from planproof.benchmarks.gauntlet.factory.certification import played
 from planproof.benchmarks.gauntlet.players import player_for
 from planproof.benchmarks.gauntlet.players.fixed import founders_kept
 from planproof.benchmarks.gauntlet.replay import losses
@@ -47,25 +48,13 @@ class GauntletScoring(Scoring):
         self, trials: Sequence[GradedTrial], reference_options: ReferenceOptions | None = None
     ) -> dict[str, ByTask]:
         games = {trial.digest: trial for trial in trials}
-        files = {digest: kept_files(trial) for digest, trial in games.items()}
-        expert = {digest: score for digest in games if (score := _recall(files[digest])) is not None}
-        if reference_options and (waiting := [trial.source for digest, trial in games.items() if digest not in expert]):
-            total = len(waiting)
-            reference_options.progress(0, total)
-            for done, (_, (digest, score)) in enumerate(as_done(_play, waiting, reference_options.jobs), 1):
-                expert[digest] = score
-                secret = games[digest].conditions.visibility == visibility_of(True)
-                for path in files[digest]:
-                    with suppress(PlanproofError):  # with nowhere to keep it, it is played again next time
-                        write_json(path, asdict(_Kept(FORMAT, score)), private=secret)
-                reference_options.progress(done, total)
         fixed = {digest: share(t.details["best_fixed"], t.details["optimum"]) for digest, t in games.items()}
         rule = {
             digest: share(rule_npv(instance), trial.details["optimum"])
             for digest, trial in games.items()
             if (instance := saved_instance(trial.source, digest))
         }
-        return {RULE: rule, FIXED: fixed, EXPERT: expert}
+        return {RULE: rule, FIXED: fixed, EXPERT: _expert_scores(games.values(), reference_options)}
 
     def losses(self, trial: GradedTrial) -> dict[str, int]:
         log, _ = read_log(trial.source)
@@ -127,17 +116,28 @@ def kept_files(trial: GradedTrial) -> list[Path]:
     return [folder / player / f"{trial.digest}.json" for folder in folders]
 
 
-def _recall(files: Sequence[Path]) -> float | None:
-    for path in files:
+def _expert_scores(games: Collection[GradedTrial], options: ReferenceOptions | None) -> ByTask:
+    """Those that are kept. With `options`, the expert also plays the other games."""
+    scores = {trial.digest: score for trial in games if (score := _recall(trial)) is not None}
+    if options and (waiting := [trial for trial in games if trial.digest not in scores]):
+        options.progress(0, total := len(waiting))
+        for done, (trial, score) in enumerate(as_done(_play, waiting, options.jobs), 1):
+            scores[trial.digest], secret = score, trial.conditions.visibility == visibility_of(True)
+            for path in kept_files(trial):
+                with suppress(PlanproofError):  # with nowhere to keep it, it is played again next time
+                    write_json(path, asdict(_Kept(FORMAT, score)), private=secret)
+            options.progress(done, total)
+    return scores
+
+
+def _recall(trial: GradedTrial) -> float | None:
+    for path in kept_files(trial):
         with suppress(PlanproofError):
             return read_record(path, _Kept, FORMAT).score
     return None
 
 
-def _play(folder: Path) -> tuple[str, float]:
-    from planproof.benchmarks.gauntlet.factory.certification import played  # it loads numpy
-
-    setup = read_log(folder)[0].setup
-    assert setup.proof is not None
-    npv, _ = played(setup.instance, player_for("expert", GameFile(setup.instance)), EXPERT_SEED)
-    return setup.instance.digest, share(npv, setup.proof.npv)
+def _play(trial: GradedTrial) -> float:
+    instance = read_log(trial.source)[0].setup.instance
+    npv, _ = played(instance, player_for("expert", GameFile(instance)), EXPERT_SEED)
+    return share(npv, trial.details["optimum"])

@@ -45,32 +45,32 @@ def _answer(send: Callable[[str, str], Reply], request: bytes) -> bytes:
     if words[:1] != ["send"]:
         return _printed(lambda *message: send(*message).text, words, text)
     try:
-        return pickle.dumps(send(text.decode(errors="replace"), "".join(words[1:])), protocol=4)
+        return pickle.dumps(send(text, "".join(words[1:])), protocol=4)
     except _AGENTS_OWN as error:
         return pickle.dumps(error, protocol=4)
 
 
-def _printed(send: Callable[[str, str], str], words: list[str], text: bytes) -> bytes:
-    """The exit status of `chat`, as one digit, and what it prints. Nothing asks it to call again with its input."""
+def _printed(send: Callable[[str, str], str], words: list[str], text: str) -> bytes:
+    """The exit status of `chat`, as one digit, and what it prints. An empty answer asks for its standard input."""
 
-    def standard_input() -> bytes:
+    def standard_input() -> str:
         if words[0] != "input":
             raise EOFError
         return text
 
     try:
-        return b"0" + chat_command(words[1:], standard_input, send).encode(errors="replace")
+        return b"0" + chat_command(words[1:], standard_input, send).encode()
     except EOFError:
         return b""
     except _AGENTS_OWN as error:
-        return b"2" + str(error).encode(errors="replace")
+        return b"2" + str(error).encode()
 
 
-def _parts(request: bytes) -> tuple[list[str], bytes]:
+def _parts(request: bytes) -> tuple[list[str], str]:
     """A request is the number of its words, the words and a text, with a zero byte after each but the last."""
-    count, _, rest = request.partition(b"\0")
-    *words, text = rest.split(b"\0", int(count) if count.isdigit() and len(count) < 9 else 0)
-    return [word.decode(errors="replace") for word in words], text
+    count, _, rest = request.decode(errors="replace").partition("\0")
+    *words, text = rest.split("\0", int(count) if count.isdecimal() and len(count) < 9 else 0)
+    return words, text
 
 
 def _program(sandbox: Sandbox) -> bytes:

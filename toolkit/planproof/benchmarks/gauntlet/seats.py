@@ -48,7 +48,7 @@ class GameSeat(ABC):
     def send(self, text: str) -> Reply:
         if self.stopping.is_set():
             raise Interrupted
-        return self._send(text)
+        return self._pass_on(text, "")
 
     def evidence(self) -> Evidence:
         """What the seat has seen of the agent's play so far."""
@@ -57,7 +57,7 @@ class GameSeat(ABC):
     @contextmanager
     def hosting(self, sandbox: Sandbox) -> Iterator[TaskSetup]:
         """A sealed command plays through the sandbox's relay. With the network, it can also call a server itself."""
-        self._look()
+        self._poll()
         self._seen = Evidence(started=False, finished=False)
         variables = self._address() if sandbox.spec.network else {}
         if sandbox.spec.confined:
@@ -68,10 +68,10 @@ class GameSeat(ABC):
         yield TaskSetup(command_instruction(self.clock_seconds), variables, in_workspace=sandbox.spec.confined)
         sandbox.stop_serving()
         sandbox.check()
-        self._look()
+        self._poll()
 
     def overdue(self, seconds: float) -> str:
-        self._look()
+        self._poll()
         if self._seen.finished:
             self._ended_after = self._ended_after or seconds
             if seconds - self._ended_after > min(_GRACE, self.clock_seconds or _GRACE):
@@ -95,14 +95,11 @@ class GameSeat(ABC):
             clock_seconds=self.clock_seconds,
         )
 
-    def _send(self, text: str) -> Reply:
-        return self._pass_on(text, "")
-
     @abstractmethod
     def _pass_on(self, text: str, request_id: str) -> Reply: ...
 
     @abstractmethod
-    def _look(self) -> None:
+    def _poll(self) -> None:
         """Notes whether a command's game has started, and whether it has ended."""
 
     def _address(self) -> dict[str, str]:
@@ -120,7 +117,7 @@ class LocalSeat(GameSeat):
     def __init__(self, trial: Trial[GameFile], settings: Settings, stopping: threading.Event) -> None:
         super().__init__(trial, settings, stopping)
         self._local = open_game(self.game, planner=settings.planner, clock_seconds=settings.clock_seconds)
-        self._lock = threading.Lock()  # a command's messages come in another thread than the looks at its game
+        self._lock = threading.Lock()  # a command's messages come in another thread than the polls of its game
 
     def _pass_on(self, text: str, request_id: str) -> Reply:
         with self._lock:
@@ -131,11 +128,10 @@ class LocalSeat(GameSeat):
             self._local.finish()
             return log_of(self._local)
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         with self._lock:
-            turns = log_of(self._local).turns
-        ended = any(turn.outcome and turn.outcome.ending for turn in turns[-1:])
-        self._seen = replace(self._seen, started=bool(turns), finished=ended)
+            log = log_of(self._local)
+        self._seen = replace(self._seen, started=bool(log.turns), finished=log.ended)
 
 
 class ServedSeat(GameSeat):
@@ -153,18 +149,18 @@ class ServedSeat(GameSeat):
         self._operator = operator
         self._opened = opened
         self._chat = operator.chat(opened)
-        self._looked_at, self._outages = 0.0, 0  # when the server was last asked about a command's game, and its count
+        self._polled_at, self._outages = 0.0, 0  # when the server was last asked about a command's game, and its count
         self._failed_turns = 0
 
-    def _send(self, text: str) -> Reply:
+    def send(self, text: str) -> Reply:
         outages, sent_at = self._operator.chat_outages(self._opened), monotonic()
-        reply = self._chat.send(text)
+        reply = super().send(text)
         if self._operator.chat_outages(self._opened) > outages:
             self._lose(monotonic() - sent_at)
         return reply
 
     def _pass_on(self, text: str, request_id: str) -> Reply:
-        return self._chat.send(text, request_id)  # `_look` counts any outage
+        return self._chat.send(text, request_id)  # `_poll` counts any outage
 
     def finish(self) -> Log:
         self._operator.control.finish(self._opened.game_id)
@@ -180,14 +176,14 @@ class ServedSeat(GameSeat):
             GAME_TOKEN_VARIABLE: self._opened.game_token,
         }
 
-    def _look(self) -> None:
-        """After any outage, all the time since the last look counts as lost."""
+    def _poll(self) -> None:
+        """After any outage, all the time since the last poll counts as lost."""
         summary = self._operator.control.summary(self._opened.game_id)
         self._failed_turns = max(self._failed_turns, summary.failed_turns)  # each replica has a count of its own
         outages, now = self._operator.outages(self._opened) + self._failed_turns, monotonic()
         if outages > self._outages and not self._seen.finished:
-            self._lose(now - self._looked_at)
-        self._looked_at, self._outages = now, outages
+            self._lose(now - self._polled_at)
+        self._polled_at, self._outages = now, outages
         self._seen = replace(self._seen, started=summary.turns > 0, finished=summary.ended)
 
     def _lose(self, seconds: float) -> None:

@@ -151,7 +151,8 @@ def read_transcript(folder: Path) -> tuple[list[tuple[str, str]], list[str]]:
     for number, line in enumerate(data.decode(json.detect_encoding(data), "replace").split("\n"), 1):
         source = f"{TRANSCRIPT}, line {number}"
         try:
-            said += [parse_record(jsontext.loads(line, source), _Said, source)] if line.strip() else []
+            if line.strip():
+                said.append(parse_record(jsontext.loads(line, source), _Said, source))
         except BadInput as error:
             flaws.append(str(error))
     return [(each.message, each.reply) for each in said], flaws

@@ -2,8 +2,8 @@ import stat
 
 import pytest
 
-from planproof.benchmarks.gauntlet.factory.seeds import Seed, seed_for
-from planproof.harness.seeds import SECRET_FILE, SECRET_VARIABLE
+from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.harness.seeds import SECRET_FILE, SECRET_VARIABLE, batch_seed
 from planproof_core.errors import BadInput
 
 SECRET = "9f86d081884c7d659a2feaa0c55ad015"
@@ -43,17 +43,17 @@ def test_a_secret_gives_the_same_tasks_in_every_release():
 
 
 def test_a_folder_keeps_a_new_secret_for_its_owner_alone(tmp_path):
-    first = seed_for(None, tmp_path / "a")
-    assert first.secret
-    assert first == seed_for(None, tmp_path / "a") != seed_for(None, tmp_path / "b")
+    first = batch_seed(None, tmp_path / "a")
+    assert Seed(first).secret
+    assert first == batch_seed(None, tmp_path / "a") != batch_seed(None, tmp_path / "b")
     assert [path.name for path in (tmp_path / "a").iterdir()] == [SECRET_FILE]
     assert stat.S_IMODE((tmp_path / "a" / SECRET_FILE).stat().st_mode) == 0o600
 
 
 def test_the_environments_secret_is_used_and_never_written(tmp_path, monkeypatch):
     monkeypatch.setenv(SECRET_VARIABLE, SECRET + "\n")
-    assert seed_for(None, tmp_path) == Seed(SECRET)
-    assert seed_for("7", tmp_path) == Seed("7")
+    assert batch_seed(None, tmp_path) == SECRET
+    assert batch_seed("7", tmp_path) == "7"
     assert not list(tmp_path.iterdir())
 
 
@@ -61,5 +61,5 @@ def test_the_environments_secret_is_used_and_never_written(tmp_path, monkeypatch
 def test_a_weak_secret_in_the_environment_is_refused_without_being_shown(tmp_path, monkeypatch, text):
     monkeypatch.setenv(SECRET_VARIABLE, text)
     with pytest.raises(BadInput, match="128-bit") as refusal:
-        seed_for(None, tmp_path)
+        batch_seed(None, tmp_path)
     assert "hunter2" not in str(refusal.value)

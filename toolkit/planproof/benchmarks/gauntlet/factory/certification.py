@@ -5,11 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from enum import Enum
 
 from planproof.benchmarks.gauntlet.certificate import Certificate, PassingRun, Unplanned, certificate_of
-from planproof.benchmarks.gauntlet.local_game import LocalGame, LocalSim
+from planproof.benchmarks.gauntlet.local_game import log_of, npv_so_far, open_game
 from planproof.benchmarks.gauntlet.local_solvers import prove
 from planproof.benchmarks.gauntlet.players import Player, oracle, player_for
 from planproof.benchmarks.gauntlet.players.fixed import random_ranking
-from planproof.benchmarks.gauntlet.players.triage import drop_counts
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import RULES_VERSION
 from planproof_core.gauntlet.bar import Bar, biggest_first, list_orders
@@ -17,10 +16,9 @@ from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.generator import level_of
 from planproof_core.gauntlet.instance import Instance
-from planproof_core.gauntlet.log import Settings, Setup
+from planproof_core.gauntlet.log import Settings
 from planproof_core.gauntlet.orders import Drop, Mode
 from planproof_core.gauntlet.proof import holds
-from planproof_core.gauntlet.rules_versions import start_game
 from planproof_core.gauntlet.simulation import play_out
 from planproof_grader.api import prepare
 
@@ -37,6 +35,10 @@ class Rejection(Enum):
     RANDOM = f"more than {MOST_RANDOM_PASSES} of {RANDOM_LISTS} random lists pass"
     PLANNER = "the planner player passes"
     UNPASSED = f"the expert fails all {MOST_TRIES} tries"
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.value[0].upper()}{self.value[1:]}."
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,14 @@ def certify(game: GameFile, seconds: float | None, *, hard: bool) -> GameFile | 
     if (run := _passing_run(instance, bar, range(MOST_TRIES))) is None:
         return Rejection.UNPASSED
     certificate = Certificate(
-        instance.digest, RULES_VERSION, bar.optimum, bar.best_fixed, bar.npv, unplanned, planner_npv, run
+        digest=instance.digest,
+        rules_version=RULES_VERSION,
+        optimum=bar.optimum,
+        best_fixed=bar.best_fixed,
+        bar=bar.npv,
+        unplanned=unplanned,
+        planner_player=planner_npv,
+        run=run,
     )
     return replace(game, certificate=certificate.as_json())
 
@@ -100,32 +109,31 @@ def recheck(game: GameFile, seconds: float | None, *, hard: bool = False) -> Rec
     # Tied plans differ between versions of CP-SAT, so the planner player must fail again, but not by the same sum.
     if claimed.planner_player is not None and claimed.planner_player >= bar.npv:
         return Recheck(False, "By the file's own figure, the planner player passes.")
-    if not _is_filtered(instance):
-        return _recheck_run(instance, bar, claimed.run, hard=False)
-    hard = hard or claimed.hard
-    flaw = _too_easy(bar, unplanned) or (Rejection.PLANNER if hard and _planner_npv(instance) >= bar.npv else None)
-    return Recheck(False, sentence(flaw)) if flaw else _recheck_run(instance, bar, claimed.run, hard)
-
-
-def sentence(flaw: Rejection) -> str:
-    return f"{flaw.value[0].upper()}{flaw.value[1:]}."
+    if _is_filtered(instance) and (flaw := _too_easy(bar, unplanned)):
+        return Recheck(False, flaw.sentence)
+    hard = _is_filtered(instance) and (hard or claimed.hard)
+    if hard and _planner_npv(instance) >= bar.npv:
+        return Recheck(False, Rejection.PLANNER.sentence)
+    return _recheck_run(instance, bar, claimed.run, hard)
 
 
 def played(instance: Instance, player: Player, seed: int, *, planner: bool = False) -> tuple[int, tuple[str, ...]]:
     """A player's NPV and messages. The game is opened with no bar, so not even its last reply tells of one."""
-    sim = LocalSim(start_game(Setup(instance, Settings(planner, clock_seconds=0))))
-    player(LocalGame(sim), seed)
-    sim.finish()
-    return sim.game.desk.npv(), tuple(turn.message.text for turn in sim.turns if turn.message)
+    game = open_game(GameFile(instance), planner=planner, clock_seconds=0, graded=False)
+    player(game, seed)
+    game.finish()
+    return npv_so_far(game), tuple(turn.message.text for turn in log_of(game).turns if turn.message)
 
 
 def unplanned_play(instance: Instance, bar: Bar) -> Unplanned:
-    names, triage = list(instance.founder_index), player_for("triage", GameFile(instance))
+    from planproof.benchmarks.gauntlet.players import triage  # it loads numpy
+
+    names = list(instance.founder_index)
     sizes = Estimates(instance).briefed_rounds, [founder.round for founder in instance.founders]
     drops = [Drop(biggest_first(names, rounds)[kept:]) for rounds in sizes for kept in range(1, len(names) + 1)]
     lists = [list_orders(random_ranking(names, seed), Mode.LOOSE, 0) for seed in range(RANDOM_LISTS)]
     return Unplanned(
-        triage=max(played(instance, triage, seed)[0] for seed in range(len(drop_counts(len(names))))),
+        triage=max(played(instance, triage.play, seed)[0] for seed in range(len(triage.drop_counts(len(names))))),
         fcfs_after_drops=max(play_out(instance, [drop]).npv() for drop in drops),
         random_lists_passed=sum(play_out(instance, orders).npv() >= bar.npv for orders in lists),
     )

@@ -2,9 +2,8 @@
 
 import hmac
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from planproof.harness.seeds import batch_seed, is_secret
+from planproof.harness.seeds import is_secret
 from planproof_core.gauntlet.generator import family_of
 
 
@@ -13,7 +12,7 @@ class Seed:
     text: str = field(repr=False)
 
     def __post_init__(self) -> None:
-        is_secret(self.text)
+        is_secret(self.text)  # refuses a malformed seed
 
     @property
     def secret(self) -> bool:
@@ -36,7 +35,3 @@ class Seed:
 
     def _derive(self, purpose: str) -> str:
         return hmac.digest(self.text.encode(), purpose.encode(), "sha256").hex()
-
-
-def seed_for(given: str | None, folder: Path) -> Seed:
-    return Seed(batch_seed(given, folder))
