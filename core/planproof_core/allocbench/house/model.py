@@ -1,4 +1,4 @@
-"""A problem with house rules as a CP-SAT model, minimised one aim at a time."""
+"""A request's problem as a CP-SAT model, minimised one aim at a time."""
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -141,31 +141,23 @@ class HouseModel(PlanLedger):
         solver.parameters.cp_model_probing_level = 0
         solver.parameters.symmetry_level = 0
         solver.parameters.absolute_gap_limit = 0
+        solver.parameters.catch_sigint_signal = False
         if self._work is not None:
             solver.parameters.max_deterministic_time = self._work
-        status = solve_until(solver, self._model, self._stopped)
+        finished = threading.Event()
+        if self._stopped:
+            threading.Thread(target=_stop_when, args=(self._stopped, solver, finished), daemon=True).start()
+        try:
+            status = solver.solve(self._model)
+        finally:
+            finished.set()
         if status == cp_model.MODEL_INVALID:
             raise BadInput(TOO_LARGE)
         return solver, status
 
 
-def solve_until(
-    solver: cp_model.CpSolver, model: cp_model.CpModel, stopped: Callable[[], bool] | None
-) -> cp_model.CpSolverStatus:
-    """Runs a search, and ends it early once it is `stopped`."""
-    solver.parameters.catch_sigint_signal = False
-    if stopped is None:
-        return solver.solve(model)
-    finished = threading.Event()
-
-    def watch() -> None:
-        # Asked again and again, because CP-SAT ignores a stop that comes before its search starts.
-        while not finished.wait(_POLL_SECONDS):
-            if stopped():
-                solver.stop_search()
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        return solver.solve(model)
-    finally:
-        finished.set()
+def _stop_when(stopped: Callable[[], bool], solver: cp_model.CpSolver, finished: threading.Event) -> None:
+    """Asks again and again, because CP-SAT ignores a stop that comes before its search starts."""
+    while not finished.wait(_POLL_SECONDS):
+        if stopped():
+            solver.stop_search()

@@ -9,8 +9,7 @@ import numpy as np
 
 from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import Facts, members
-from planproof_core.allocbench.language.effects import READINGS
-from planproof_core.allocbench.language.groupings import groups
+from planproof_core.allocbench.language.effects import READINGS, groups
 from planproof_core.allocbench.language.ledger import Pairing, PlanLedger, Term, UnitLedger
 from planproof_core.allocbench.language.rule import HouseRule
 from planproof_core.allocbench.request import Row, by_equipment
@@ -46,10 +45,10 @@ def clause_of(article: Article, facts: Facts, among: int = -1) -> Clause | None:
     for amendment in amendments:
         if AMENDMENTS[amendment.effect].factor is None:
             pairs &= ~facts.where(amendment.when, pairs)
+    if not pairs:
+        return None
     scales = [(other.effect, other.size, met) for other in amendments if (met := facts.where(other.when, pairs))]
-    return (
-        Clause(_simplest(rule.effect, pairs, facts), rule.dollars, rule.size, pairs, tuple(scales)) if pairs else None
-    )
+    return Clause(_simplest(rule.effect, pairs, facts), rule.dollars, rule.size, pairs, tuple(scales))
 
 
 def _simplest(effect: str, pairs: int, facts: Facts) -> str:
@@ -120,7 +119,7 @@ class HouseProblem:
                 for effect, size, pairs in clause.scales
                 if pairs >> pair & 1 and (factor := AMENDMENTS[effect].factor)
             )
-            matches.append(Pairing(*match[:-1], cents=100 * clause.dollars * times))
+            matches.append(match._replace(cents=100 * clause.dollars * times))
         return matches
 
     def enter_single_supplier(self, ledger: PlanLedger) -> None:
@@ -148,12 +147,8 @@ class HouseProblem:
         for clause in clauses:
             matches = self._matches(clause)
             unit += max(match.cents for match in matches) * max(days, *(match.stock for match in matches))
-            unit += (
-                max(match.price for match in matches)
-                * clause.size
-                * (READINGS[clause.effect].size_key == "percent")
-                // 100
-            )
+            if READINGS[clause.effect].size_key == "percent":
+                unit += max(match.price for match in matches) * clause.size // 100
         return unit * min(sum(self.need.values()), sum(self.stock.values()))
 
     def by_the_unit(self) -> tuple[set[int], tuple[Ints, Ints]]:

@@ -75,10 +75,9 @@ def _late_prices(policy: Policy) -> dict[str, Rules]:
 
 
 def _next_round(dollars: int) -> list[int]:
-    below, above = (
-        [step for step in ROUND_DOLLARS if step < dollars],
-        [step for step in ROUND_DOLLARS if step > dollars],
-    )
+    """The round sums on either side of this one."""
+    below = [step for step in ROUND_DOLLARS if step < dollars]
+    above = [step for step in ROUND_DOLLARS if step > dollars]
     return below[-1:] + above[:1]
 
 

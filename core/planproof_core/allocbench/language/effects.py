@@ -3,12 +3,13 @@
 An effect sees only the rule's matches, one group at a time if it has a `per`. Locked rows are never among them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 from planproof_core.allocbench.language.ledger import Pairing, PlanLedger
+from planproof_core.allocbench.request import Demand, Lot
 
 Apply: TypeAlias = Callable[[PlanLedger, list[Pairing], int], None]  # the last argument is the rule's size
 Family: TypeAlias = Literal["limit", "row price", "plan price"]
@@ -18,6 +19,14 @@ _A_UNIT = (750, 1000, 1500, 2000)
 _ONCE = (2000, 3000, 4000, 5000)
 _A_WEEK = (200, 300, 400, 500)
 _A_DAY = (100, 150, 200, 300)
+_GROUP_KEYS: dict[str, Callable[[Demand, Lot], str]] = {
+    "demand": lambda demand, _: demand.id,
+    "phase": lambda demand, _: demand.phase,
+    "site": lambda demand, _: demand.site,
+    "type": lambda demand, _: demand.equipment,
+    "lot": lambda _, lot: lot.id,
+    "supplier": lambda _, lot: lot.supplier,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +42,21 @@ class Effect:
     by_the_unit: bool = False  # it treats each unit alone, so a flow can carry it
     needs_two_rows: bool = False  # it can do nothing where only one pair matches
     mistaken_for: tuple[str, ...] = ()  # effects that an archive must tell it from
-    per: str = ""  # what it is counted over
+    per: str = ""  # what it is counted over: "supplier site" is each supplier at each site, and "" the whole plan
     not_per: tuple[str, ...] = ()  # groupings that an archive must tell that from
 
 
-EFFECTS: dict[str, Effect] = {}
+EFFECTS: dict[str, Effect] = {}  # their order decides what a seed draws
 READINGS: dict[str, Effect] = {}  # those, and their wrong groupings, which no policy can name
+
+
+def groups(per: str, numbers: Iterable[int], pairs: Sequence[tuple[Demand, Lot]]) -> list[list[int]]:
+    """The pairs with those numbers, in groups that are counted together."""
+    keys = [_GROUP_KEYS[name] for name in per.split()]
+    found: dict[tuple[str, ...], list[int]] = {}
+    for number in numbers:
+        found.setdefault(tuple([key(*pairs[number]) for key in keys]), []).append(number)
+    return list(found.values())
 
 
 def regrouped(effect: str, per: str) -> str:
@@ -233,19 +251,6 @@ def _row_tier(ledger: PlanLedger, matches: list[Pairing], units: int) -> None:
 
 
 @_effect(
-    "deliveryCharge",
-    "plan price",
-    "each supplier costs {dollars} for each site that it sends such rows to",
-    dollars=_ONCE,
-    mistaken_for=("rowCharge", "supplierCharge"),
-    per="supplier site",
-    not_per=("", "site", "supplier phase", "supplier site type"),
-)
-def _delivery_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
-    ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
-
-
-@_effect(
     "supplierCharge",
     "plan price",
     "each supplier that sends such rows costs {dollars}",
@@ -254,7 +259,16 @@ def _delivery_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
     per="supplier",
     not_per=("", "site", "supplier phase", "supplier type", "lot"),
 )
-def _supplier_charge(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
+@_effect(
+    "deliveryCharge",
+    "plan price",
+    "each supplier costs {dollars} for each site that it sends such rows to",
+    dollars=_ONCE,
+    mistaken_for=("rowCharge", "supplierCharge"),
+    per="supplier site",
+    not_per=("", "site", "supplier phase", "supplier site type"),
+)
+def _charge_if_used(ledger: PlanLedger, rows: list[Pairing], _: int) -> None:
     ledger.charge(rows[0].cents * ledger.reaches(_pairs(rows)))
 
 

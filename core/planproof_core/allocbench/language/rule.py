@@ -129,9 +129,8 @@ def _parse_rule(raw: Any, name: Any) -> HouseRule:
             raise ValueError(_unknown("condition", kind, [*CONDITIONS]))
         when.append(condition_of(kind, _typed(kind, value, CONDITIONS[kind].takes)))
     dollars, size = (_typed(key, raw.get(key, 0), int) for key in ("dollars", size_key))
-    return HouseRule(
-        _typed("name", name, str), effect, tuple(when), dollars, size, _typed("rule", raw.get("rule", ""), str)
-    )
+    name, target = _typed("name", name, str), _typed("rule", raw.get("rule", ""), str)
+    return HouseRule(name, effect, tuple(when), dollars, size, target)
 
 
 def _faults(rule: HouseRule, earlier: Sequence[HouseRule], rules: Sequence[HouseRule]) -> Iterator[str]:
@@ -140,10 +139,9 @@ def _faults(rule: HouseRule, earlier: Sequence[HouseRule], rules: Sequence[House
     if rule.effect not in EFFECTS | AMENDMENTS:
         yield _unknown("effect", rule.effect, [*EFFECTS, *AMENDMENTS])
     kind = kind_of(rule.effect)
-    yield from _value_faults(
-        rule, "dollars", rule.dollars, MOST_DOLLARS * bool(isinstance(kind, Effect) and kind.dollars)
-    )
-    yield from _value_faults(rule, kind.size_key, rule.size, _MOST_SIZE[kind.size_key] * bool(kind.sizes))
+    takes_dollars = isinstance(kind, Effect) and kind.dollars
+    yield from _value_faults(rule, "dollars", rule.dollars, MOST_DOLLARS if takes_dollars else 0)
+    yield from _value_faults(rule, kind.size_key, rule.size, _MOST_SIZE[kind.size_key] if kind.sizes else 0)
     for condition in rule.when:
         yield from _condition_faults(condition)
     if len({condition.kind for condition in rule.when}) < len(rule.when):

@@ -11,6 +11,8 @@ from planproof_core.allocbench.rules import Flow, Market
 from planproof_core.errors import Unproved
 from planproof_optimum.allocation.flow import Network, Score, score
 
+# Up to here branching beats CP-SAT, above all because that is slow to import. Generated tasks never need more.
+MOST_FLOWS = 3000
 _OPEN = -1  # no supplier chosen yet
 
 
@@ -52,7 +54,7 @@ def search(market: Market, most_flows: int | None = None, stopped: Callable[[], 
             visit((*chosen[:split], supplier, *chosen[split + 1 :]))
 
 
-def best(market: Market, most_flows: int | None = None) -> BoundedFlow:
+def best(market: Market, most_flows: int | None = MOST_FLOWS) -> BoundedFlow:
     found = search(market, most_flows)
     if not found.proved:
         raise Unproved(f"The single-supplier rule needed more than {most_flows} flows.")

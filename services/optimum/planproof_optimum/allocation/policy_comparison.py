@@ -1,12 +1,25 @@
 """Compares the optima of one market under two policies. Each answer holds for every optimal plan."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import ParamSpec
 
 import numpy as np
 
 from planproof_core.allocbench.rules import Flow, Market
-from planproof_optimum.allocation.branch_and_bound import best
+from planproof_core.errors import Unproved
+from planproof_optimum.allocation.branch_and_bound import MOST_FLOWS, best
 from planproof_optimum.allocation.flow import score
+
+_P = ParamSpec("_P")
+
+
+def proved(claim: Callable[_P, bool], *arguments: _P.args, **keywords: _P.kwargs) -> bool:
+    """Whether the claim holds, and could be settled within the limit on work."""
+    try:
+        return claim(*arguments, **keywords)
+    except Unproved:
+        return False
 
 
 def alike(one: Market, other: Market) -> bool:
@@ -39,13 +52,13 @@ def free_flow(market: Market, plan: Flow) -> Flow | None:
     return flow
 
 
-def is_optimal(market: Market, plan: Flow, most_flows: int | None = None) -> bool:
+def is_optimal(market: Market, plan: Flow, most_flows: int | None = MOST_FLOWS) -> bool:
     """`plan` includes the locked rows."""
     flow = free_flow(market, plan)
     return flow is not None and score(market, flow) == best(market, most_flows).score
 
 
-def share_an_optimum(truth: Market, rival: Market, most_flows: int | None = None) -> bool:
+def share_an_optimum(truth: Market, rival: Market) -> bool:
     """Whether some plan is optimal under both: the true optimum that the rival likes best is tried under each."""
     if alike(truth, rival):
         return True
@@ -58,15 +71,15 @@ def share_an_optimum(truth: Market, rival: Market, most_flows: int | None = None
     # Phases nest in sites, so the coarser grouping obeys both.
     groups = min((groups for groups in (truth.groups, rival.groups) if groups), key=len, default=())
     both = replace(truth, eligible=eligible, groups=groups, aims=truth.aims + rival.aims)
-    plan = truth.held | best(both, most_flows).flow
-    return is_optimal(truth, plan, most_flows) and is_optimal(rival, plan, most_flows)
+    plan = truth.held | best(both).flow
+    return is_optimal(truth, plan) and is_optimal(rival, plan)
 
 
-def always_passes(truth: Market, variant: Market, most_flows: int | None = None) -> bool:
+def always_passes(truth: Market, variant: Market) -> bool:
     """Whether every optimum of a near variant is a true optimum: the one that the truth likes least is tried."""
     if alike(truth, variant):
         return True
     forbidden = (~truth.eligible).astype(np.int64)
-    worst = best(replace(variant, aims=(*variant.aims, -forbidden, *(-aim for aim in truth.aims))), most_flows).flow
+    worst = best(replace(variant, aims=(*variant.aims, -forbidden, *(-aim for aim in truth.aims)))).flow
     plan = {pair: variant.held.get(pair, 0) + worst.get(pair, 0) for pair in variant.held | worst}
-    return is_optimal(truth, plan, most_flows)
+    return is_optimal(truth, plan)

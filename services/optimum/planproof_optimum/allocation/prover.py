@@ -5,17 +5,17 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
-from planproof_core.allocbench import policy_variants as readings
+from planproof_core.allocbench import policy_variants
 from planproof_core.allocbench.house.rule_variants import house_rivals
 from planproof_core.allocbench.optimum_protocol import DEFAULT_SECONDS
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Allocation, Request, Row, by_equipment
 from planproof_core.allocbench.rules import Rules
-from planproof_core.errors import BadInput, Unproved
-from planproof_optimum.allocation import house_solver, policy_comparison, solver
+from planproof_core.errors import BadInput
+from planproof_optimum.allocation import solver
+from planproof_optimum.allocation.policy_comparison import always_passes, is_optimal, proved
 from planproof_optimum.allocation.rival_analysis import RivalAnalysis
 
 _CACHED_ROWS = 200_000
@@ -45,8 +45,7 @@ class AllocationProver:
                 self._proofs.move_to_end(key)
                 return self._proofs[key]
         deadline = time.monotonic() + seconds
-        solve = solver.solve if policy.is_plain else house_solver.solve
-        found = solve(request, policy, lambda: time.monotonic() > deadline or abandoned())
+        found = solver.solve(request, policy, lambda: time.monotonic() > deadline or abandoned())
         with self._lock:
             if found.proved and key not in self._proofs:
                 self._proofs[key] = found
@@ -65,43 +64,30 @@ class AllocationProver:
                 raise BadInput(f"plan[{index}] does not join a demand and a lot of one equipment type.")
         if not policy.is_plain:
             analysis, wrong = RivalAnalysis(request, policy), house_rivals(policy)
-            return tuple(name for name in rivals if _proved(partial(analysis.explains, plan), _named(wrong, name)))
+            return tuple(name for name in rivals if proved(analysis.explains, plan, _named(wrong, name)))
         parts = [(part, solver.flow_from(part, plan)) for part in by_equipment(request).values()]
 
         def explains(rules: Rules) -> bool:
-            return all(
-                policy_comparison.is_optimal(rules.market(part), flow, solver.FLOWS_BEFORE_CPSAT)
-                for part, flow in parts
-            )
+            return all(is_optimal(rules.market(part), flow) for part, flow in parts)
 
-        known = readings.rivals(policy)
-        return tuple(name for name in rivals if _proved(explains, _named(known, name)))
+        known = policy_variants.rivals(policy)
+        return tuple(name for name in rivals if proved(explains, _named(known, name)))
 
     def unfair_to(self, request: Request, policy: Policy, variants: tuple[str, ...]) -> tuple[str, ...]:
         if not policy.is_plain:
             analysis, wrong = RivalAnalysis(request, policy), house_rivals(policy)
-            settled = _proved(lambda analysis: not analysis.starves_a_pin(), analysis)
+            settled = proved(lambda: not analysis.starves_a_pin())
             return tuple(name for name in variants if not (analysis.spares(_named(wrong, name)) and settled))
         parts = [(part, Rules(policy).market(part)) for part in by_equipment(request).values()]
 
         def harmless(rules: Rules) -> bool:
-            return all(
-                policy_comparison.always_passes(truth, rules.market(part), solver.FLOWS_BEFORE_CPSAT)
-                for part, truth in parts
-            )
+            return all(always_passes(truth, rules.market(part)) for part, truth in parts)
 
-        known = readings.rivals(policy)
-        return tuple(name for name in variants if not _proved(harmless, _named(known, name)))
+        known = policy_variants.rivals(policy)
+        return tuple(name for name in variants if not proved(harmless, _named(known, name)))
 
 
 def _named(known: dict[str, _Reading], name: str) -> _Reading:
     if name not in known:
         raise BadInput(f"This policy has no rival called {name!r}.")
     return known[name]
-
-
-def _proved(claim: Callable[[_Reading], bool], rules: _Reading) -> bool:
-    try:
-        return claim(rules)
-    except Unproved:
-        return False

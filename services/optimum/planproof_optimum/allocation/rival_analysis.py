@@ -9,14 +9,15 @@ from functools import cached_property
 
 import numpy as np
 
+from planproof_core.allocbench.house.plan_scoring import MOST_PLANS, PlanTable, table_of, whole_table
 from planproof_core.allocbench.house.problem import Clause, HouseProblem, Plan
 from planproof_core.allocbench.house.rule_variants import Rewrite, Rival
-from planproof_core.allocbench.house.table import MOST_PLANS, PlanTable, table_of, whole_table
 from planproof_core.allocbench.language.conditions import Facts
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Request, Row
 from planproof_core.allocbench.rules import Ints, Rules
 from planproof_core.errors import Unproved
+from planproof_optimum.allocation.policy_comparison import proved
 
 Rows = tuple[Row, ...]
 WORK = 0.3  # for each search, in CP-SAT's deterministic time
@@ -79,7 +80,7 @@ class RivalAnalysis:
             return False
         known = [other for best in self.optima if (other := problem.plan(self.problem.rows(best))) is not None]
         table = table_of(problem, [plan, *known])
-        return 0 in table.best(table.total(clauses)) and plan in _optima(problem, clauses)[0]
+        return 0 in table.best(table.total(clauses)) and plan in _optima(problem, clauses)
 
     def separates(self, rival: Rival) -> bool:
         """Whether no plan is optimal under both."""
@@ -87,10 +88,7 @@ class RivalAnalysis:
 
     def spares(self, rival: Rival) -> bool:
         """Whether every plan that is optimal under the rival is proved optimal under the policy."""
-        try:
-            return self.alike(rival) or self._spares(rival)
-        except Unproved:
-            return False
+        return self.alike(rival) or proved(self._spares, rival)
 
     def _spares(self, rival: Rival) -> bool:
         if isinstance(rival, Rewrite):
@@ -102,7 +100,7 @@ class RivalAnalysis:
             if lead is None or 2 * sum(problem.need.values()) * int(np.abs(shift).max()) < lead:
                 return True
         ours = set(map(self.problem.rows, self.optima))
-        return all(problem.rows(plan) in ours for plan in _optima(*self._reading(rival))[0])
+        return all(problem.rows(plan) in ours for plan in _optima(*self._reading(rival)))
 
     def table_under(self, rival: Rival) -> tuple[PlanTable, Ints] | None:
         """The plans that could be best under the rival, with its account of them."""
@@ -119,8 +117,9 @@ class RivalAnalysis:
 
     @cached_property
     def _solved(self) -> tuple[list[Plan], int | None]:
+        """The optima and, if they were searched for, how far behind the next best plan is."""
         if self.table:
-            return [self.table.plan(position) for position in self.table.best(self.account)], None
+            return self.table.optima(self.account), None
         return _searched(self.problem, list(self.problem.clauses.values()))
 
     def _optima_under(self, rewrite: Rewrite) -> list[Plan]:
@@ -130,7 +129,7 @@ class RivalAnalysis:
             return self.optima
         if key not in self._rewritten:
             if self.table:
-                self._rewritten[key] = list(map(self.table.plan, self.table.best(self._account_under(rewrite))))
+                self._rewritten[key] = self.table.optima(self._account_under(rewrite))
             else:
                 self._rewritten[key] = _searched(*self._reading(rewrite))[0]
         return self._rewritten[key]
@@ -161,11 +160,9 @@ class RivalAnalysis:
         return None if (lateness != their_lateness)[pairs].any() else (their_prices - prices)[pairs]
 
 
-def _optima(problem: HouseProblem, clauses: Sequence[Clause]) -> tuple[list[Plan], int | None]:
+def _optima(problem: HouseProblem, clauses: Sequence[Clause]) -> list[Plan]:
     table = whole_table(problem, clauses)
-    if table:
-        return [table.plan(position) for position in table.best(table.total(clauses))], None
-    return _searched(problem, clauses)
+    return table.optima(table.total(clauses)) if table else _searched(problem, clauses)[0]
 
 
 def _searched(problem: HouseProblem, clauses: Sequence[Clause]) -> tuple[list[Plan], int | None]:

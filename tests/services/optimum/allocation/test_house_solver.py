@@ -15,7 +15,7 @@ from planproof_core.allocbench.language.conditions import CONDITIONS, Condition
 from planproof_core.allocbench.language.effects import EFFECTS
 from planproof_core.allocbench.language.rule import HouseRule
 from planproof_core.errors import BadInput
-from planproof_optimum.allocation import house_solver
+from planproof_optimum.allocation import solver
 from planproof_optimum.allocation_api import AllocationProver, RivalAnalysis
 from tests.services.optimum.allocation.tiny import optima
 from tests.services.optimum.allocation.tiny_house import tiny_house_problem
@@ -35,7 +35,7 @@ def test_the_optimum_equals_exhaustive_search_for_every_condition_and_effect():
         assert found.rows in plans, seed
         assert set(map(analysis.problem.rows, analysis.optima)) == plans, seed
         aimed = policy.rules[-1]
-        if house_solver.solve(request, replace(policy, rules=policy.rules[:-1])).value != value:
+        if solver.solve(request, replace(policy, rules=policy.rules[:-1])).value != value:
             decisive.update([aimed.effect, *(condition.kind for condition in aimed.when)])
     assert decisive.keys() == {*CONDITIONS, *EFFECTS, *AMENDMENTS}
 
@@ -80,7 +80,7 @@ def test_a_search_that_is_stopped_is_not_called_proved():
         HouseRule("dates", "spreadCharge", dollars=300),
         HouseRule("rests", "leftoverCharge", dollars=1000),
     )
-    found = house_solver.solve(draw_request(Random(1), Size(4, 8, 8, 16)), policy, stopped=lambda: True)
+    found = solver.solve(draw_request(Random(1), Size(4, 8, 8, 16)), policy, stopped=lambda: True)
     assert not found.proved
     assert found.bound.rank < found.value.rank
 

@@ -1,4 +1,5 @@
 import json
+import threading
 from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
@@ -6,6 +7,7 @@ from random import Random
 import pytest
 
 from planproof_allocator_verifier.check import Checker, read_rows
+from planproof_core.allocbench.house.model import HouseModel
 from planproof_core.allocbench.parser import parse_policy, parse_request
 from planproof_core.allocbench.policy import OPTIONS, Policy, Price
 from planproof_core.allocbench.request import (
@@ -20,7 +22,7 @@ from planproof_core.allocbench.request import (
 )
 from planproof_core.allocbench.rules import Rules
 from planproof_core.errors import BadInput
-from planproof_optimum.allocation import branch_and_bound, cpsat, solver
+from planproof_optimum.allocation import branch_and_bound, solver
 from planproof_optimum.allocation.prover import AllocationProver
 from tests.services.optimum.allocation.tiny import optima, tiny_problem
 from tests.toolkit.benchmarks.allocbench.solvers import following
@@ -73,14 +75,37 @@ def test_equipment_types_add_up():
         assert found.value == sum(parts, Value())
 
 
+@pytest.fixture
+def handed_over(monkeypatch):
+    """Makes branching give up after one flow. The event is set once CP-SAT takes over."""
+    event, minimise = threading.Event(), HouseModel.minimise
+    monkeypatch.setattr(solver, "MOST_FLOWS", 1)
+    monkeypatch.setattr(HouseModel, "minimise", lambda model: event.set() or minimise(model))
+    return event
+
+
 @pytest.mark.parametrize("seed", range(6))
-def test_cpsat_and_branching_prove_the_same_value(seed):
-    market = Rules(replace(PLAIN, lateness=OPTIONS["lateness"][seed % 4])).market(crowded(seed, demands=6))
-    start = branch_and_bound.search(market, most_flows=1)
-    assert not start.proved
-    finished = cpsat.improve(market, start, lambda: False)
-    assert finished.proved
-    assert finished.score == branch_and_bound.best(market).score
+def test_cpsat_and_branching_prove_the_same_value(seed, handed_over):
+    request, policy = crowded(seed, demands=6), replace(PLAIN, lateness=OPTIONS["lateness"][seed % 4])
+    finished = solver.solve(request, policy)
+    assert handed_over.is_set() and finished.proved
+    assert finished.value.rank == branch_and_bound.best(Rules(policy).market(request)).score
+
+
+def test_cpsat_finishes_a_search_under_locks_and_pins_as_brute_force_does(handed_over):
+    for seed in range(400):
+        request, policy = tiny_problem(seed)
+        handed_over.clear()
+        found = solver.solve(request, policy)
+        if handed_over.is_set():
+            assert found.proved and found.rows in optima(request, policy)[1], seed
+
+
+def test_totals_too_large_for_cpsat_are_proved_by_branching(handed_over):
+    request = crowded(1, demands=6)
+    request = replace(request, lots=tuple(replace(lot, cost=lot.cost + 10**17) for lot in request.lots))
+    assert solver.solve(request, PLAIN).proved
+    assert not handed_over.is_set()
 
 
 def test_a_stopped_search_gives_a_lawful_plan_and_a_true_bound():
@@ -91,11 +116,12 @@ def test_a_stopped_search_gives_a_lawful_plan_and_a_true_bound():
     assert stopped.bound.rank <= best.value.rank <= stopped.value.rank
 
 
-def test_cpsat_stops_when_asked():
-    market = Rules(PLAIN).market(crowded(1, demands=60))
-    start = branch_and_bound.search(market, most_flows=1)
-    found = cpsat.improve(market, start, lambda: True)
-    assert start.bound <= found.bound < found.score <= start.score
+def test_cpsat_stops_when_asked(handed_over):
+    request = crowded(1, demands=60)
+    start = branch_and_bound.search(Rules(PLAIN).market(request), most_flows=1)
+    found = solver.solve(request, PLAIN, handed_over.is_set)
+    assert handed_over.is_set()
+    assert start.bound <= found.bound.rank < found.value.rank <= start.score
 
 
 def test_only_proofs_are_cached():

@@ -7,10 +7,10 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from planproof.benchmarks.allocbench.factory.equipment import EQUIPMENT
 from planproof.benchmarks.allocbench.factory.house import levels
 from planproof.benchmarks.allocbench.factory.house.requests import STOCKED
 from planproof.benchmarks.allocbench.factory.new_task import FairTask
+from planproof.benchmarks.allocbench.factory.request_vocabulary import EQUIPMENT
 from planproof.benchmarks.allocbench.json_layout import laid_out
 from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE, private_files
 from planproof_core.allocbench import submission
@@ -28,11 +28,8 @@ _ONE_TOTAL = "After that it weighed everything, lateness too, in one total of mo
 _ORACLE_MODULES = (
     *("__init__", "errors", "money"),
     *(f"allocbench/{name}" for name in ("__init__", "policy", "request", "rules")),
-    *(
-        f"allocbench/language/{name}"
-        for name in ("__init__", "amendments", "conditions", "effects", "groupings", "ledger", "rule")
-    ),
-    *(f"allocbench/house/{name}" for name in ("__init__", "model", "problem", "table")),
+    *(f"allocbench/language/{name}" for name in ("__init__", "amendments", "conditions", "effects", "ledger", "rule")),
+    *(f"allocbench/house/{name}" for name in ("__init__", "model", "plan_scoring", "problem")),
 )
 
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from planproof.benchmarks.allocbench.factory.policy_family import FAMILY_SIZE, fitting_policies
-from planproof.benchmarks.allocbench.factory.request_set import Part, Tells, contradicts, proved, separates, spares
+from planproof.benchmarks.allocbench.factory.request_set import Part, Tells, contradicts, separates, spares
 from planproof_core.allocbench.policy import Policy, canonical, policy_to_json
 from planproof_core.allocbench.policy_variants import near_variants, neighbour_rules, omissions
 from planproof_core.allocbench.request import Request, Row, by_equipment
 from planproof_core.allocbench.rules import Rules
 from planproof_core.allocbench.task import Case, certified
 from planproof_core.errors import Fault, NotReady
-from planproof_optimum.allocation_api import flow_from, is_optimal
+from planproof_optimum.allocation_api import flow_from, policy_comparison
 
 
 class Unfair(NotReady):
@@ -62,7 +62,7 @@ def certify(policy: Policy, archive: Sequence[ArchivedRun], cases: Sequence[Case
     graded = hidden | _parts(policy, [ArchivedRun(f"{case.name} perturbed", certified(case), ()) for case in cases])
     for name in open_variants:
         for where, part in graded.items():
-            if not proved(spares, part, variants[name]):
+            if not spares(part, variants[name]):
                 raise Unfair(f"Check 4: {where} turns on {name!r}, which the archive leaves open.")
 
     return FairnessCertificate(neighbours, FAMILY_SIZE, caught, contradicted, open_variants)
@@ -82,14 +82,14 @@ def _parts(policy: Policy, pairs: Sequence[ArchivedRun] | Sequence[Case]) -> dic
 def _optimal_parts(policy: Policy, pairs: Sequence[ArchivedRun] | Sequence[Case]) -> dict[str, Part]:
     parts = _parts(policy, pairs)
     for where, part in parts.items():
-        if not is_optimal(part.truth, part.plan):
+        if not policy_comparison.is_optimal(part.truth, part.plan, most_flows=None):
             raise Fault(f"The stored plan of {where} is not an optimum.")
     return parts
 
 
 def _witnesses(rivals: Mapping[str, Rules], parts: Mapping[str, Part], tells: Tells) -> dict[str, str]:
     found = {
-        name: next((where for where, part in parts.items() if proved(tells, part, rival)), None)
+        name: next((where for where, part in parts.items() if tells(part, rival)), None)
         for name, rival in rivals.items()
     }
     return {name: where for name, where in found.items() if where}

@@ -9,7 +9,7 @@ from random import Random
 from planproof.benchmarks.allocbench.factory.request_set import Part
 from planproof_core.allocbench.policy import EXCLUDABLE_POOLS, MOST_EXCLUDED, OPTIONS, Policy, Price, canonical
 from planproof_core.allocbench.rules import Rules
-from planproof_optimum.allocation_api import is_optimal
+from planproof_optimum.allocation_api import policy_comparison
 
 FAMILY_SIZE = prod(len(options) for options in OPTIONS.values())
 _FREE, _BARRED = Price("zero", 100), Price("unusable", 100)
@@ -68,7 +68,7 @@ def _fitting(policies: Iterable[Policy], archive: Sequence[Part], aims: int) -> 
         rules = Rules(policy)
         for index, part in enumerate(parts):
             market = rules.market(part.request)
-            if not is_optimal(replace(market, aims=market.aims[:aims]), part.plan):
+            if not policy_comparison.is_optimal(replace(market, aims=market.aims[:aims]), part.plan, most_flows=None):
                 parts.insert(0, parts.pop(index))  # it will probably rule out the next policy too
                 break
         else:

@@ -6,13 +6,12 @@ from random import Random
 
 import numpy as np
 
-from planproof.benchmarks.allocbench.factory.equipment import Equipment
+from planproof.benchmarks.allocbench.factory.request_vocabulary import Equipment
 from planproof.benchmarks.allocbench.factory.requests import Programme, Size, assemble, draw_part, draw_programme
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Request, Row
 from planproof_core.allocbench.rules import Flow, Market, Rules
-from planproof_core.errors import Unproved
-from planproof_optimum.allocation_api import FLOWS_BEFORE_CPSAT, best, policy_comparison, rows_from
+from planproof_optimum.allocation_api import policy_comparison, rows_from, search
 
 # A market that needs more flows than this is drawn again: a task tests the policy, not the solver.
 EASY_FLOWS = 120
@@ -29,34 +28,27 @@ class Part:
     plan: Flow  # locked rows included
 
 
-Tells = Callable[[Part, Rules], bool]
+Tells = Callable[[Part, Rules], bool]  # each of the next three, which answer False if that cannot be proved
 
 
 def contradicts(part: Part, rival: Rules) -> bool:
     """The plan is infeasible or worse under the rival."""
     market = rival.market(part.request)
-    return not policy_comparison.alike(part.truth, market) and not policy_comparison.is_optimal(
-        market, part.plan, FLOWS_BEFORE_CPSAT
-    )
+    if policy_comparison.alike(part.truth, market):
+        return False
+    return policy_comparison.proved(lambda: not policy_comparison.is_optimal(market, part.plan))
 
 
 def separates(part: Part, rival: Rules) -> bool:
     """No plan is optimal under both the policy and the rival."""
-    return contradicts(part, rival) and not policy_comparison.share_an_optimum(
-        part.truth, rival.market(part.request), FLOWS_BEFORE_CPSAT
+    return contradicts(part, rival) and policy_comparison.proved(
+        lambda: not policy_comparison.share_an_optimum(part.truth, rival.market(part.request))
     )
 
 
 def spares(part: Part, variant: Rules) -> bool:
     """Every plan that is optimal under the near variant passes."""
-    return policy_comparison.always_passes(part.truth, variant.market(part.request), FLOWS_BEFORE_CPSAT)
-
-
-def proved(claim: Tells, part: Part, rival: Rules) -> bool:
-    try:
-        return claim(part, rival)
-    except Unproved:
-        return False
+    return policy_comparison.proved(policy_comparison.always_passes, part.truth, variant.market(part.request))
 
 
 def solved(rng: Random, request: Request, rules: Rules, unlike: Rules | None = None) -> Part | None:
@@ -66,11 +58,8 @@ def solved(rng: Random, request: Request, rules: Rules, unlike: Rules | None = N
         return None
     # A last, random aim picks among the optima, so that the solver's own habits leave no pattern.
     ties = np.array([rng.getrandbits(_TIE_BREAK_BITS) for _ in range(truth.eligible.size)])
-    try:
-        flow = best(replace(truth, aims=(*truth.aims, ties.reshape(truth.eligible.shape))), EASY_FLOWS).flow
-    except Unproved:
-        return None
-    return Part(request, truth, truth.held | flow)
+    found = search(replace(truth, aims=(*truth.aims, ties.reshape(truth.eligible.shape))), EASY_FLOWS)
+    return Part(request, truth, truth.held | found.flow) if found.proved else None
 
 
 @dataclass(slots=True)
@@ -97,7 +86,7 @@ class RequestSet:
         found = 0
         # Parts that are kept already come first, which leaves more free to redraw.
         for slot in sorted(self._slots, key=lambda slot: not slot.telling):
-            if found < wanted and _small(slot) and proved(tells, slot.part, rival):
+            if found < wanted and _small(slot) and tells(slot.part, rival):
                 slot.telling = True
                 found += 1
         for _ in range(draws):
@@ -106,7 +95,7 @@ class RequestSet:
                 break
             slot = self._rng.choice(free)
             part = self._draw(slot.programme, slot.equipment, unlike=rival)
-            if part and proved(tells, part, rival) and self._fair(part):
+            if part and tells(part, rival) and self._fair(part):
                 slot.part, slot.telling = part, True
                 found += 1
         return found
@@ -127,7 +116,7 @@ class RequestSet:
         return part
 
     def _fair(self, part: Part) -> bool:
-        return all(proved(spares, part, variant) for variant in self._spared)
+        return all(spares(part, variant) for variant in self._spared)
 
     def _draw(self, programme: Programme, equipment: Equipment, unlike: Rules | None = None) -> Part | None:
         request = draw_part(self._rng, programme, equipment, self._policy)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from planproof.benchmarks.allocbench.factory.equipment import BLANK_POOLS, EQUIPMENT, SITES, Equipment, spelled
+from planproof.benchmarks.allocbench.factory.request_vocabulary import BLANK_POOLS, EQUIPMENT, SITES, Equipment, spelled
 from planproof_core.allocbench.language.conditions import ORDINARY_POOLS
 from planproof_core.allocbench.policy import EXCLUDABLE_POOLS, OPTIONS, Policy
 from planproof_core.allocbench.request import Demand, Lot, Pin, Request, Row, day_of

@@ -12,9 +12,9 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from planproof.benchmarks.allocbench.factory.equipment import EQUIPMENT, SITES
 from planproof.benchmarks.allocbench.factory.fairness import ArchivedRun, Unfair
 from planproof.benchmarks.allocbench.factory.request_set import Part, contradicts, separates, solved, spares
+from planproof.benchmarks.allocbench.factory.request_vocabulary import EQUIPMENT, SITES
 from planproof.benchmarks.allocbench.factory.requests import Size, draw_prior
 from planproof.benchmarks.allocbench.factory.salt import Salt
 from planproof_allocator_verifier.api import tempted_phase
@@ -23,7 +23,7 @@ from planproof_core.allocbench.policy_variants import rivals
 from planproof_core.allocbench.request import Demand, Lot, Request, day_of
 from planproof_core.allocbench.rules import Rules
 from planproof_core.allocbench.task import Case, follow_up
-from planproof_optimum.allocation_api import AllocationProver, is_optimal, rows_from
+from planproof_optimum.allocation_api import AllocationProver, policy_comparison, rows_from
 
 LARGEST = Size(types=1, phases=2, demands=2, lots=5)  # a hidden case reaches it once its new lot has landed
 _RUNS = 12
@@ -191,4 +191,4 @@ def _needs_planning(part: Part) -> bool:
         for lot in sorted(market.eligible[demand].nonzero()[0], key=lambda at: (lateness[demand, at], prices[at])):
             plan[demand, int(lot)] = units = min(need, stock[lot])
             need, stock[lot] = need - units, stock[lot] - units
-    return not is_optimal(market, plan)
+    return not policy_comparison.is_optimal(market, plan)

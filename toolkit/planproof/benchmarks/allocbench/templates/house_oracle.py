@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Any
 
+from planproof_core.allocbench.house.plan_scoring import whole_table
 from planproof_core.allocbench.house.problem import HouseProblem, Plan
-from planproof_core.allocbench.house.table import whole_table
 from planproof_core.allocbench.language.conditions import Facts
 from planproof_core.allocbench.language.rule import parse_rules
 from planproof_core.allocbench.policy import KEYS, Policy, Price
@@ -25,7 +25,7 @@ def solve(request: Json) -> Json:
 def best_plan(problem: HouseProblem) -> Plan:
     clauses = problem.clauses.values()
     if table := whole_table(problem, clauses, MOST_PLANS):
-        return table.plan(table.best(table.total(clauses))[0])
+        return table.optima(table.total(clauses))[0]
     from planproof_core.allocbench.house.model import HouseModel
 
     return HouseModel(problem, clauses).minimise().plan
@@ -49,12 +49,27 @@ def request_of(data: Json) -> Request:
 
 
 def demand_of(row: Json) -> Demand:
-    place = row["id"], row["phaseId"], row["siteId"], row["equipmentTypeId"]
-    need_by = day_of(date.fromisoformat(row["needByDate"]))
-    return Demand(*place, row["quantityRequired"], need_by, row.get("siteRegion"), row.get("programme"))
+    return Demand(
+        id=row["id"],
+        phase=row["phaseId"],
+        site=row["siteId"],
+        equipment=row["equipmentTypeId"],
+        quantity=row["quantityRequired"],
+        need_by=day_of(date.fromisoformat(row["needByDate"])),
+        region=row.get("siteRegion"),
+        programme=row.get("programme"),
+    )
 
 
 def lot_of(row: Json) -> Lot:
-    stock = row["id"], row["equipmentTypeId"], row["supplierId"], row["quantityAvailable"], row["inventoryPool"]
-    available = day_of(date.fromisoformat(row["availabilityDate"]))
-    return Lot(*stock, row["unitCost"], available, row.get("depotRegion"), row.get("grade"))
+    return Lot(
+        id=row["id"],
+        equipment=row["equipmentTypeId"],
+        supplier=row["supplierId"],
+        quantity=row["quantityAvailable"],
+        pool=row["inventoryPool"],
+        cost=row["unitCost"],
+        available=day_of(date.fromisoformat(row["availabilityDate"])),
+        depot=row.get("depotRegion"),
+        grade=row.get("grade"),
+    )

@@ -78,7 +78,7 @@ def shows_step(analysis: RivalAnalysis, plan: Plan, step: int) -> bool:
         ours - theirs for ours, theirs in zip(table.scores(analysis.account), table.scores(so_far), strict=True)
     )
     no_effect = not breaches.any() and not lateness.any() and cost.min() == cost.max()
-    return bool(no_effect) and plan not in map(table.plan, table.best(before))
+    return bool(no_effect) and plan not in table.optima(before)
 
 
 def first_unspared(analysis: RivalAnalysis, policy: Policy, names: Sequence[str]) -> str | None:

@@ -13,9 +13,9 @@ import numpy as np
 from planproof.benchmarks.allocbench.factory.house.levels import ONE_DEMAND, SMALL, TWO_DEMANDS, TWO_TYPES
 from planproof.benchmarks.allocbench.factory.house.requests import STOCKED, draw_request, mutated, with_lot
 from planproof.benchmarks.allocbench.factory.requests import Size
+from planproof_core.allocbench.house.plan_scoring import PlanTable
 from planproof_core.allocbench.house.problem import articles, clause_of
 from planproof_core.allocbench.house.rule_variants import Rewrite, Rival
-from planproof_core.allocbench.house.table import PlanTable
 from planproof_core.allocbench.language.conditions import Condition, Facts
 from planproof_core.allocbench.language.effects import EFFECTS
 from planproof_core.allocbench.language.rule import HouseRule

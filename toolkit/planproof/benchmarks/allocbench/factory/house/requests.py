@@ -6,7 +6,7 @@ from datetime import date
 from random import Random
 from typing import Any
 
-from planproof.benchmarks.allocbench.factory.equipment import BLANK_POOLS, EQUIPMENT, spelled
+from planproof.benchmarks.allocbench.factory.request_vocabulary import BLANK_POOLS, EQUIPMENT, spelled
 from planproof.benchmarks.allocbench.factory.requests import THRESHOLDS, Size, draw_prior
 from planproof_core.allocbench.language.conditions import (
     EQUIPMENT_TYPES,

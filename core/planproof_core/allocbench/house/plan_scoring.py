@@ -1,4 +1,4 @@
-"""Many plans of one problem, scored at once. For a small request, the table holds every plan that could be best."""
+"""Scores many plans of one problem at once, and for a small request lists every plan that could be best."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -64,8 +64,8 @@ class PlanTable:
         kept, last = self.contenders(account)
         return kept[last == last.min()].tolist() if len(kept) else []
 
-    def plan(self, position: int) -> Plan:
-        return tuple(self.plans[position].tolist())
+    def optima(self, account: Ints) -> list[Plan]:
+        return [tuple(self.plans[position].tolist()) for position in self.best(account)]
 
     def value(self, account: Ints, position: int) -> Value:
         _, lateness, cost = self.scores(account)
