@@ -6,8 +6,7 @@ from pathlib import Path
 from planproof_allocator_verifier.perturb import tempted_phase
 from planproof_allocator_verifier.run import probe
 from planproof_allocator_verifier.sandboxes.interface import Connection, Sandbox, backstop_seconds
-from planproof_allocator_verifier.sandboxes.local import LocalSandbox, Unconfined
-from planproof_allocator_verifier.sandboxes.process import start_process
+from planproof_allocator_verifier.sandboxes.local import LocalSandbox, Unconfined, start_process
 from planproof_allocator_verifier.verifier import JOBS, verify
 from planproof_core.errors import NotReady, PlanproofError
 from planproof_core.sandbox.spec import AUTO, FOR_AGENTS, FOR_SUBMISSIONS, KINDS, UNCONFINED, check_sandbox_name
@@ -42,7 +41,9 @@ def open_sandbox(name: str = AUTO, hidden: Sequence[Path] = ()) -> Sandbox:
             reasons.append(str(error).rstrip(".") + ".")
         else:
             return sandbox
-    raise NotReady(" ".join([*reasons, *([_ADVICE] if name in FOR_AGENTS else [])]))
+    if name in FOR_AGENTS:
+        reasons.append(_ADVICE)
+    raise NotReady(" ".join(reasons))
 
 
 def _build(name: str, hidden: Sequence[Path]) -> Sandbox:

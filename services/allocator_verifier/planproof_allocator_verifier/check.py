@@ -73,10 +73,10 @@ class Checker:
         return Value(fill, lateness, cost) if dollars is None else Value(fill, 0, cost + 100 * dollars * lateness)
 
     def _lines(self, rows: Iterable[Row]) -> list[UnlockedRow]:
+        lots = ((row, self._lots[row.lot]) for row in rows)
         return [
             UnlockedRow(row, self._demands[row.demand], lot, lot.quantity - self._held[lot.id], self._price(lot))
-            for row in rows
-            for lot in [self._lots[row.lot]]
+            for row, lot in lots
         ]
 
     def _check_equipment(self, rows: tuple[Row, ...]) -> None:

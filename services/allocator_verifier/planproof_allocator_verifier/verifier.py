@@ -26,8 +26,6 @@ JOBS = min(4, usable_cores())  # cases at a time
 _SKIPPED = Failure("run", "skipped", "Not run: the submission ran out of time on the cases before it.")
 # With house rules, each case earns credit, so a solver is given up on only when it is slow again and again.
 _SLOW_CASES_IN_A_ROW = 5
-# A plan that breaks these is not an allocation at all, so no policy can explain it.
-_MALFORMED = {"row", "equipment", "quantity"}
 
 
 def verify(
@@ -40,17 +38,16 @@ def verify(
         for case, verdict in zip(task.cases, judged, strict=True):
             cases.append(replace(verdict, probes=case.probes))
             yield cases[-1]
-    explained_by = _common_explanations(task, cases, optimum)
     yield Verdict(
-        task.name,
-        task.digest,
-        task.public,
-        task.policy,
-        sandbox.name,
-        sandbox.isolated,
-        tuple(cases),
-        explained_by,
-        task.level,
+        task=task.name,
+        digest=task.digest,
+        public=task.public,
+        policy=task.policy,
+        sandbox=sandbox.name,
+        isolated=sandbox.isolated,
+        cases=tuple(cases),
+        explained_by=_common_explanations(task, cases, optimum),
+        level=task.level,
     )
 
 
@@ -121,19 +118,20 @@ def _judge_request(
         compare(request, task.policy, verdict.plan, best)
     except Failed as failed:
         verdict = replace(verdict, failure=failed.failure, request=request)
-        if _has_a_plan(verdict):
+        if _is_explicable(failed.failure):
             wrong = rivals(task.policy) if task.policy.is_plain else explanations(task.policy)
             names = optimum.explain(request, task.policy, verdict.plan, tuple(wrong))
             verdict = replace(verdict, explained_by=names)
     return verdict
 
 
-def _has_a_plan(case: CaseVerdict) -> bool:
-    return case.failure is None or (case.failure.step != "run" and case.failure.rule not in _MALFORMED)
+def _is_explicable(failure: Failure) -> bool:
+    """Whether the submission gave a plan at all, which a wrong policy might then explain."""
+    return failure.step != "run" and failure.rule not in ("row", "equipment", "quantity")
 
 
 def _common_explanations(task: PrivateTask, cases: list[CaseVerdict], optimum: AllocationOptimum) -> tuple[str, ...]:
-    failed = [case for case in cases if not case.passed and _has_a_plan(case)]
+    failed = [case for case in cases if case.failure and _is_explicable(case.failure)]
     if not failed:
         return ()
     names = tuple(name for name in failed[0].explained_by if all(name in case.explained_by for case in failed))

@@ -19,17 +19,9 @@ class Connection(Protocol):
 
 
 class Sandbox(Protocol):
-    @property
-    def name(self) -> str:
-        """As `--sandbox` takes it and the verdict records it."""
-
-    @property
-    def isolated(self) -> bool:
-        """Whether a submission there is kept from the task's private files."""
-
-    @property
-    def warm_runners(self) -> int:
-        """How many may stay there between calls, for each thread of a verification."""
+    name: str  # as `--sandbox` takes it and the verdict records it
+    isolated: bool  # whether a submission there is kept from the task's private files
+    warm_runners: int  # how many may stay there between calls, for each thread of a verification
 
     def start(self, limits: Limits) -> AbstractContextManager[Connection]:
         """A new runner with ENVIRONMENT, which enforces the limits. A sandbox only backs it up.

@@ -8,15 +8,18 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from planproof_allocator_verifier.inside import RUNNER, network, program
 from planproof_allocator_verifier.inside.watchdog import PATIENCE
-from planproof_allocator_verifier.sandboxes import interface
+from planproof_allocator_verifier.sandboxes.interface import Connection
 from planproof_core.allocbench.task import SCRATCH_BYTES, Limits
 from planproof_core.errors import NotReady, Unavailable
 from planproof_core.sandbox.docker import IMAGE_VARIABLE
 from planproof_core.sandbox.spec import ENVIRONMENT, spare_uid
+
+if TYPE_CHECKING:
+    from planproof_allocator_verifier.sandboxes.kubernetes_api import Cluster
 
 NAMESPACE_VARIABLE = "PLANPROOF_SANDBOX_NAMESPACE"
 NETWORK_VARIABLE = "PLANPROOF_SANDBOX_NETWORK"  # `unchecked` runs submissions even where their pods have a network
@@ -26,33 +29,25 @@ _RUNNER_MIB = 256  # on top of the submission's limit, for the runner and its sc
 _LIFETIME_SECONDS = 3 * 3600  # well above the longest call; one that it cuts short is made again in a new pod
 
 
-class Pod(interface.Connection, Protocol):
-    def close(self) -> None: ...
-
-
-class Pods(Protocol):
-    def start(self, manifest: dict[str, Any]) -> Pod: ...
-
-
 class KubernetesJobs:
     name = "kubernetes"
     isolated = True
     warm_runners = 1  # each reserves a submission's whole memory
 
-    def __init__(self, pods: Pods | None = None) -> None:
+    def __init__(self, cluster: "Cluster | None" = None) -> None:
         self._image = os.environ.get(IMAGE_VARIABLE, "")
         if not self._image:
             raise NotReady(f"Set {IMAGE_VARIABLE} to the image built from the `sandbox` stage of deploy/Dockerfile.")
-        self._pods = pods or _cluster()
+        self._cluster = cluster or _cluster()
 
     @contextmanager
-    def start(self, limits: Limits) -> Iterator[Pod]:
-        with closing(self._pods.start(manifest(self._image, limits))) as pod:
+    def start(self, limits: Limits) -> Iterator[Connection]:
+        with closing(self._cluster.start(manifest(self._image, limits))) as pod:
             _wait_for_network_policy(pod)
             yield pod
 
 
-def _wait_for_network_policy(pod: Pod) -> None:
+def _wait_for_network_policy(pod: Connection) -> None:
     said = b""
     for more in pod.exchange(b"\n", NETWORK_SECONDS + 30):
         if (said := said + more).endswith(network.CLOSED):
@@ -118,7 +113,7 @@ def manifest(image: str, limits: Limits) -> dict[str, Any]:
     }
 
 
-def _cluster() -> Pods:
+def _cluster() -> "Cluster":
     try:
         from planproof_allocator_verifier.sandboxes.kubernetes_api import Cluster
     except ImportError:
