@@ -23,10 +23,11 @@ def alloc_task(fair_task, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def house_task():
-    """A level 4 task cut down to three rules, so that it is drawn in seconds."""
+    """A level 4 task cut down to three rules, so that it is drawn in seconds. One of its four cases is over a fifth."""
     kinds = "barred", "surcharge", "exceptionTo"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(LEVELS, 4, replace(LEVELS[4], kinds=kinds, probes=1, ordinary_cases=1, ordinary_runs=2))
+        small = replace(LEVELS[4], kinds=kinds, probes=1, ordinary_cases=1, ordinary_runs=2, score_without_rules=None)
+        patch.setitem(LEVELS, 4, small)
         return new_task(salt_from("1"), level=4)
 
 

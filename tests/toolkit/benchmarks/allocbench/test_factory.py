@@ -26,11 +26,11 @@ def test_a_seed_gives_the_task_that_it_always_has(alloc_task):
 
 
 def test_a_task_is_secret_only_with_128_bits_and_its_name_then_hides_them():
-    assert salt_from("7").task_name == "allocbench-s7"
+    assert salt_from("7").task_name(1) == "allocbench-s7"
     assert salt_from("1" * 32).public_seed is not None
     for salt in (salt_from(None), salt_from("0123456789abcdef" * 2)):
         assert salt.public_seed is None
-        assert re.fullmatch(r"allocbench-[0-9a-f]{10}", salt.task_name)
+        assert re.fullmatch(r"allocbench-[0-9a-f]{10}", salt.task_name(1))
     assert salt_from(None) != salt_from(None)
     with pytest.raises(BadInput):
         salt_from("../x")

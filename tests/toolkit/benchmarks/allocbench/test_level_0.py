@@ -11,7 +11,7 @@ from planproof.benchmarks.allocbench.factory.policy_family import fitting_polici
 from planproof.benchmarks.allocbench.factory.request_set import Part
 from planproof.benchmarks.allocbench.factory.salt import salt_from
 from planproof.benchmarks.allocbench.factory.training_task import OPTIONS
-from planproof.benchmarks.allocbench.reward import Optimum, reward_of
+from planproof.benchmarks.allocbench.reward import ProverWithoutExplanations, reward_of
 from planproof.benchmarks.allocbench.task_writer import write_task
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof_core.allocbench.policy import EXCLUDABLE_POOLS
@@ -32,7 +32,7 @@ def drawn(seed):
 def reward(seed, solve):
     fair = drawn(seed)
     task = PrivateTask("task", "", True, fair.policy, Limits(), fair.cases, fair.certificate.open_variants)
-    return reward_of(list(solvers.verdicts(task, solve, Optimum())))
+    return reward_of(list(solvers.verdicts(task, solve, ProverWithoutExplanations())))
 
 
 def with_wrong_keys(policy, count, rng):

@@ -7,19 +7,12 @@ import pytest
 
 from planproof.benchmarks.allocbench.factory.new_task import new_task
 from planproof.benchmarks.allocbench.factory.salt import salt_from
+from planproof.benchmarks.allocbench.reward import ProverWithoutExplanations
 from planproof.benchmarks.allocbench.task_writer import write_task
 from planproof.benchmarks.allocbench.taskfolder import WORKSPACE, read_task
 from planproof_core.allocbench.verdict import Verdict
-from planproof_optimum.allocation_api import AllocationProver
 from tests.toolkit.benchmarks.allocbench import solvers
 from tests.toolkit.benchmarks.allocbench.giveaways import given_away
-
-
-class Unexplaining(AllocationProver):
-    """Explaining each failure would take most of the time, and changes no score."""
-
-    def explain(self, *_):
-        return ()
 
 
 @pytest.mark.long
@@ -31,7 +24,8 @@ def test_only_the_whole_policy_passes_and_the_verdict_names_a_missing_rule(tmp_p
     fair = new_task(salt_from(None), level=level)
     drawing = time.process_time() - began
     write_task(fair, tmp_path)
-    task, optimum, policy = read_task(tmp_path), Unexplaining(), fair.policy
+    # Explaining each failure would take most of the time, and changes no score.
+    task, optimum, policy = read_task(tmp_path), ProverWithoutExplanations(), fair.policy
 
     def verdict_on(solve, cases=task.cases):
         judged = solvers.verdicts(replace(task, cases=cases), solve, optimum)

@@ -10,9 +10,12 @@ import pytest
 
 from planproof.benchmarks.allocbench.batch import batch_task
 from planproof.benchmarks.allocbench.factory.fairness import Unfair
+from planproof.benchmarks.allocbench.factory.house.cases import may_pass_without_rules
 from planproof.benchmarks.allocbench.factory.house.certificate import certify
 from planproof.benchmarks.allocbench.factory.house.levels import LEVELS
+from planproof.benchmarks.allocbench.factory.house.new_task import check_rules_matter, draw_house_task
 from planproof.benchmarks.allocbench.factory.house.policies import PolicyBuilder
+from planproof.benchmarks.allocbench.factory.salt import salt_from
 from planproof.benchmarks.allocbench.recertification import flaw_of
 from planproof.benchmarks.allocbench.task_files import read_task_files
 from planproof.benchmarks.allocbench.taskfolder import read_task
@@ -21,6 +24,8 @@ from planproof.integrations.harbor import allocbench_task
 from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.effects import EFFECTS, ROUND_DOLLARS
 from planproof_core.allocbench.policy import validated
+from planproof_core.allocbench.request import Demand, Lot, Request, Row
+from planproof_core.allocbench.task import Case
 from planproof_core.errors import BadInput
 from tests.toolkit.benchmarks.allocbench import solvers
 from tests.toolkit.benchmarks.allocbench.giveaways import given_away
@@ -91,6 +96,37 @@ def test_each_rule_needs_a_probe(house_task):
         certified(house_task, cases=house_task.cases[1:])
 
 
+def case_of_one_lot(new_grade):
+    """A case with one plan. If its new lot is refurbished, the sample's surcharge decides the follow-up."""
+    demands = tuple(Demand(f"d{n}", f"p{n}", "site", "eq-pdu", 1, 0, "pacific") for n in (1, 2))
+    lot = Lot("old", "eq-pdu", "sup-a", 9, "general", 500_000, 0, "pacific", "new")
+    new_lot = replace(lot, id="new", quantity=1, cost=499_900, depot="eastern", grade=new_grade)
+    return Case("case", Request(demands, (lot,)), (Row("d1", "old", 1), Row("d2", "old", 1)), (new_lot,), "p1")
+
+
+@pytest.mark.parametrize(("new_grade", "passes"), [("new", True), ("refurbished", False)])
+def test_a_case_counts_as_passable_with_no_house_rules_when_such_a_solver_passes_it(new_grade, passes):
+    task, case = read_task(SAMPLE / "task"), case_of_one_lot(new_grade)
+    solve = solvers.following_house_rules(replace(task.policy, rules=()))
+    (verdict,) = solvers.verdicts(replace(task, cases=(case,)), solve)
+    assert may_pass_without_rules(task.policy, case) == verdict.passed == passes
+
+
+@pytest.mark.parametrize("level", [3, 4])
+def test_a_draw_is_refused_when_a_fifth_of_its_cases_could_be_passed_with_no_house_rules(level):
+    policy, easy, hard = read_task(SAMPLE / "task").policy, case_of_one_lot("new"), case_of_one_lot("refurbished")
+    check_rules_matter(policy, [easy] * 11 + [hard] * 49, LEVELS[level])
+    with pytest.raises(Unfair, match="12 of 60 cases"):
+        check_rules_matter(policy, [easy] * 12 + [hard] * 48, LEVELS[level])
+
+
+def test_the_factory_refuses_a_draw_that_is_too_easy(monkeypatch):
+    small = replace(LEVELS[4], kinds=("barred",), probes=1, ordinary_cases=1, ordinary_runs=2, score_without_rules=0)
+    monkeypatch.setitem(LEVELS, 4, small)
+    with pytest.raises(Unfair, match="with no house rules"):
+        draw_house_task(salt_from("1"), 4, 0, lambda step: None, lambda share: None)
+
+
 def test_certifying_again_passes_a_fair_task_and_fails_one_whose_evidence_is_false(
     house_folder, tmp_path, planproof_cli
 ):
@@ -103,7 +139,7 @@ def test_certifying_again_passes_a_fair_task_and_fails_one_whose_evidence_is_fal
     assert (checked.returncode, checked.stdout) == (1, "0 of 1 certified.\n")
     assert "FAIL allocbench-l4-s1: Neighbours" in checked.stderr
     path.write_text(json.dumps(certificate | {"staircase": 3}))
-    with pytest.raises(BadInput, match="damaged: staircase"):
+    with pytest.raises(BadInput, match="damaged at staircase"):
         flaw_of(tmp_path / "task")
 
 

@@ -1,19 +1,21 @@
 import json
 import threading
+from random import Random
 from types import SimpleNamespace
 
 import pytest
 
 from planproof.benchmarks.allocbench import submission_copies
 from planproof.benchmarks.allocbench.benchmark import AllocBench
-from planproof.benchmarks.allocbench.submission_store import unverified
+from planproof.benchmarks.allocbench.submission_store import keep, unverified
 from planproof.benchmarks.allocbench.task_writer import oracle_source
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.allocbench.verification import local_verifier
 from planproof.harness.benchmark import Trial
 from planproof.harness.records import AgentRecord
 from planproof_allocator_verifier.api import open_sandbox
-from planproof_core.errors import Fault
+from planproof_core.allocbench.submission import File
+from planproof_core.errors import BadInput, Fault
 from planproof_core.sandbox.session import Sandbox
 from planproof_core.sandbox.spec import Spec
 from tests.short_task import SAMPLE, write_short_task
@@ -110,7 +112,7 @@ def test_the_copier_ends_with_its_sandbox(sandbox, work_until):
 
 @pytest.mark.parametrize("submission", ["true", "ln -s /etc/passwd allocator/link"])
 def test_broken_copies_score_0_and_all_outlive_a_fault_in_the_verifier(sandbox, work_until, seat_of, submission):
-    seat, benchmark, verified = seat_of(), AllocBench(), []
+    seat, verified = seat_of(), []
     oracle = oracle_source(seat.alloc_task.private_task.policy)
     with seat.hosting(sandbox):
         write(sandbox, oracle[: len(oracle) // 2])
@@ -123,11 +125,10 @@ def test_broken_copies_score_0_and_all_outlive_a_fault_in_the_verifier(sandbox, 
         work_until(6)
     assert [file.content for file in seat.copier.copies[2].files] == [b""]
 
-    benchmark.verifier = lambda *_: (1 / number for number in [0])
     with pytest.raises(Fault):
-        benchmark.grade(seat, AGENT)
+        AllocBench(lambda *_: (1 / number for number in [0])).grade(seat, AGENT)
     verifier, again = local_verifier(open_sandbox()), seat_of()
-    benchmark.verifier = lambda task, files: verified.append(files) or verifier(task, files)
+    benchmark = AllocBench(lambda task, files: verified.append(files) or verifier(task, files))
     graded = benchmark.grade(again, again.restore())
 
     final = int(submission == "true")
@@ -137,6 +138,18 @@ def test_broken_copies_score_0_and_all_outlive_a_fault_in_the_verifier(sandbox, 
     reached = json.loads((seat.folder / "verdict.json").read_text())["reached"]
     assert {score: point["minutes"] for score, point in reached.items()} == {"0.5": 2, "0.9": 2, "1": 2}
     assert benchmark.read(seat.folder).measures.curve == graded.measures.curve
+
+
+def test_a_stored_submission_with_a_damaged_byte_is_refused_and_never_graded(seat_of):
+    seat = seat_of()
+    files = (File("data", Random(0).randbytes(30_000).hex().encode()), File("solve.py", b"pass"))
+    keep(seat.folder, seat.trial.task, files, [], AGENT)
+    packed = (path := seat.folder / "submission.tar.gz").read_bytes()
+    assert unverified(seat.folder, seat.trial.task.digest)[1] == files
+    for at in range(100, len(packed) - 100, 199):
+        path.write_bytes(packed[:at] + bytes([packed[at] ^ 0xFF]) + packed[at + 1 :])
+        with pytest.raises(BadInput, match=r"submission\.tar\.gz is damaged.* delete unverified\.json"):
+            seat.restore()
 
 
 def test_stored_copies_that_wait_for_their_verdict_open():

@@ -22,7 +22,7 @@ class BatchTask:
 
     @property
     def name(self) -> str:
-        return self.salt.name_at(self.level)
+        return self.salt.task_name(self.level)
 
     @property
     def folder(self) -> Path:

@@ -37,7 +37,7 @@ class _Played:
 
 
 class AllocBench:
-    """It grades trials once `verifier` is set. `sandboxed` says whether that runs submissions in a sandbox.
+    """It needs a `verifier` only to grade trials. `sandboxed` says whether that runs submissions in a sandbox.
 
     An agent has `clock_seconds` for a task, or with 0 as long as it likes.
     """
@@ -59,8 +59,8 @@ class AllocBench:
         },
     )
 
-    def __init__(self, *, sandboxed: bool = True, clock_seconds: int = 0) -> None:
-        self.verifier: Verifier | None = None
+    def __init__(self, verifier: Verifier | None = None, *, sandboxed: bool = True, clock_seconds: int = 0) -> None:
+        self.verifier = verifier
         self.settings: Mapping[str, Any] = {} if sandboxed else {"unconfined": True}
         self._clock_seconds = clock_seconds
         self._one_at_a_time = threading.Lock()  # so that no submission is slowed by another
@@ -139,9 +139,7 @@ class AllocBench:
                 "Cases passed": Cell.of(len(cases) - len(failures)),
                 "Cases": Cell.of(len(cases)),
                 "Level": Cell.of(level),
-                "Rules found": Cell(f"{len(found)} of {len(found + missed)}", len(found))
-                if found + missed
-                else Cell.of(None),
+                "Rules found": Cell(f"{len(found)} of {len(findings)}", len(found)) if findings else Cell.of(None),
             },
             details={
                 "cases": cases,

@@ -28,9 +28,11 @@ class AllocTask:
 
 
 def _read_tasks(names: Sequence[str]) -> list[Task[AllocTask]]:
-    assignments = [AllocTask(folder, read_task(folder)) for folder in task_folders(names)]
-    halves = [(each, each.private_task) for each in assignments]
-    return [Task(name=half.name, digest=half.digest, secret=not half.public, content=each) for each, half in halves]
+    found = ((folder, read_task(folder)) for folder in task_folders(names))
+    return [
+        Task(name=task.name, digest=task.digest, secret=not task.public, content=AllocTask(folder, task))
+        for folder, task in found
+    ]
 
 
 ALLOC_TASKS = Catalog("allocbench", _read_tasks, is_task)

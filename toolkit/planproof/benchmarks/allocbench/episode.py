@@ -14,15 +14,15 @@ from planproof.benchmarks.allocbench.factory.house.levels import LEVELS
 from planproof.benchmarks.allocbench.factory.new_task import new_task, new_training_task
 from planproof.benchmarks.allocbench.factory.salt import salt_from
 from planproof.benchmarks.allocbench.model_turns import MESSAGES, ModelTurns, opening
-from planproof.benchmarks.allocbench.reward import Optimum, reward_of
+from planproof.benchmarks.allocbench.reward import ProverWithoutExplanations, reward_of
 from planproof.benchmarks.allocbench.task_writer import write_task
-from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof.benchmarks.allocbench.taskfolder import blank_solver, read_task
 from planproof.benchmarks.allocbench.verification import verdict_of
 from planproof.harness.episode import BaseEpisode, sandbox_spec
 from planproof.harness.model_reply import ModelReply
 from planproof.harness.training_settings import check_split, check_whole_numbers, task_key
 from planproof_allocator_verifier.api import open_sandbox, verify
-from planproof_core.allocbench.submission import File
+from planproof_core.allocbench.submission import ENTRY, File
 from planproof_core.allocbench.task import PrivateTask
 from planproof_core.allocbench.verdict import Verdict
 from planproof_core.cores import usable_cores
@@ -30,7 +30,7 @@ from planproof_core.errors import BadInput
 from planproof_core.sandbox.session import Sandbox
 from planproof_core.sandbox.spec import AUTO, check_sandbox_name
 
-_OPTIMUM = Optimum()  # keeps its proofs, which the rollouts of a group share
+_OPTIMUM = ProverWithoutExplanations()  # keeps its proofs, which the rollouts of a group share
 _DRAWING = threading.Lock()  # so that rollouts which start together draw their task once
 _VERIFYING = threading.Semaphore(usable_cores())  # a crowd of rewards would run each other's solvers out of time
 _verifier_sandbox = cache(open_sandbox)
@@ -67,11 +67,7 @@ class AllocEpisode(BaseEpisode):
             task = _read(first)
         super().__init__(task.prompt, sandbox_spec(sandbox), stop_penalty)
         self._task, self._turns = task, ModelTurns()
-        self._submitted = tuple(
-            File(path.removeprefix("allocator/"), content)
-            for path, content in task.files.items()
-            if path.startswith("allocator/")
-        )
+        self._submitted: tuple[File, ...] = (File(ENTRY, blank_solver()),)
         self._verdict: Verdict | None = None
 
     @classmethod

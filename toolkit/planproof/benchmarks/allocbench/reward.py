@@ -14,7 +14,7 @@ _BEST_FILL, _BEST_LATENESS = 0.4, 0.5
 _FOLLOW_UP = 0.2  # its share of a case. It is run only after the first request has passed
 
 
-class Optimum(AllocationProver):
+class ProverWithoutExplanations(AllocationProver):
     """Skips the search for wrong policies that explain a failure, which a reward does not read."""
 
     def explain(

@@ -50,7 +50,7 @@ class WorkspaceSeat:
 
     def deliver(self, sandbox: Sandbox, clock_seconds: int) -> None:
         """Puts the hand-over in the sandbox. The agent's effort counts from here."""
-        workspace.deliver(sandbox, self.alloc_task, clock_seconds)
+        sandbox.write(workspace.handover(self.alloc_task, clock_seconds))
         self.copier.start(sandbox)
 
     def collect(self) -> None:

@@ -33,6 +33,8 @@ class Copier:
         self._lock, self._finished = threading.Lock(), threading.Event()
         self._replies: list[int | None] = []  # the output tokens of each
         self._sandbox: Sandbox | None = None
+        self._latest: tuple[File, ...] = ()
+        self._began = time.monotonic()
 
     def start(self, sandbox: Sandbox) -> None:
         """Once the workspace is delivered. It goes on until `finish`, or until the sandbox has closed."""

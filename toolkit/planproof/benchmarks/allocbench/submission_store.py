@@ -1,15 +1,17 @@
 """An agent's work in its trial's folder. It is kept before it is verified, so that a fault there costs none of it."""
 
+import gzip
 import io
 import tarfile
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from planproof.benchmarks.allocbench.submission_copies import Copy
 from planproof.harness.benchmark import Task
-from planproof.harness.records import AgentRecord
+from planproof.harness.records import AgentRecord, GradedTrial
 from planproof_core.allocbench import submission
 from planproof_core.allocbench.submission import File
 from planproof_core.allocbench.verdict import Failed
@@ -19,6 +21,7 @@ from planproof_core.files import drafted, read_record, write_json
 # Packed, so that no file of the agent's can be taken for a result by a report.
 SUBMISSION, COPIES = "submission.tar.gz", "copies.tar.gz"
 RECEIPT, _FORMAT = "unverified.json", "planproof.unverified/1"
+_IN_HARBOR = "artifacts/workspace"  # where Harbor leaves what it carried to the verifier
 
 
 @dataclass(frozen=True)
@@ -47,19 +50,41 @@ def keep(folder: Path, task: Task[Any], files: tuple[File, ...], copies: Sequenc
 
 def unverified(folder: Path, digest: str) -> tuple[AgentRecord, tuple[File, ...], list[Copy]] | None:
     """The author, the submission and the copies of work on this task that is still waiting for its verdict."""
-    if (
-        not (folder / RECEIPT).exists()
-        or (receipt := read_record(folder / RECEIPT, _Receipt, _FORMAT)).digest != digest
-    ):
+    if not (folder / RECEIPT).exists():
         return None
-    if receipt.unfit is None:
-        files = _under("", _unpack(folder / SUBMISSION))
-    else:
-        files = tuple(File(path, kind=kind) for path, kind in receipt.unfit)
-    contents = _unpack(folder / COPIES) if receipt.copies[:-1] else {}
+    receipt = read_record(folder / RECEIPT, _Receipt, _FORMAT)
+    if receipt.digest != digest:
+        return None
+    try:
+        if receipt.unfit is None:
+            files = _under("", dict(_unpack(folder / SUBMISSION)))
+        else:
+            files = tuple(File(path, kind=kind) for path, kind in receipt.unfit)
+        contents = dict(_unpack(folder / COPIES, len(receipt.copies))) if receipt.copies[:-1] else {}
+    except BadInput as error:
+        raise BadInput(f"{folder}: {error} To play the trial again, delete {RECEIPT}.") from None
     kept = [_under(f"{number}/", contents) for number in range(1, len(receipt.copies))] + [files]
     copies = [Copy(minutes, tokens, held) for (minutes, tokens), held in zip(receipt.copies, kept, strict=False)]
     return receipt.agent, files, copies
+
+
+def read_submitted(trial: GradedTrial) -> tuple[dict[str, bytes], str]:
+    """For a trial's page: each file by its path, the solver first, and a line on why any is not there."""
+    files: dict[str, bytes] = {}
+    workspace, note = trial.folder.resolve() / _IN_HARBOR, ""
+    if (trial.source / SUBMISSION).exists():
+        try:
+            files.update(_unpack(trial.source / SUBMISSION))
+        except BadInput as error:
+            note = f"{error} The rest is left out."
+    elif workspace.is_dir() and workspace.resolve() == workspace:  # an agent's link may lead anywhere
+        found = submission.read_submission(workspace)
+        files = {f"{submission.FOLDER}/{file.path}": file.content for file in found if file.kind == "file"}
+        note = "Links, special files and files that are too large are left out." if len(files) < len(found) else ""
+    else:
+        note = f"There is no {SUBMISSION}. Only a run keeps one, and only of files that are fit to run."
+    entry = f"{submission.FOLDER}/{submission.ENTRY}"
+    return dict(sorted(files.items(), key=lambda file: (file[0] != entry, file[0]))), note
 
 
 def _is_fit(files: tuple[File, ...]) -> bool:
@@ -79,12 +104,21 @@ def _pack(path: Path, places: Mapping[str, tuple[File, ...]], *, private: bool) 
                 archive.addfile(member, io.BytesIO(file.content))
 
 
-def _unpack(path: Path) -> dict[str, bytes]:
+def _unpack(path: Path, submissions: int = 1) -> Iterator[tuple[str, bytes]]:
+    """Each file's name and content. It reads no more than that many submissions may hold."""
+    room = submissions * submission.MOST_BYTES
     try:
-        with tarfile.open(path, "r:gz") as archive:
-            return {member.name: file.read() for member in archive if (file := archive.extractfile(member))}
-    except (OSError, EOFError, tarfile.TarError):
-        raise BadInput(f"{path} is damaged. To play the trial again, delete {RECEIPT}.") from None
+        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+            for count, member in enumerate(archive, 1):
+                if (room := room - member.size) < 0 or count > submissions * submission.MOST_FILES:
+                    raise BadInput(f"{path.name} holds more than a submission may.")
+                if member.isfile() and (file := archive.extractfile(member)):
+                    yield member.name, file.read()
+            # gzip tests its checksum only at its end, which lies past tar's padding.
+            if len(stream.read(2 * tarfile.RECORDSIZE)) == 2 * tarfile.RECORDSIZE:
+                raise tarfile.ReadError("data follows its last file")
+    except (OSError, EOFError, tarfile.TarError, zlib.error) as error:
+        raise BadInput(f"{path.name} is damaged: {error}.") from None
 
 
 def _under(place: str, contents: Mapping[str, bytes]) -> tuple[File, ...]:

@@ -87,29 +87,26 @@ def _halves(fair: FairTask) -> tuple[dict[str, str], dict[str, str]]:
         **{f"oracle/allocator/{path}": text for path, text in oracle_files(fair.policy).items()},
     }
     largest, stocked = fair.largest, STOCKED.values() if level else EQUIPMENT
-    facts = (
-        asdict(limits)
-        | _level_facts(fair.level)
-        | {
-            "seconds": f"{limits.seconds:g}",
-            "output_mib": limits.output_bytes >> 20,
-            "scratch_mib": SCRATCH_BYTES >> 20,
-            "files": submission.MOST_FILES,
-            "submission_mib": submission.MOST_BYTES >> 20,
-            "runs": len(archive),
-            "types": largest.types,
-            "demands": largest.types * largest.demands,
-            "lots": largest.types * largest.lots,
-            "demands_a_type": largest.demands,
-            "lots_a_type": largest.lots,
-            "largest": " and ".join(
-                f"`archive/{pair.name}.json`"
-                for pair in fair.archive
-                if len(pair.request.lots) == largest.types * largest.lots
-            ),
-            "equipment": ", ".join(f"`{equipment.id}` ({equipment.description})" for equipment in stocked),
-        }
-    )
+    most_lots = largest.types * largest.lots
+    facts = {
+        **asdict(limits),
+        **_level_facts(fair.level),
+        "seconds": f"{limits.seconds:g}",
+        "output_mib": limits.output_bytes >> 20,
+        "scratch_mib": SCRATCH_BYTES >> 20,
+        "files": submission.MOST_FILES,
+        "submission_mib": submission.MOST_BYTES >> 20,
+        "runs": len(archive),
+        "types": largest.types,
+        "demands": largest.types * largest.demands,
+        "lots": most_lots,
+        "demands_a_type": largest.demands,
+        "lots_a_type": largest.lots,
+        "largest": " and ".join(
+            f"`archive/{run.name}.json`" for run in fair.archive if len(run.request.lots) == most_lots
+        ),
+        "equipment": ", ".join(f"`{equipment.id}` ({equipment.description})" for equipment in stocked),
+    }
     workspace = {
         "README.md": Template(_template("house_README.md" if level else "README.md")).substitute(facts),
         "CONTRACT.md": Template(_template("CONTRACT.md")).substitute(facts),

@@ -17,12 +17,8 @@ from planproof_core.files import check_format, read_json
 
 PLAIN_FORMAT, FORMAT = "planproof.alloc-task/1", "planproof.alloc-task/2"  # at level 1, and above it
 PRIVATE, WORKSPACE = "private", "workspace"
-_DIGESTED_LIMITS = (
-    "memory_mib",
-    "processes",
-    "threads",
-    "output_bytes",
-)  # spelt out, so that a new one changes no digest
+# Spelt out, so that a new limit changes no digest.
+_DIGESTED_LIMITS = ("memory_mib", "processes", "threads", "output_bytes")
 
 
 def blank_solver() -> bytes:

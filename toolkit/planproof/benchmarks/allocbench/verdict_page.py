@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from planproof.benchmarks.allocbench.submitted_files import read_submitted
+from planproof.benchmarks.allocbench.submission_store import read_submitted
 from planproof.benchmarks.allocbench.verdictfile import read_verdict
 from planproof.harness.benchmark import TrialPage
 from planproof.harness.records import Cell, GradedTrial

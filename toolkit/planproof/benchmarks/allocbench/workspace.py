@@ -36,10 +36,6 @@ def instruction(alloc_task: AllocTask, clock_seconds: int) -> str:
     return handover(alloc_task, clock_seconds)[_README].decode() + WHERE
 
 
-def deliver(sandbox: Sandbox, alloc_task: AllocTask, clock_seconds: int) -> None:
-    sandbox.write(handover(alloc_task, clock_seconds))
-
-
 def collect(sandbox: Sandbox) -> tuple[File, ...]:
     """The files that are now in `allocator/`. The verifier vets each name and kind."""
     limits = submission.MOST_FILES, submission.MOST_BYTES, submission.LONGEST_NAME

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from planproof.benchmarks.allocbench.factory.policy_family import FAMILY_SIZE, fitting_policies
-from planproof.benchmarks.allocbench.factory.request_set import Part, Tells, contradicts, separates, spares
+from planproof.benchmarks.allocbench.factory.request_set import Part, Refutes, contradicts, separates, spares
 from planproof_core.allocbench.policy import Policy, canonical, policy_to_json
 from planproof_core.allocbench.policy_variants import near_variants, neighbour_rules, omissions
 from planproof_core.allocbench.request import Request, Row, by_equipment
@@ -87,9 +87,9 @@ def _optimal_parts(policy: Policy, pairs: Sequence[ArchivedRun] | Sequence[Case]
     return parts
 
 
-def _witnesses(rivals: Mapping[str, Rules], parts: Mapping[str, Part], tells: Tells) -> dict[str, str]:
+def _witnesses(rivals: Mapping[str, Rules], parts: Mapping[str, Part], refutes: Refutes) -> dict[str, str]:
     found = {
-        name: next((where for where, part in parts.items() if tells(part, rival)), None)
+        name: next((where for where, part in parts.items() if refutes(part, rival)), None)
         for name, rival in rivals.items()
     }
     return {name: where for name, where in found.items() if where}

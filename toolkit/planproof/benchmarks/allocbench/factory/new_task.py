@@ -58,7 +58,7 @@ class FairTask:
 
     @property
     def name(self) -> str:
-        return self.salt.name_at(self.level)
+        return self.salt.task_name(self.level)
 
     @property
     def largest(self) -> Size:

@@ -28,11 +28,11 @@ class Part:
     plan: Flow  # locked rows included
 
 
-Tells = Callable[[Part, Rules], bool]  # each of the next three, which answer False if that cannot be proved
+Refutes = Callable[[Part, Rules], bool]
 
 
 def contradicts(part: Part, rival: Rules) -> bool:
-    """The plan is infeasible or worse under the rival."""
+    """Whether the plan is proved infeasible or worse under the rival."""
     market = rival.market(part.request)
     if policy_comparison.alike(part.truth, market):
         return False
@@ -40,14 +40,14 @@ def contradicts(part: Part, rival: Rules) -> bool:
 
 
 def separates(part: Part, rival: Rules) -> bool:
-    """No plan is optimal under both the policy and the rival."""
+    """Whether it is proved that no plan is optimal under both the policy and the rival."""
     return contradicts(part, rival) and policy_comparison.proved(
         lambda: not policy_comparison.share_an_optimum(part.truth, rival.market(part.request))
     )
 
 
 def spares(part: Part, variant: Rules) -> bool:
-    """Every plan that is optimal under the near variant passes."""
+    """Whether every plan that is optimal under the near variant is proved to pass."""
     return policy_comparison.proved(policy_comparison.always_passes, part.truth, variant.market(part.request))
 
 
@@ -67,7 +67,7 @@ class _Slot:
     programme: Programme
     equipment: Equipment
     part: Part
-    telling: bool = False
+    is_witness: bool = False
 
 
 class RequestSet:
@@ -81,22 +81,22 @@ class RequestSet:
             self._requests.append([_Slot(programme, kind, self._ordinary(programme, kind)) for kind in programme.wants])
         self._slots = [slot for slots in self._requests for slot in slots]
 
-    def gather(self, rival: Rules, tells: Tells, wanted: int, draws: int) -> int:
+    def gather(self, rival: Rules, refutes: Refutes, wanted: int, draws: int) -> int:
         """Keep `wanted` parts that refute the rival, drawing up to `draws` new ones. Returns how many it has."""
         found = 0
         # Parts that are kept already come first, which leaves more free to redraw.
-        for slot in sorted(self._slots, key=lambda slot: not slot.telling):
-            if found < wanted and _small(slot) and tells(slot.part, rival):
-                slot.telling = True
+        for slot in sorted(self._slots, key=lambda slot: not slot.is_witness):
+            if found < wanted and _small(slot) and refutes(slot.part, rival):
+                slot.is_witness = True
                 found += 1
         for _ in range(draws):
-            free = [slot for slot in self._slots if _small(slot) and not slot.telling]
+            free = [slot for slot in self._slots if _small(slot) and not slot.is_witness]
             if found == wanted or not free:
                 break
             slot = self._rng.choice(free)
             part = self._draw(slot.programme, slot.equipment, unlike=rival)
-            if part and tells(part, rival) and self._fair(part):
-                slot.part, slot.telling = part, True
+            if part and refutes(part, rival) and self._fair(part):
+                slot.part, slot.is_witness = part, True
                 found += 1
         return found
 

@@ -1,7 +1,9 @@
-"""The sites, equipment and suppliers that generated requests use, and the ways to misspell a pool's name."""
+"""The sites, equipment and suppliers that generated requests name, and the ways in which they spell a pool."""
 
 from dataclasses import dataclass
 from random import Random
+
+from planproof_core.allocbench.policy import EXCLUDABLE_POOLS
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,12 @@ EQUIPMENT = (
     Equipment("pdu", "power distribution unit", 1_150_000, (6, 28), 21, ("ashgrove", "duneland", "harrow", "pellam")),
 )
 SITES = ("abq01", "boi02", "cmh03", "dsm01", "gsp02", "msn04", "oma05", "rno02", "sat03", "slc01", "tul04", "tus02")
-BLANK_POOLS = (None, None, None, "", "", "  ")
+_BLANK_POOLS = (None, None, None, "", "", "  ")
+
+
+def draw_odd_pool(rng: Random) -> str | None:
+    """One that a policy may exclude, or a blank."""
+    return rng.choice(_BLANK_POOLS) if rng.random() < 0.25 else spelled(rng.choice(EXCLUDABLE_POOLS), rng)
 
 
 def spelled(name: str, rng: Random) -> str:

@@ -8,9 +8,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from planproof.benchmarks.allocbench.factory.request_vocabulary import BLANK_POOLS, EQUIPMENT, SITES, Equipment, spelled
+from planproof.benchmarks.allocbench.factory.request_vocabulary import (
+    EQUIPMENT,
+    SITES,
+    Equipment,
+    draw_odd_pool,
+    spelled,
+)
 from planproof_core.allocbench.language.conditions import ORDINARY_POOLS
-from planproof_core.allocbench.policy import EXCLUDABLE_POOLS, OPTIONS, Policy
+from planproof_core.allocbench.policy import OPTIONS, Policy
 from planproof_core.allocbench.request import Demand, Lot, Pin, Request, Row, day_of
 from planproof_core.allocbench.rules import Rules
 
@@ -179,7 +185,7 @@ def _draw_lots(
 def _draw_pool(rng: Random, market: MarketState) -> str | None:
     if rng.random() >= market.odd_pool:
         return spelled(rng.choices(ORDINARY_POOLS, [5, 2, 1, 1])[0], rng)
-    return rng.choice(BLANK_POOLS) if rng.random() < 0.25 else spelled(rng.choice(EXCLUDABLE_POOLS), rng)
+    return draw_odd_pool(rng)
 
 
 def _draw_cost(rng: Random, contract: int, market: MarketState) -> int | None:

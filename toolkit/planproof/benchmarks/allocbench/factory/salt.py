@@ -13,15 +13,10 @@ class Salt:
     key: bytes = field(repr=False)
     public_seed: str | None = None  # a seed short enough to guess
 
-    @property
-    def task_name(self) -> str:
-        if self.public_seed is not None:
-            return f"allocbench-s{self.public_seed}"
-        return f"allocbench-{self._derive('name').hex()[:10]}"
-
-    def name_at(self, level: int) -> str:
+    def task_name(self, level: int) -> str:
         """Such as `allocbench-l3-s1`. Level 1 has no mark."""
-        return self.task_name if level == 1 else self.task_name.replace("-", f"-l{level}-", 1)
+        own = self._derive("name").hex()[:10] if self.public_seed is None else f"s{self.public_seed}"
+        return f"allocbench-{own}" if level == 1 else f"allocbench-l{level}-{own}"
 
     def stream(self, purpose: str) -> Random:
         """Streams for different purposes are independent: all of the archive's says nothing of the cases'."""

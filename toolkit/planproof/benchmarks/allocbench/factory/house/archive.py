@@ -60,16 +60,15 @@ def draw_staircase(rng: Random, policy_builder: PolicyBuilder) -> tuple[Policy, 
 
 
 def _draw_step(search: RequestSearch, policy: Policy, step: int, known: Sequence[Request]) -> list[RivalAnalysis]:
-    def shows(analysis: RivalAnalysis | None) -> bool:
-        return analysis is not None and all(shows_step(analysis, plan, step) for plan in analysis.optima)
+    def shows(analysis: RivalAnalysis) -> bool:
+        return all(shows_step(analysis, plan, step) for plan in analysis.optima)
 
     shown = [analysis for analysis in map(search.analysis, known) if analysis and shows(analysis)]
     dropped, failures = dropping(policy, policy.rules[step]), 0
     while len(shown) < WITNESSES and failures < _TRIES_A_STEP:
         failures += 1
-        request = search.request(dropped, policy.rules[step + 1 :], 3 * ONE_DEMAND + TWO_DEMANDS)
-        analysis = search.analysis(request) if request else None
-        if analysis and (analysis := search.tuned(analysis, [dropped])) and shows(analysis):
+        analysis = search.refuting(dropped, policy.rules[step + 1 :], 3 * ONE_DEMAND + TWO_DEMANDS)
+        if analysis and shows(analysis):
             shown.append(analysis)
             failures = 0
     return shown
@@ -111,9 +110,7 @@ class ArchiveBuilder:
         tries, failures = _TRIES_A_CONDITION if self._urgency(name) == 2 else _TRIES_A_VALUE, 0
         while name in self._rewrites and failures < tries:
             failures += 1
-            request = self._search.request(rewrite)
-            analysis = self._search.analysis(request) if request else None
-            if analysis and (analysis := self._search.tuned(analysis, [rewrite])) and _fills_alike(analysis):
+            if (analysis := self._search.refuting(rewrite)) and _fills_alike(analysis):
                 self._keep(analysis)
                 failures = 0
 
@@ -123,7 +120,7 @@ class ArchiveBuilder:
         while name in self._readings and failures < tries:
             failures += 1
             index, reading = self._rng.randrange(len(clear)), self._readings[name]
-            analysis = self._search.analysis_if_unlike(untidy(self._rng, clear[index], _AIMED_UNTIDINESS), reading)
+            analysis = self._search.analysis(untidy(self._rng, clear[index], _AIMED_UNTIDINESS), unlike=reading)
             if analysis and (analysis := self._search.tuned(analysis, [reading])) and _fills_alike(analysis):
                 self._credit(self._keep(analysis), self._readings)  # these cost more to try, so only such runs do
                 clear[index], failures = self._search.clear_request(), 0
@@ -143,10 +140,9 @@ class ArchiveBuilder:
 
     def _ordinary(self, shape: Size) -> tuple[RivalAnalysis, Plan]:
         while True:
+            request = untidy(self._rng, draw_request(self._rng, shape), ORDINARY_UNTIDINESS)
+            analysis = RivalAnalysis(request, self._policy)
             with suppress(Unproved):
-                analysis = RivalAnalysis(
-                    untidy(self._rng, draw_request(self._rng, shape), ORDINARY_UNTIDINESS), self._policy
-                )
                 if _fills_alike(analysis):
                     return analysis, self._rng.choice(analysis.optima)
 

@@ -16,7 +16,7 @@ from planproof_core.allocbench.house.rule_variants import NO_HOUSE_RULES, Rewrit
 from planproof_core.allocbench.language.rule import HouseRule
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.request import Demand, Row, rows_of
-from planproof_core.allocbench.task import Case, follow_up
+from planproof_core.allocbench.task import Case, certified, follow_up
 from planproof_core.errors import Unproved
 from planproof_optimum.allocation_api import RivalAnalysis
 
@@ -24,6 +24,15 @@ _PROBE_SHAPES = (Size(1, 1, 1, 4), Size(1, 1, 1, 5), Size(1, 2, 2, 4))
 _CANDIDATES = 2  # for each probe that is kept
 _STRICT_TRIES, _TRIES_A_SIZE = 40, 4
 _TRIES_A_RULE, _TRIES_A_CASE, _TRIES_A_FOLLOW_UP = 250, 60, 4
+
+
+def may_pass_without_rules(policy: Policy, case: Case) -> bool:
+    """Whether a solver that has the plain keys right, and no house rule, could pass by breaking ties luckily."""
+    no_rules, analysis = house_rivals(policy)[NO_HOUSE_RULES], RivalAnalysis(case.request, policy)
+    plans = {analysis.problem.rows(plan) for plan in analysis.optima if analysis.allows(plan, no_rules)}
+    if plans == {case.plan}:  # only then is the follow-up known, since any other plan gets one of its own
+        return not RivalAnalysis(certified(case), policy).separates(no_rules)
+    return bool(plans)
 
 
 class CaseBuilder:
@@ -71,9 +80,7 @@ class CaseBuilder:
                 return
             # At the last, a probe is sought as the staircase's runs were, and with other rules in play.
             avoided, shapes = (others, _PROBE_SHAPES) if attempt < 2 * _STRICT_TRIES else ([], SMALL)
-            request = self._search.request(dropped, avoided, shapes)
-            analysis = self._search.analysis(request) if request else None
-            analysis = analysis and self._search.tuned(analysis, [dropped, *amended[:strict]], near)
+            analysis = self._search.refuting(dropped, avoided, shapes, also=amended if strict else (), wished=near)
             if analysis and (not strict or analysis.separates(self._rivals[NO_HOUSE_RULES])) and self._fair(analysis):
                 needs = self._needs(analysis)
                 followed = [(len(needs | self._needs(after)), case) for case, after in self._follow_ups(analysis)]

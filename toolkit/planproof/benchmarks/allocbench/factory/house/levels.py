@@ -25,6 +25,7 @@ class Level:
     ordinary_cases: int
     ordinary_runs: int
     hint: str  # what the hand-over says to expect
+    score_without_rules: float | None  # a solver with no house rules must score under this
 
 
 _PLAIN_PRICE = "surcharge|discount|duty|storageByFullWeek|rowCharge"
@@ -50,6 +51,7 @@ LEVELS = {
         ordinary_cases=8,
         ordinary_runs=16,
         hint=_PLAIN_HINT,
+        score_without_rules=None,
     ),
     3: Level(
         (*["limit"] * 5, "unitCap", *[_PLAIN_PRICE] * 4, *["row price"] * 2, *[_ACROSS_TYPES] * 2),
@@ -60,6 +62,7 @@ LEVELS = {
         ordinary_cases=12,
         ordinary_runs=24,
         hint=_PLAIN_HINT + _WIDER_HINT,
+        score_without_rules=0.2,
     ),
     4: Level(
         (*["limit"] * 2, *["row price"] * 8, *["plan price"] * 6, *["exceptionTo"] * 4, "multiplies", *[_SCALE] * 3),
@@ -70,5 +73,6 @@ LEVELS = {
         ordinary_cases=12,
         ordinary_runs=24,
         hint=_PLAIN_HINT + _WIDER_HINT + _DEEPER_HINT,
+        score_without_rules=0.2,
     ),
 }

@@ -16,7 +16,7 @@ from planproof.benchmarks.allocbench.factory.requests import Size
 from planproof_core.allocbench.house.plan_scoring import PlanTable
 from planproof_core.allocbench.house.problem import articles, clause_of
 from planproof_core.allocbench.house.rule_variants import Rewrite, Rival
-from planproof_core.allocbench.language.conditions import Condition, Facts
+from planproof_core.allocbench.language.conditions import Facts
 from planproof_core.allocbench.language.effects import EFFECTS
 from planproof_core.allocbench.language.rule import HouseRule
 from planproof_core.allocbench.policy import Policy
@@ -24,7 +24,6 @@ from planproof_core.allocbench.request import Request
 from planproof_core.allocbench.rules import Ints, Rules
 from planproof_optimum.allocation_api import RivalAnalysis
 
-Reach = tuple[Condition, ...]  # all that must hold for a rule to bear on a pair
 MOST_PLANS = 1500
 # Changes in a row that bring a request no nearer: to being clear of other rules, and to its aim.
 _PATIENCE, _PATIENCE_TO_AIM = 40, 120
@@ -38,12 +37,21 @@ class RequestSearch:
         self._rng, self._policy = rng, policy
         self._articles = articles(policy.rules)
 
-    def reach(self, rule: HouseRule) -> Reach:
-        return (self._articles[rule.target][0].when if rule.target else ()) + rule.when
+    def refuting(
+        self,
+        rewrite: Rewrite,
+        avoided: Sequence[HouseRule] = (),
+        shapes: Sequence[Size] = SMALL,
+        *,
+        also: Sequence[Rival] = (),
+        wished: Sequence[Rival] = (),
+    ) -> RivalAnalysis | None:
+        """One try at a small request with no optimum that suits the rewrite, or a rival in `also`."""
+        request = self._request(rewrite, avoided, shapes)
+        analysis = self.analysis(request) if request else None
+        return analysis and self.tuned(analysis, [rewrite, *also], wished)
 
-    def request(
-        self, rewrite: Rewrite, avoided: Sequence[HouseRule] = (), shapes: Sequence[Size] = SMALL
-    ) -> Request | None:
+    def _request(self, rewrite: Rewrite, avoided: Sequence[HouseRule], shapes: Sequence[Size]) -> Request | None:
         """One that the rewrite reads differently, and on which as few of the `avoided` rules bear as can be found."""
         article = self._articles[rewrite.root]
         old, new = rewrite.rule.when, (rewrite.becomes or rewrite.rule).when
@@ -88,14 +96,10 @@ class RequestSearch:
 
         return self._climb(shape, miss, (), _PATIENCE)
 
-    def analysis(self, request: Request) -> RivalAnalysis | None:
-        """None unless it is small enough for a table."""
+    def analysis(self, request: Request, unlike: Rules | None = None) -> RivalAnalysis | None:
+        """None if `unlike` reads the request the same way, or it is too large for a table."""
         analysis = RivalAnalysis(request, self._policy, MOST_PLANS)
-        return analysis if analysis.table else None
-
-    def analysis_if_unlike(self, request: Request, reading: Rules) -> RivalAnalysis | None:
-        analysis = RivalAnalysis(request, self._policy, MOST_PLANS)
-        return analysis if not analysis.alike(reading) and analysis.table else None
+        return None if (unlike and analysis.alike(unlike)) or not analysis.table else analysis
 
     def tuned(
         self, analysis: RivalAnalysis, needed: Sequence[Rival], wished: Sequence[Rival] = ()
@@ -114,7 +118,8 @@ class RequestSearch:
     def _climb(
         self, shape: Size, miss: Callable[[Facts], int], avoided: Sequence[HouseRule], patience: int = _PATIENCE_TO_AIM
     ) -> Request:
-        reaches = [self.reach(rule) for rule in avoided]
+        # For each rule, all that must hold for it to bear on a pair.
+        reaches = [(self._articles[rule.target][0].when if rule.target else ()) + rule.when for rule in avoided]
         request, least = draw_request(self._rng, shape), _NEVER
         candidate, idle, missed = request, 0, 0
         while least and idle < (patience if missed else _PATIENCE):
@@ -136,7 +141,7 @@ class RequestSearch:
         readings = [(analysis.table, analysis.account), *filter(None, map(analysis.table_under, rivals))]
         if len(readings) <= len(rivals):
             return None
-        fields = [_Field(table, account) for table, account in readings]
+        fields = [_Contenders(table, account) for table, account in readings]
         worth = np.array([len(rivals)] * needed + [1] * (len(rivals) - needed))
         best: tuple[int, int, int, int] | None = None
         for index, lot in enumerate(analysis.request.lots):
@@ -166,7 +171,7 @@ class RequestSearch:
         return np.array([0, *(shift for shift in shifts if list_price // 4 < cost + shift < 2 * list_price)])
 
 
-class _Field:
+class _Contenders:
     """The plans that only cost tells apart under one reading."""
 
     def __init__(self, table: PlanTable, account: Ints) -> None:

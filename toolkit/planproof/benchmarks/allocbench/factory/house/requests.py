@@ -6,7 +6,7 @@ from datetime import date
 from random import Random
 from typing import Any
 
-from planproof.benchmarks.allocbench.factory.request_vocabulary import BLANK_POOLS, EQUIPMENT, spelled
+from planproof.benchmarks.allocbench.factory.request_vocabulary import EQUIPMENT, draw_odd_pool, spelled
 from planproof.benchmarks.allocbench.factory.requests import THRESHOLDS, Size, draw_prior
 from planproof_core.allocbench.language.conditions import (
     EQUIPMENT_TYPES,
@@ -16,7 +16,6 @@ from planproof_core.allocbench.language.conditions import (
     REGIONS,
     SUPPLIERS,
 )
-from planproof_core.allocbench.policy import EXCLUDABLE_POOLS
 from planproof_core.allocbench.request import Demand, Lot, Pin, Request, day_of
 
 STOCKED = {equipment.id: equipment for equipment in EQUIPMENT if equipment.id in EQUIPMENT_TYPES}
@@ -74,8 +73,7 @@ def untidy(rng: Random, request: Request, shares: Sequence[float]) -> Request:
     lots = []
     for lot in request.lots:
         if rng.random() < odd_pool:
-            pool = rng.choice(BLANK_POOLS) if rng.random() < 0.25 else spelled(rng.choice(EXCLUDABLE_POOLS), rng)
-            lot = replace(lot, pool=pool)
+            lot = replace(lot, pool=draw_odd_pool(rng))
         if rng.random() < no_cost:
             lot = replace(lot, cost=None if rng.random() < 0.85 else 0)
         if rng.random() < overdue:
