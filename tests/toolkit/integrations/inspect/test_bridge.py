@@ -84,12 +84,12 @@ def test_an_agent_with_no_key_or_network_plays_both_benchmarks_on_the_runs_bill(
 
 
 @long
-@pytest.mark.parametrize("exit_status", [0, 1])
-def test_an_outage_is_an_error_whatever_the_exit_status(run, provider, exit_status):
-    provider.script = in_turn(runs("chat '@chat step'"), Failure(503))
+@pytest.mark.parametrize(("http_status", "exit_status"), [(503, 0), (503, 1), (400, 0)])
+def test_a_providers_failure_is_an_error_whatever_the_exit_status(run, provider, http_status, exit_status):
+    provider.script = in_turn(runs("chat '@chat step'"), Failure(http_status))
     status, _, [trial] = run("--option", "max_retries=0", command=f"bridged_agent.py {exit_status}")
     assert (status, type(trial), trial.agent.input_tokens) == (2, ErroredTrial, PROMPT_TOKENS)
-    assert "HTTP 503" in trial.error
+    assert f"HTTP {http_status}" in trial.error
 
 
 @long
@@ -140,9 +140,14 @@ def test_every_protocol_leads_to_the_one_model_without_the_providers_own_tools(r
 
 
 @long
-def test_a_request_that_the_bridge_fails_on_is_not_the_agents_score(run, provider, mount):
-    script = """import os; from bridged_agent import post; os.system("chat '@chat step'")
-post(os.environ["OPENAI_BASE_URL"] + "/responses", {"model": "m", "input": [{"type": "not_invented_yet"}]})"""
+@pytest.mark.parametrize(
+    "asked",
+    [{"input": [{"type": "not_invented_yet"}]}, {"input": "Hi.", "previous_response_id": "resp_1"}],
+    ids=["with a warning", "in silence"],
+)
+def test_a_request_that_the_bridge_fails_on_is_not_the_agents_score(run, provider, mount, asked):
+    script = f"""import os; from bridged_agent import post; os.system("chat '@chat step'")
+post(os.environ["OPENAI_BASE_URL"] + "/responses", {asked | {"model": "m"}})"""
     (mount / "novel.py").write_text(script)
     status, printed, [trial] = run(command="novel.py")
     assert (status, type(trial)) == (2, ErroredTrial), printed

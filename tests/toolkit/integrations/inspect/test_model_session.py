@@ -226,6 +226,20 @@ def test_a_full_context_is_the_models_stop(start, model, overflow):
     assert (turns(session, 1), session.conclude().stop) == ([None], FULL_CONTEXT)
 
 
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Failure(413, "Request Entity Too Large"),
+        Failure(413, "Request too large on tokens per minute (TPM): Limit 6000"),
+        Failure(400, "Rate limit on input length: the prompt is too long for the maximum number of tokens per minute"),
+    ],
+)
+def test_a_throttle_or_a_gateways_limit_is_not_a_full_context(start, model, refusal):
+    with pytest.raises(AgentError, match=f"{refusal.message[:17]}.*HTTP {refusal.status}"):
+        turns(start(model, refusal), 1)
+
+
 @pytest.mark.parametrize(
     ("model", "refusal"),
     [

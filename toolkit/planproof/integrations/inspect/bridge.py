@@ -1,6 +1,8 @@
 """A user's coding agent as the model's loop. It has no network and no key: Inspect's bridge carries its calls."""
 
+import json
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -28,6 +30,7 @@ _VARIABLES = {
     **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), _ADDRESS),
     **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"), "not-a-key"),
 }
+_ERROR_KEY = "__inspect_provider_error__"  # marks a reply of the bridge as an error
 _WAIT_SECONDS = 120
 _AWAIT_PORT = ["bash", "-c", f"until (: </dev/tcp/127.0.0.1/{_PORT}) 2>/dev/null; do sleep 0.1; done"]
 
@@ -42,10 +45,12 @@ class BridgedCommand:
         self._was_answered = False
         self._was_retried = False  # its latest call
         self._gave_up_waiting = False
+        self._refusal = ""  # the bridge's words for a request that it refused, until a call is answered
 
     async def run(self, state: TaskState) -> None:
         session, model, inside = self._session, get_model(), sandbox.current()
         seen = AgentState(messages=[])
+        sandbox.current_environment().on_input = self._note_refusal
         try:
             async with sandbox_agent_bridge(seen, filter=self._call, model_resolver=lambda _: model, port=_PORT):
                 if (await sandbox.in_thread(partial(inside.run, _AWAIT_PORT, seconds=_WAIT_SECONDS))).status != 0:
@@ -79,7 +84,7 @@ class BridgedCommand:
         elif self._gave_up_waiting:
             said = self._session.meter.last_failure or "nothing"
             raise Fault(f"The agent's command gave up waiting for the provider, which last said: {one_line(said)}.")
-        elif failure := _last_bridge_failure():
+        elif failure := self._refusal or _last_bridge_warning():
             raise Fault(f"The agent's command ended after Inspect's bridge failed: {one_line(failure)}.")
         elif not (evidence.started or evidence.stop):
             raise Fault("The agent's command ended before it had called the model or begun its task.")
@@ -100,7 +105,7 @@ class BridgedCommand:
         retries = self._session.meter.retries
         try:
             output = await self._session.generate(*request)
-            self._was_answered = True
+            self._was_answered, self._refusal = True, ""
             return output
         except LimitExceededError as limit:
             self._session.stop = f"reached the {limit.type} limit"
@@ -109,9 +114,15 @@ class BridgedCommand:
             self._calls -= 1
             self._was_retried = self._session.meter.retries > retries
 
+    def _note_refusal(self, data: bytes) -> None:
+        """The bridge refuses some requests with no log or event, so that shows only in the reply that it sends in."""
+        if _ERROR_KEY.encode() in data:
+            with suppress(ValueError, LookupError, TypeError):  # the key is only part of some other text
+                self._refusal = json.loads(data)["result"][_ERROR_KEY]["message"]
 
-def _last_bridge_failure() -> str:
-    """One that no call followed. A request that the bridge cannot translate leaves only a warning of its service."""
+
+def _last_bridge_warning() -> str:
+    """One that no call followed. It is all that is left of a request that the bridge's service could not read."""
     for event in reversed(transcript().events):
         if isinstance(event, ModelEvent):
             break

@@ -64,6 +64,7 @@ class Attempt:
     started: float
     request: Mapping[str, Any] | None = None
     body: Any = None  # of the latest response, if that was HTTP 200 and not a stream
+    status: int = 400  # of the latest refusal; assumed, where the provider's client shows no responses
     output: ModelOutput | None = None
     error: ProviderError | None = None
     billed: list[ModelUsage] = field(default_factory=list)  # for broken replies too
@@ -202,6 +203,9 @@ class CheckedAPI(ModelAPI):
             attempt.cache_ttl = self.cache_write_ttl()
         if call and call.error and not output.empty:  # Inspect has made an output of a refused request
             output.error = output.error or output.completion
+            refusal = ProviderError(output.completion, attempt.status, str(call.response))
+            if output.stop_reason == "model_length" and not refusal.is_full_context:
+                raise refusal  # Inspect takes some throttles, and any HTTP 413 of Anthropic's, for a full context
         else:
             _check_reply(output, call or ModelCall(request={}), cap)
         for part in output.message.content:
@@ -267,7 +271,9 @@ async def _note_body(response: Any) -> None:
         attempt.body = response.text
         with suppress(ValueError):
             attempt.body = response.json()
-    elif ProviderError(response.text, response.status_code).is_models_doing:
+        return
+    attempt.status = response.status_code
+    if ProviderError(response.text, attempt.status).is_models_doing:
         response.headers["x-should-retry"] = "false"  # which both clients obey
 
 

@@ -30,8 +30,12 @@ def environment(spec: Spec) -> util.SandboxEnvironmentSpec:
 
 def current() -> Sandbox:
     """The sandbox of the sample that is being solved."""
+    return current_environment().sandbox
+
+
+def current_environment() -> "Environment":
     try:
-        return util.sandbox().as_type(Environment).sandbox
+        return util.sandbox().as_type(Environment)
     except TypeError:
         raise NotReady("Inspect's --sandbox could show the answers, so choose one with -T sandbox=NAME.") from None
 
@@ -55,6 +59,7 @@ class Environment(util.SandboxEnvironment):
     def __init__(self, sandbox: Sandbox) -> None:
         super().__init__()
         self.sandbox = sandbox
+        self.on_input: Callable[[bytes], None] = lambda data: None  # sees what each `exec` is given to read
 
     @classmethod
     def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
@@ -86,6 +91,7 @@ class Environment(util.SandboxEnvironment):
         concurrency: bool = True,
     ) -> util.ExecResult[str]:
         data, most = _encoded(input or b""), util.SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE
+        self.on_input(data)
         process = self.sandbox.start(cmd, input=data, cwd=cwd or "", env=env, most_bytes=most)
         done = await in_thread(partial(process.wait, timeout), on_cancel=process.kill)
         stdout, stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
