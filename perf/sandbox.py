@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import planproof
 from planproof.benchmarks.gauntlet.sandbox_relay import serve_chat
-from planproof.harness.bash_command import run_bash
+from planproof.harness.bash_command import BashCommand
 from planproof.harness.sealing import choose_sandbox
 from planproof_core.sandbox.session import Sandbox
 
@@ -31,7 +31,7 @@ def trial(spec):
         serve_chat(sandbox, lambda text: game.send(text).text)
         for _ in range(REPLIES):
             time.sleep(REPLY_SECONDS)
-            assert "week 0" in run_bash(sandbox, "chat '@chat board'")
+            assert "week 0" in BashCommand(sandbox, "chat '@chat board'").text()
 
 
 def main():
@@ -40,7 +40,7 @@ def main():
     spec = choose_sandbox(parser.parse_args().sandbox)
     print(f"Starting and closing {spec.kind}: {median_ms(lambda: Sandbox(spec).close(), 9):.0f} ms")
     with Sandbox(spec) as sandbox:
-        inside = median_ms(lambda: run_bash(sandbox, "true"), 99)
+        inside = median_ms(lambda: BashCommand(sandbox, "true").text(), 99)
     outside = median_ms(lambda: subprocess.run(["bash", "-c", "true"], capture_output=True), 99)
     print(f"A command: {inside:.1f} ms, {inside / outside:.1f} times its cost outside")
     with ThreadPoolExecutor(TRIALS) as pool:

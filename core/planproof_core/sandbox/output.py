@@ -1,6 +1,11 @@
 """What a command printed, kept within a size."""
 
 
+def as_text(printed: bytes) -> str:
+    """A command may print any bytes, and a cut may split a character, so what is not UTF-8 is replaced."""
+    return printed.decode(errors="replace")
+
+
 class Output:
     """Keeps all of it, or else its beginning and its end, with a line between them that says how much is missing."""
 

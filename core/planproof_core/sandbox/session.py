@@ -10,9 +10,9 @@ import tarfile
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,7 @@ from typing import IO, Any, Self
 
 from planproof_core.errors import Fault
 from planproof_core.sandbox import bubblewrap, docker, supervisor, tree
-from planproof_core.sandbox.output import Output
+from planproof_core.sandbox.output import Output, as_text
 from planproof_core.sandbox.spec import HOME, TOOLS, WORKSPACE, Spec
 from planproof_core.text import printable
 
@@ -43,9 +43,9 @@ class Result:
 class Process:
     """A command in a sandbox. It has ended when its first process has: jobs in the background run on."""
 
-    def __init__(self, done: Future[Any], outputs: tuple[Output, Output], kill: Callable[[], None]) -> None:
+    def __init__(self, done: Future[Any], stdout: Output, stderr: Output, kill: Callable[[], None]) -> None:
         self.kill = kill  # the command with all of its session, if it has not ended
-        self._done, self._outputs = done, outputs
+        self._done, self._stdout, self._stderr = done, stdout, stderr
 
     def poll(self, seconds: float | None) -> int | None:
         """The exit status, if the command ends within `seconds`."""
@@ -56,7 +56,7 @@ class Process:
         if (status := self.poll(seconds)) is None:
             self.kill()
             _answer(self._done)
-        return Result(status, *map(bytes, self._outputs))
+        return Result(status, bytes(self._stdout), bytes(self._stderr))
 
 
 class Sandbox:
@@ -83,7 +83,7 @@ class Sandbox:
         mounted = [f"{mount}/bin" for mount in spec.mounts if (mount / "bin").is_dir()]
         folders = [f"{TOOLS}/bin", os.path.dirname(self.python), *mounted]
         path = ":".join(dict.fromkeys([*folders, *found["environment"].get("PATH", os.defpath).split(":")]))
-        self.environment = {} if self._temporary else found["environment"] | {"PATH": path, "HOME": HOME}
+        self.environment = found["environment"] | {"PATH": path, "HOME": HOME} if spec.confined else {}
 
     def run(
         self,
@@ -107,10 +107,10 @@ class Sandbox:
         log: Write | None = None,
     ) -> Process:
         """`cwd` is relative to the workspace. Of each stream `most_bytes` are kept, unless both go to `log`."""
-        outputs = Output(most_bytes), Output(most_bytes)
+        stdout, stderr = Output(most_bytes), Output(most_bytes)
         details = [list(argv), os.path.join(self.workspace, cwd), self.environment | dict(env or {})]
-        number, done = self._ask("start", details, input, [log or output.write for output in outputs])
-        return Process(done, outputs, lambda: self._send(["kill", number]))
+        number, done = self._ask("start", details, input, [log or stdout.write, log or stderr.write])
+        return Process(done, stdout, stderr, lambda: self._send(["kill", number]))
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """Makes files, by absolute path or relative to the workspace. One that starts with #! can be run."""
@@ -216,22 +216,20 @@ class Sandbox:
             while self._waiting:
                 self._waiting.popitem()[1][0].set_exception(self._error)
 
-    @contextmanager
-    def _started(self) -> Iterator["subprocess.Popen[bytes]"]:
+    def _started(self) -> AbstractContextManager["subprocess.Popen[bytes]"]:
         spec = self.spec
         settings = {
-            "memory": 0 if self._temporary else spec.memory_mib << 20,
+            "memory": spec.memory_mib << 20 if spec.confined else 0,
             "processes": spec.processes if spec.kind == "bubblewrap" else 0,  # Docker counts them itself
             "reading_all": spec.has_private_mount,
             "temporary": self._temporary,
         }
         arguments, pipe = ["-I", "-S", "-c", _supervisor_text(), json.dumps(settings)], subprocess.PIPE
-        with (
-            subprocess.Popen([sys.executable, *arguments], stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
-            if self._temporary
-            else BACKENDS[spec.kind].started(spec, arguments)
-        ) as process:
-            yield process
+        if spec.confined:
+            started: AbstractContextManager[subprocess.Popen[bytes]] = BACKENDS[spec.kind].started(spec, arguments)
+            return started
+        command = [sys.executable, *arguments]
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
 
 
 def _answer(done: Future[Any]) -> Any:
@@ -241,7 +239,7 @@ def _answer(done: Future[Any]) -> Any:
 
 
 def _last_words(printed: bytes) -> str:
-    return printable(" ".join(printed.decode(errors="replace").split())[-_QUOTED:]).rstrip(".")
+    return printable(" ".join(as_text(printed).split())[-_QUOTED:]).rstrip(".")
 
 
 @cache

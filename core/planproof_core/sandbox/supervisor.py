@@ -94,7 +94,7 @@ class Supervisor:
         while True:
             for descriptor, _ in self._poll.poll(_WATCH_SECONDS * 1000):
                 with suppress(BlockingIOError):
-                    self._handlers.get(descriptor, int)()
+                    self._handlers.get(descriptor, lambda: None)()
             if self._memory and time.monotonic() > watched + _WATCH_SECONDS:
                 self._keep_within_memory()
                 watched = time.monotonic()
@@ -139,20 +139,22 @@ class Supervisor:
         try:
             for _ in range(3):
                 ends += os.pipe()
-            if not (pid := os.fork()):
-                self._become(argv, folder, environment, (ends[0], ends[3], ends[5]))
+            pid = os.fork()
         except OSError as error:
             for end in ends:
                 os.close(end)
             _send("output", number, 1, data=f"The command could not be started: {error.strerror}.\n".encode())
             _send("done", number, 126)
             return
-        for end in ends[0], ends[3], ends[5]:
+        stdin, to_stdin, from_stdout, stdout, from_stderr, stderr = ends
+        if not pid:
+            self._become(argv, folder, environment, (stdin, stdout, stderr))
+        for end in stdin, stdout, stderr:
             os.close(end)
-        self._commands[pid], self._sessions[number] = (number, [ends[2], ends[4]]), pid
-        self._feed(ends[1], data, int)
-        for stream, pipe in enumerate((ends[2], ends[4])):
-            self._forward(pid, stream, pipe)
+        self._commands[pid], self._sessions[number] = (number, [from_stdout, from_stderr]), pid
+        self._feed(to_stdin, data, lambda: None)
+        self._forward(pid, 0, from_stdout)
+        self._forward(pid, 1, from_stderr)
 
     def _become(self, argv: list[str], folder: str, environment: dict[str, str], streams: tuple[int, ...]) -> None:
         try:

@@ -14,21 +14,12 @@ import pytest
 
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 from tests.suites import in_process
-from tests.toolkit.integrations.inspect.scripted import HANG, MODEL, Failure, Provider, Raw, in_order, in_turn, says
+from tests.toolkit.integrations.inspect.scripted import HANG, MODEL, Failure, Raw, in_order, in_turn, says
 
 SEED = int(os.environ.get("SEED") or 0)
 PRICES = {"input": 3000, "cached": 300, "output": 15000}  # so that a call costs $0.342
 RUN = ["run", PUBLIC_TASKS[0], "--model", MODEL, "--prices", ",".join(f"{k}={v}" for k, v in PRICES.items())]
 GAME = in_turn("@chat step", says("@chat step", reasoning_content="Wait."), "@chat finish")
-
-
-@pytest.fixture
-def provider(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    with Provider() as provider:
-        for name, value in provider.env.items():
-            monkeypatch.setenv(name, value)
-        yield provider
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from planproof.harness.bash_command import BashCommand, run_bash
+from planproof.harness.bash_command import BashCommand
 from planproof_core.sandbox.session import Sandbox
 from planproof_core.sandbox.spec import Spec
 
@@ -25,11 +25,11 @@ def sandbox():
     ids=["silent", "failing", "not text", "long command", "long output"],
 )
 def test_the_text_is_what_was_printed_and_any_failure(sandbox, command, text):
-    assert run_bash(sandbox, command, most_bytes=20) == text
+    assert BashCommand(sandbox, command, most_bytes=20).text() == text
 
 
 def test_what_was_printed_before_a_time_out_is_kept(sandbox):
-    run_bash(sandbox, "mkfifo printed")
+    BashCommand(sandbox, "mkfifo printed").text()
     running = BashCommand(sandbox, "echo so far; echo > printed; sleep 600")
-    run_bash(sandbox, "cat printed")
+    BashCommand(sandbox, "cat printed").text()
     assert running.text(0) == "so far\n[timed out after 0 seconds]"

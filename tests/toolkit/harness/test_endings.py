@@ -19,7 +19,6 @@ LATE = {"finished": False, "out_of_time": True}
         pytest.param(CRASH | {"started": False}, ERROR, id="it crashes before it begins"),
         pytest.param(CRASH | {"error_exit": True}, ERROR, id="it blames its provider"),
         pytest.param({"plans_unanswered": 1}, ERROR, id="the planner is down, though it finishes"),
-        pytest.param({"fault": "No sandbox."}, ERROR, id="a known fault"),
         pytest.param(COMMAND | {"lost_seconds": 5}, PLAYED_OUT, id="a command rides out an outage"),
         pytest.param(COMMAND | CRASH | {"lost_seconds": 0.1}, ERROR, id="a command stops after an outage"),
         pytest.param(COMMAND | {"lost_seconds": 60}, ERROR, id="an outage outlasts a command's retries"),

@@ -6,7 +6,6 @@ import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,7 +13,7 @@ from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.harness import trial_lock
 from planproof.harness.agents import AgentError, Interrupted, NotStarted, StopRun
-from planproof.harness.cost_limit import Budget
+from planproof.harness.cost_limit import Bill, Budget
 from planproof.harness.errorfile import read_error
 from planproof.harness.records import AgentRecord, ErroredTrial
 from planproof.harness.trial_loop import CUT_OFF, Run, play_all
@@ -87,9 +86,9 @@ def test_a_trial_that_is_withheld_leaves_no_trace_and_loses_none(tmp_path):
 
 
 def test_a_second_run_waits_for_a_trial_that_is_being_played_and_takes_its_grade(tmp_path, monkeypatch):
-    playing, refused, real = threading.Event(), threading.Event(), trial_lock._try_to_claim
+    playing, refused, real = threading.Event(), threading.Event(), trial_lock._try_to_lock
     monkeypatch.setattr(trial_lock, "_POLL", 0.01)
-    monkeypatch.setattr(trial_lock, "_try_to_claim", lambda path: real(path) or refused.set())
+    monkeypatch.setattr(trial_lock, "_try_to_lock", lambda path: real(path) or refused.set())
     first, second = Scripted(lambda: (playing.set(), refused.wait())), Scripted()
     with ThreadPoolExecutor() as pool:
         early = pool.submit(play, first, tmp_path)
@@ -168,7 +167,7 @@ def test_with_no_locks_a_trial_is_played_and_one_that_may_be_held_is_not(tmp_pat
 
 
 def test_no_trial_starts_that_the_cost_limit_is_not_expected_to_cover(tmp_path):
-    bill = SimpleNamespace(dollars=0.0, limit=3.5)
+    bill = Bill(limit=3.5)
     agent = Scripted(*[lambda: setattr(bill, "dollars", bill.dollars + 1)] * 8)
     agent.record = replace(RECORD, dollars=1.0)
     with pytest.raises(StopRun, match=r"one costs about .1\.00"):
@@ -180,5 +179,5 @@ def test_a_limit_that_cut_a_trial_off_is_not_spent_on_it_again(tmp_path):
     agent = Scripted(StopRun("The limit.", replace(RECORD, dollars=1.1)))
     for words in ("The limit", "more than"):
         with pytest.raises(StopRun, match=words):
-            play(agent, tmp_path, 8, jobs=8, budget=Budget(SimpleNamespace(dollars=0.0, limit=1.0)))
+            play(agent, tmp_path, 8, jobs=8, budget=Budget(Bill(limit=1.0)))
     assert agent.plays == 1

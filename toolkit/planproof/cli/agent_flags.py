@@ -1,42 +1,37 @@
 """The flags of `planproof run` that choose who plays, and the agents that they make."""
 
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+from planproof.benchmarks.allocbench import workspace
+from planproof.benchmarks.allocbench.seat import PLAYERS, StoredSolver
+from planproof.benchmarks.gauntlet.player_agent import PlayerAgent
+from planproof.benchmarks.gauntlet.prompts import command_instruction
 from planproof.cli.model_flags import ModelFlags
+from planproof.cli.run_context import RunContext
 from planproof.extras import require
+from planproof.harness.command_agent import ShellCommand
+from planproof.harness.identity import AgentChoice, clock_setting
+from planproof.harness.sealing import check_exists, choose_sandbox
+from planproof.harness.trial_loop import AnyAgent
 from planproof_core.errors import BadInput
-
-if TYPE_CHECKING:
-    from planproof.harness.benchmark import Task
-    from planproof.harness.command_agent import ShellCommand
-    from planproof.harness.trial_loop import AnyAgent
-    from planproof_core.gauntlet.log import Settings
-    from planproof_core.sandbox.spec import Spec
+from planproof_core.sandbox.spec import AUTO, Spec
 
 
 @dataclass(frozen=True, kw_only=True)
-class AgentFlags:
-    """`--player`, `--agent` and `--model`, with the flags that go with them."""
+class AgentFlags(AgentChoice):
+    """`--player`, `--agent` and `--model`, with the flags that go with them. A dry run needs no key or sandbox."""
 
-    player: str | None
-    command: str | None
-    model: str | None
-    label: str
-    error_exits: Sequence[int]
-    sandbox: str
+    context: RunContext
     with_model: ModelFlags
-    mounts: Sequence[Path] = ()
-    sealed: bool | None = None  # None: on secret tasks, or with a model
-    clock: int | None = None  # None: each benchmark's default
-    hidden: Sequence[Path] = ()  # the tasks and suites, as the user named them
+    error_exits: Sequence[int]
+    mounts: Sequence[Path]
+    sealed: bool | None  # None: on secret tasks, or with a model
+    dry_run: bool
 
-    def agents(
-        self, tasks: "Mapping[str, Sequence[Task[Any]]]", settings: "Settings", out: Path, *, dry_run: bool
-    ) -> "dict[str, AnyAgent]":
+    def agents(self) -> dict[str, AnyAgent]:
         """The agent as it plays each benchmark that has tasks, by the benchmark's name."""
         if (self.player is None) == (self.command is None and self.model is None):
             raise BadInput("Give --player NAME, or else --agent 'CMD', --model PROVIDER/MODEL or both of those.")
@@ -47,89 +42,71 @@ class AgentFlags:
         }
         if self.command is None and (flag := next(filter(given.get, given), None)):
             raise BadInput(f"{flag} goes with --agent.")
-        secret = any(task.secret for some in tasks.values() for task in some)
+        check_exists(self.mounts)
         if self.model is not None:
-            return self._models(self.model, list(tasks), settings, out, secret=secret, dry_run=dry_run)
+            return self._models(self.model)
         self.with_model.refuse_any()
         if self.player is not None:
-            return _players(list(tasks), self.player, self.label, settings.planner)
-        sealed = secret if self.sealed is None else self.sealed
-        spec = self._sandbox(out, sealed=sealed, network=True, dry_run=dry_run)
-        return {name: self._lone_command(name, spec, settings.clock_seconds) for name in tasks}
+            return self._players(self.player)
+        sealed = self.context.secret if self.sealed is None else self.sealed
+        spec = self._sandbox(network=True) if sealed else None
+        return {benchmark: self._shell_command(benchmark, spec) for benchmark in self.context.tasks}
 
-    def _lone_command(self, benchmark: str, spec: "Spec | None", game_clock: int) -> "ShellCommand":
-        """A command that calls any provider itself."""
-        from planproof.harness.command_agent import inherited_endpoints
+    def _players(self, name: str) -> dict[str, AnyAgent]:
+        agents: dict[str, AnyAgent] = {}
+        if "gauntlet" in self.context.tasks:
+            agents["gauntlet"] = PlayerAgent(name, self.label, planner=self.context.planner)
+        if "allocbench" in self.context.tasks:
+            if name in PLAYERS:
+                agents["allocbench"] = StoredSolver(name, self.label)
+            elif agents:
+                print(f"Only {' and '.join(PLAYERS)} play AllocBench, so its tasks are left out.", file=sys.stderr)
+            else:
+                raise BadInput(f"AllocBench has no player called {name!r}. Choose {' or '.join(PLAYERS)}.")
+        return agents
 
-        agent = self._shell_command(benchmark, spec, game_clock)
-        agent.record = replace(agent.record, endpoint=inherited_endpoints())
-        return agent
-
-    def _models(
-        self, name: str, benchmarks: Sequence[str], settings: "Settings", out: Path, *, secret: bool, dry_run: bool
-    ) -> "dict[str, AnyAgent]":
-        """A dry run needs no key and no sandbox."""
+    def _models(self, name: str) -> dict[str, AnyAgent]:
         require("inspect_ai", "inspect")
-        from planproof.benchmarks.allocbench.workspace import CLOCK_SECONDS
-        from planproof.integrations.inspect.agent import ModelAgent
+        from planproof.integrations.inspect.agent import ModelAgent, ModelConfig
         from planproof.integrations.inspect.sample_trial import Scaffold
+        from planproof.integrations.inspect.settings import read_options
 
-        flags, has_command = self.with_model, self.command is not None
+        context, flags, has_command = self.context, self.with_model, self.command is not None
         if has_command and flags.tools:
             raise BadInput("--tools is for a model alone, since an --agent brings its own.")
         if self.sealed is False:
             raise BadInput("--agent reaches --model only from inside the sandbox, so leave out --unsealed or --model.")
-        model, spending = flags.model(name, out, private=secret), flags.spending
-        if not dry_run:
+        if flags.tools not in (None, "none", "code"):
+            raise BadInput(f"--tools takes none or code, not {flags.tools!r}.")
+        config, spending = read_options(flags.option or (), flags.system_prompt), flags.spending
+        model = ModelConfig(name, config, context.out, token_limit=flags.token_limit, private=context.secret)
+        if not self.dry_run:
             model.connect()
-        code = {name: has_command or flags.tools == "code" or name == "allocbench" for name in benchmarks}
-        spec = self._sandbox(out, sealed=any(code.values()), network=False, dry_run=dry_run)
-        clocks = {"gauntlet": settings.clock_seconds, "allocbench": CLOCK_SECONDS if self.clock is None else self.clock}
+        with_code = {each for each in context.tasks if has_command or flags.tools == "code" or each == "allocbench"}
+        spec = self._sandbox(network=False) if with_code else None
         agents: dict[str, AnyAgent] = {}
-        for benchmark in benchmarks:
-            command = self._shell_command(benchmark, spec, settings.clock_seconds) if has_command else None
-            scaffold = Scaffold(sandbox=spec if code[benchmark] else None, command=command, spending=spending)
-            agents[benchmark] = ModelAgent(model, benchmark, clocks[benchmark], scaffold, self.label)
+        for each in context.tasks:
+            command = self._shell_command(each, spec) if has_command else None
+            scaffold = Scaffold(sandbox=spec if each in with_code else None, command=command, spending=spending)
+            agents[each] = ModelAgent(model, each, context.clocks[each], scaffold, self._settings(each))
         return agents
 
-    def _sandbox(self, out: Path, *, sealed: bool, network: bool, dry_run: bool) -> "Spec | None":
-        from planproof.harness.sealing import check_exists, choose_sandbox
-        from planproof_core.sandbox.spec import AUTO, Spec
+    def _sandbox(self, *, network: bool) -> Spec:
+        if self.dry_run:
+            return Spec(AUTO, network=network)
+        return choose_sandbox(self.context.sandbox, mounts=self.mounts, hidden=self.context.hidden, network=network)
 
-        check_exists(self.mounts)
-        if not sealed:
-            return None
-        if dry_run:
-            return Spec(AUTO)
-        return choose_sandbox(self.sandbox, mounts=self.mounts, hidden=[*self.hidden, out], network=network)
+    def _shell_command(self, benchmark: str, spec: Spec | None) -> ShellCommand:
+        is_game = benchmark == "gauntlet"
+        return ShellCommand(
+            self.command or "",
+            benchmark,
+            spec=spec,
+            error_exits=self.error_exits,
+            instruction=command_instruction(self.context.clocks[benchmark]) if is_game else workspace.WHERE,
+            settings=self._settings(benchmark),
+        )
 
-    def _shell_command(self, benchmark: str, spec: "Spec | None", game_clock: int) -> "ShellCommand":
-        from planproof.benchmarks.allocbench.workspace import CLOCK_SECONDS, WHERE
-        from planproof.benchmarks.gauntlet.prompts import command_instruction
-        from planproof.harness.command_agent import ShellCommand
-        from planproof.harness.identity import digest_of
-
-        # A game's clock is among its conditions. AllocBench has none of its own, so another limit makes another agent.
-        has_own_clock = benchmark == "allocbench" and self.clock not in (None, CLOCK_SECONDS)
-        settings = {"clock_seconds": self.clock} if has_own_clock else {}
-        agent = ShellCommand(self.command or "", benchmark, self.label, self.error_exits, settings, spec)
-        instruction = command_instruction(game_clock) if benchmark == "gauntlet" else WHERE
-        agent.record = replace(agent.record, instruction=digest_of(instruction))
-        return agent
-
-
-def _players(benchmarks: Sequence[str], name: str, label: str, planner: bool) -> "dict[str, AnyAgent]":
-    from planproof.benchmarks.allocbench.seat import PLAYERS, StoredSolver
-    from planproof.benchmarks.gauntlet.player_agent import PlayerAgent
-
-    agents: dict[str, AnyAgent] = {}
-    if "gauntlet" in benchmarks:
-        agents["gauntlet"] = PlayerAgent(name, label, planner=planner)
-    if "allocbench" in benchmarks:
-        if name in PLAYERS:
-            agents["allocbench"] = StoredSolver(name, label)
-        elif agents:
-            print(f"Only {' and '.join(PLAYERS)} play AllocBench, so its tasks are left out.", file=sys.stderr)
-        else:
-            raise BadInput(f"AllocBench has no player called {name!r}. Choose {' or '.join(PLAYERS)}.")
-    return agents
+    def _settings(self, benchmark: str) -> dict[str, int]:
+        """A game's clock is no setting, since it is among the game's conditions."""
+        return {} if benchmark == "gauntlet" else clock_setting(self.context.clocks[benchmark], workspace.CLOCK_SECONDS)

@@ -30,9 +30,8 @@ def print_plan(waiting: Sequence[PlannedTrial], model: ModelFlags | None) -> Non
     print(f"Trials to play: {len(waiting):,}.")
     if not (model and waiting):
         return
-    (read, written), (most_read, most_written) = (
-        [sum(part) for part in zip(*side, strict=True)] for side in (lows, highs)
-    )
+    read, written = map(sum, zip(*lows, strict=True))
+    most_read, most_written = map(sum, zip(*highs, strict=True))
     print(
         f"Estimate: {_rounded(read)} to {_rounded(most_read)} input tokens, and {_rounded(written)} to "
         f"{_rounded(most_written)} output tokens before any reasoning."

@@ -12,7 +12,6 @@ import typer
 from planproof_core.errors import BadInput
 
 if TYPE_CHECKING:
-    from planproof.integrations.inspect.agent import ModelConfig
     from planproof.integrations.inspect.spending import Spending
 
 _PANEL = "With --model"
@@ -53,31 +52,22 @@ CostLimit = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelFlags:
     """Each is named as its flag is, and is None where that was not given."""
 
-    token_limit: int | None = None
-    tools: str | None = None
-    option: Sequence[str] | None = None
-    system_prompt: Path | None = None
-    prices: str | None = None
-    cost_limit: float | None = None
+    token_limit: int | None
+    tools: str | None
+    option: Sequence[str] | None
+    system_prompt: Path | None
+    prices: str | None
+    cost_limit: float | None
 
     def refuse_any(self) -> None:
         """For an agent that is not a model."""
         for field in fields(self):
             if getattr(self, field.name) is not None:
                 raise BadInput(f"--{field.name.replace('_', '-')} goes with --model.")
-
-    def model(self, name: str, out: Path, *, private: bool) -> "ModelConfig":
-        from planproof.integrations.inspect.agent import ModelConfig
-        from planproof.integrations.inspect.settings import read_options
-
-        if self.tools not in (None, "none", "code"):
-            raise BadInput(f"--tools takes none or code, not {self.tools!r}.")
-        config = read_options(self.option or (), self.system_prompt)
-        return ModelConfig(name, config, out, token_limit=self.token_limit, private=private)
 
     @cached_property
     def spending(self) -> "Spending | None":
@@ -89,4 +79,4 @@ class ModelFlags:
             return None
         from planproof.integrations.inspect.spending import Spending, read_prices
 
-        return Spending(read_prices(self.prices), self.cost_limit)
+        return Spending(read_prices(self.prices), limit=self.cost_limit)

@@ -12,28 +12,20 @@ def stop_on_signals(handler: Callable[..., object] = signal.default_int_handler)
         signal.signal(signal.SIGHUP, handler)
 
 
-class _Status:
-    def __init__(self, text: Callable[[], str]) -> None:
-        self._text = text
-
-    def __rich__(self) -> str:
-        return self._text()
-
-
 @contextmanager
-def progress_bar(status: Callable[[], str] = str) -> Iterator[Callable[..., None]]:
+def progress_bar(status: object = "") -> Iterator[Callable[..., None]]:
     """Gives `show(done, total, line="")`. While the bar is up, SIGTERM and SIGHUP stop work as Ctrl-C does.
 
-    `status` is asked for the text beside the bar whenever that is drawn.
+    `status` stands beside the bar, and is turned into text anew whenever that is drawn.
     """
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, RenderableColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
     stop_on_signals()
     console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
-    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), RenderableColumn(_Status(status))
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.fields[status]}")
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("", total=None)
+        bar = progress.add_task("", total=None, status=status)
 
         def show(done: int, total: int, line: str = "") -> None:
             if line:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from planproof.cli import agent_flags, model_flags, options
+from planproof.cli import model_flags, options
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.proof import PROOF_SECONDS
@@ -104,18 +104,16 @@ def run(
 ) -> None:
     """Have an agent play a suite, games or AllocBench tasks, and grade them."""
     from planproof.benchmarks.gauntlet.player_agent import default_seed
+    from planproof.cli.agent_flags import AgentFlags
     from planproof.cli.run_context import RunContext
     from planproof.cli.run_plan import RunPlan
-    from planproof.harness.identity import AgentChoice
     from planproof.harness.shards import Shard
     from planproof.harness.trial_loop import Run
 
     share = None if shard is None else Shard.parse(shard)
-    choice = AgentChoice(
-        player=player, command=agent, model=model, label=label, seed=seed or 0, tags=_read_tags(tag or [])
-    )
     context = RunContext(
         tasks or [],
+        out,
         only=only,
         planner=planner,
         clock=clock,
@@ -124,23 +122,31 @@ def run(
         server=server,
         chat_server=chat_server,
     )
-    with_model = model_flags.ModelFlags(token_limit, tools, option, system_prompt, prices, cost_limit)
-    flags = agent_flags.AgentFlags(
+    with_model = model_flags.ModelFlags(
+        token_limit=token_limit,
+        tools=tools,
+        option=option,
+        system_prompt=system_prompt,
+        prices=prices,
+        cost_limit=cost_limit,
+    )
+    flags = AgentFlags(
         player=player,
         command=agent,
         model=model,
         label=label,
-        error_exits=error_exit or (),
-        sandbox=sandbox,
+        seed=seed or 0,
+        tags=_read_tags(tag or []),
+        context=context,
         with_model=with_model,
+        error_exits=error_exit or (),
         mounts=mount or (),
         sealed=sealed,
-        clock=clock,
-        hidden=context.sources,
+        dry_run=dry_run,
     )
     planned, first_seed = [], default_seed(player) if seed is None else seed
-    for name, playing in flags.agents(context.tasks, context.settings, out, dry_run=dry_run).items():
-        part = Run(context.benchmarks[name], playing, choice.fields(playing.record, name) | {"shard": str(share or "")})
+    for name, playing in flags.agents().items():
+        part = Run(context.benchmarks[name], playing, flags.fields(playing.record, name) | {"shard": str(share or "")})
         planned += [(part, trial) for trial in part.plan(context.tasks[name], trials, out, first_seed)]
     plan = RunPlan(planned, share)
     if plan.ended:
@@ -150,7 +156,7 @@ def run(
 
         print_plan(plan.waiting, None if model is None else with_model)
         return
-    plan.play(context, out, jobs, with_model.spending)
+    plan.play(context, jobs, with_model.spending)
 
 
 def _read_tags(given: list[str]) -> dict[str, str]:

@@ -25,14 +25,15 @@ from planproof_core.sandbox.spec import FOR_SUBMISSIONS, UNCONFINED, check_sandb
 
 
 class RunContext:
-    """`tasks` and `benchmarks` are by the benchmark's name. `tasks` has only those with something to play.
+    """`tasks`, `benchmarks` and `clocks` are by the benchmark's name. `tasks` has only those with something to play.
 
-    `sources` are the files and folders that hold the tasks, which an agent must not see.
+    `hidden` are the files and folders that hold the tasks and the trials, which an agent must not see.
     """
 
     def __init__(
         self,
         names: Sequence[str],
+        out: Path,
         *,
         only: str,
         planner: bool,
@@ -42,16 +43,16 @@ class RunContext:
         server: str,
         chat_server: str,
     ) -> None:
-        self.settings = Settings(planner, CLOCK_SECONDS if clock is None else clock)
-        self._gauntlet = Gauntlet(self.settings, proof_seconds)
-        self._allocbench = AllocBench(
-            sandboxed=sandbox != UNCONFINED, clock_seconds=workspace.CLOCK_SECONDS if clock is None else clock
-        )
+        usual = {Gauntlet.name: CLOCK_SECONDS, AllocBench.name: workspace.CLOCK_SECONDS}
+        self.clocks = usual if clock is None else dict.fromkeys(usual, clock)
+        self._gauntlet = Gauntlet(Settings(planner, self.clocks[Gauntlet.name]), proof_seconds)
+        self._allocbench = AllocBench(sandboxed=sandbox != UNCONFINED, clock_seconds=self.clocks[AllocBench.name])
         self.benchmarks: dict[str, AnyBenchmark] = {Gauntlet.name: self._gauntlet, AllocBench.name: self._allocbench}
         if only and only not in self.benchmarks:
             raise BadInput(f"--only takes {' or '.join(self.benchmarks)}, not {only!r}.")
         check_sandbox_name(sandbox, FOR_SUBMISSIONS)
-        self._sandbox, self._server, self._chat_server = sandbox, server, chat_server
+        self.out, self.planner, self.sandbox = out, planner, sandbox
+        self._server, self._chat_server = server, chat_server
         self._selection = select(names or PUBLIC_TASKS)
         found: dict[str, Sequence[Task[Any]]] = {
             Gauntlet.name: self._selection.games,
@@ -61,18 +62,19 @@ class RunContext:
         if not self.tasks:
             raise NotFound(f"There is no {only} task among those named.")
         suites = {task.place.folder for tasks in found.values() for task in tasks if task.place}
-        self.sources = sorted(suites | {Path(name).resolve() for name in names if Path(name).exists()})
+        self.hidden = [*sorted(suites | {Path(name).resolve() for name in names if Path(name).exists()}), out]
+        self.secret = any(task.secret for tasks in self.tasks.values() for task in tasks)
 
     @contextmanager
-    def opened(self, benchmarks: Collection[str], out: Path) -> Iterator[None]:
+    def opened(self, benchmarks: Collection[str]) -> Iterator[None]:
         """Readies these benchmarks for play. What would fail in every trial fails here, before an agent is paid."""
-        check_room(out)
+        check_room(self.out)
         check_scratch_room()
         token = checked_token(self._server) if self._server else ""
         with ExitStack() as stack:
             stack.enter_context(temporary_files_together())
             if AllocBench.name in benchmarks:
-                self._allocbench.verifier = self._verifier(token, out)
+                self._allocbench.verifier = self._verifier(token)
             if Gauntlet.name in benchmarks:
                 server = self._server
                 if not server:
@@ -81,13 +83,13 @@ class RunContext:
                 self._gauntlet.operator = stack.enter_context(Operator(server, token, self._chat_server, PATIENCE))
             yield
 
-    def _verifier(self, token: str, out: Path) -> Verifier:
+    def _verifier(self, token: str) -> Verifier:
         tasks = self._selection.allocations
         if not self._server:
             hidden = [task.content.folder / PRIVATE for task in tasks]
-            return local_verifier(open_sandbox(self._sandbox, [out, *hidden]))
-        verifier = remote_verifier(self._server, token, self._sandbox)
+            return local_verifier(open_sandbox(self.sandbox, [self.out, *hidden]))
+        verifier = remote_verifier(self._server, token, self.sandbox)
         isolated = verdict_of(verifier(tasks[0].content.private_task, ())).isolated  # opens its sandbox, runs nothing
-        if not isolated and self._sandbox != UNCONFINED:
+        if not isolated and self.sandbox != UNCONFINED:
             raise NotReady(f"{self._server} verifies submissions with no sandbox. To accept that, add --sandbox none.")
         return verifier

@@ -17,7 +17,7 @@ from planproof.harness.cost_limit import Bill, Budget
 from planproof.harness.errorfile import last_error
 from planproof.harness.records import DamagedTrial, EndedTrial, ErroredTrial, GradedTrial
 from planproof.harness.shards import Shard
-from planproof.harness.trial_lock import clear_stale_claim
+from planproof.harness.trial_lock import clear_stale_lock
 from planproof.harness.trial_loop import CUT_OFF, PlannedTrial, play_all, prepare_folder
 from planproof.harness.usage import LEDGER, Usage, carry_over, record_call
 from planproof_core.errors import Fault, PlanproofError, Unavailable
@@ -28,7 +28,9 @@ class RunPlan:
     """`trials` are this worker's share of those planned. Raises if a stored one is another agent's or task's."""
 
     def __init__(self, planned: Sequence[PlannedTrial], shard: Shard | None) -> None:
-        self.trials = shard.of(planned, lambda each: each[1].number) if shard else planned
+        self.trials = planned
+        if shard:  # every task's first trial is dealt out before any second, so that asking for more moves none
+            self.trials = sorted(planned, key=lambda each: each[1].number)[shard.index :: shard.count]
         self._stored = [(run, trial, ended) for run, trial in self.trials if (ended := run.recall(trial))]
         self.ended = {trial.folder: ended for _, trial, ended in self._stored}
         self.waiting = [(run, trial) for run, trial in self.trials if trial.folder not in self.ended]
@@ -36,22 +38,23 @@ class RunPlan:
             others = ((run, trial, ended) for run, trial in planned if (ended := run.recall(trial)))
             self._stored = list(islice(others, 1))
 
-    def play(self, context: RunContext, out: Path, jobs: int, bill: Bill | None) -> None:
+    def play(self, context: RunContext, jobs: int, bill: Bill | None) -> None:
         """Plays what is left and prints the summary. Raises if any trial has no score."""
         if not self.trials:
             print("This shard has no trial to play: there are more shards than trials.")
             return
         for folder in self.ended:
-            clear_stale_claim(folder)
+            clear_stale_lock(folder)
         # Only a call shows whether stored trials are of the model that is served now.
-        halt, of_models = None, list({run: (run, trial) for run, trial, _ in self._stored if run.record.model}.values())
+        of_models = list({run: trial for run, trial, _ in self._stored if run.record.model}.items())
+        halt = None
         if self.waiting:
-            with context.opened({run.benchmark.name for run, _ in self.waiting}, out):
+            with context.opened({run.benchmark.name for run, _ in self.waiting}):
                 self._confirm(self._check([*self.waiting, *of_models]))
                 halt = self._play(jobs, bill)
         else:
             self._confirm(self._check_finished(of_models))
-        self._conclude(out, halt)
+        self._conclude(context.out, halt)
 
     def _check(self, trials: Sequence[PlannedTrial]) -> list[Usage]:
         """Raises if an agent cannot play one of its tasks. Returns what any first calls were billed."""
@@ -90,10 +93,7 @@ class RunPlan:
         for run, _, ended in self._stored:
             budget.note(run.benchmark.name, ended.agent, graded=isinstance(ended, GradedTrial))
         try:
-            with (
-                progress_bar(lambda: str(bill or "")) as show,
-                closing(play_all(self.waiting, jobs, budget)) as results,
-            ):
+            with progress_bar(bill or "") as show, closing(play_all(self.waiting, jobs, budget)) as results:
                 show(0, total)
                 for done, (trial, result) in enumerate(results, 1):
                     self.ended[trial.folder] = result

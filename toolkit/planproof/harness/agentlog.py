@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from planproof_core.sandbox.output import Output
+from planproof_core.sandbox.output import Output, as_text
 
 AGENT_LOG = "agent.log"
 END_BYTES = 4 << 20  # kept from each end
@@ -32,5 +32,5 @@ def logged(path: Path, *, private: bool) -> Iterator[Callable[[bytes], None]]:
 
 def last_words(path: Path) -> str:
     """The end of a log, to quote in a message."""
-    lines = path.read_bytes()[-_QUOTED_BYTES:].decode(errors="replace").strip().splitlines()
+    lines = as_text(path.read_bytes()[-_QUOTED_BYTES:]).strip().splitlines()
     return "\n".join(lines[-_QUOTED_LINES:])

@@ -7,7 +7,7 @@ from reprlib import repr as shortened
 from typing import Any
 
 from planproof.harness import bash_tool
-from planproof.harness.model_reply import DiscardReason, ModelReply
+from planproof.harness.model_reply import DiscardReason, ModelReply, encodable
 from planproof_core.errors import BadInput
 
 Message = dict[str, Any]
@@ -50,7 +50,7 @@ def read_reply(
     discarded = _DISCARDED.get(finish_reason or "")
     if not discarded and not (isinstance(calls, list) and all(map(_is_named, calls))):
         discarded = DiscardReason.GARBLED_CALL
-    reply = ModelReply(_text_of(message["content"]).encode(errors="replace").decode(), bool(calls), discarded)
+    reply = ModelReply(encodable(_text_of(message["content"])), bool(calls), discarded)
     if has_tools and reply.has_calls_to_run:
         taken = {said.get("tool_call_id") for said in history}
         for number, call in enumerate(calls):

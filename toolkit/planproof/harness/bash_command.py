@@ -1,7 +1,7 @@
 """Runs a model's bash command in its sandbox, and gives the text that the model reads."""
 
 from planproof.harness.bash_tool import COMMAND_SECONDS
-from planproof_core.sandbox.output import Output
+from planproof_core.sandbox.output import Output, as_text
 from planproof_core.sandbox.session import Sandbox
 
 OUTPUT_BYTES = 16 << 10
@@ -20,11 +20,7 @@ class BashCommand:
         """Waits for the command's end, and kills it after `seconds`."""
         status = self.process.wait(seconds).status
         note = f"timed out after {seconds:g} seconds" if status is None else f"exit status {status}"
-        printed = bytes(self._output).decode(errors="replace").rstrip("\n")
+        printed = as_text(bytes(self._output)).rstrip("\n")
         if status == 0:
             return printed or "[no output]"  # some servers refuse an empty message
         return f"{printed}\n[{note}]" if printed else f"[{note}]"
-
-
-def run_bash(sandbox: Sandbox, command: str, seconds: float = COMMAND_SECONDS, most_bytes: int = OUTPUT_BYTES) -> str:
-    return BashCommand(sandbox, command, most_bytes).text(seconds)

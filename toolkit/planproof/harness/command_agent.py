@@ -17,6 +17,7 @@ from planproof.harness.agents import AgentError, Interrupted, StopRun
 from planproof.harness.benchmark import Task, Trial
 from planproof.harness.credentials import redacted
 from planproof.harness.endings import Evidence, decide
+from planproof.harness.identity import digest_of
 from planproof.harness.records import AgentRecord
 from planproof.harness.sealing import check_visible, search_path
 from planproof_core.errors import BadInput
@@ -61,32 +62,34 @@ class CommandSeat(Protocol):
 class ShellCommand:
     """Runs a command once for each trial of a benchmark. With a `spec` it is sealed in that sandbox, and so isolated.
 
-    An exit status in `error_exits` is the command's way to say that its own provider failed.
+    An exit status in `error_exits` is the command's way to say that its own provider failed. `instruction` is the part
+    of what it is told that is the same for every task.
     """
 
     def __init__(
         self,
         command: str,
         benchmark: str,
-        label: str = "",
-        error_exits: Collection[int] = (),
-        settings: Mapping[str, Any] | None = None,
+        *,
         spec: Spec | None = None,
+        error_exits: Collection[int] = (),
+        instruction: str = "",
+        settings: Mapping[str, Any] | None = None,
     ) -> None:
         if not command.strip():
             raise BadInput("--agent needs a command.")
+        self._command, self._benchmark, self._error_exits = command, benchmark, error_exits
         self._spec = spec or Spec(UNCONFINED, network=True)
+        self._has_started = False  # in any trial so far
         self.record = AgentRecord(
-            label or redacted(command),
+            redacted(command),
             "command",
             isolated=self._spec.confined,
             can_run_code=True,
             settings=settings or {},
+            instruction=digest_of(instruction),
+            endpoint=_inherited_endpoints() if self._spec.network else "",
         )
-        self._command = command
-        self._benchmark = benchmark
-        self._error_exits = error_exits
-        self._has_started = False  # in any trial so far
 
     def check(self, task: Task[Any]) -> None:
         if self._spec.confined:
@@ -192,7 +195,7 @@ def _advise_once(command: str) -> None:
     )
 
 
-def inherited_endpoints() -> str:
+def _inherited_endpoints() -> str:
     """The providers' addresses that a command finds in its environment, with no credentials in them."""
     names = sorted(name for name in os.environ if name.endswith(("_BASE_URL", "_API_BASE")) and os.environ[name])
     return " ".join(f"{name}={redacted(os.environ[name])}" for name in names)

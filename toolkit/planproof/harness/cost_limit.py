@@ -4,8 +4,8 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Protocol
 
 from planproof.harness.agents import Interrupted, NotStarted
 from planproof.harness.records import AgentRecord
@@ -14,18 +14,27 @@ from planproof_core.money import price
 _POLL = 0.2  # seconds between looks at whether the run is stopping
 
 
-class Bill(Protocol):
+@dataclass(kw_only=True)
+class Bill:
     """What a command has spent so far, and the most that it may."""
 
-    dollars: float
-    limit: float | None
+    dollars: float = 0.0
+    limit: float | None = None
+
+    def __str__(self) -> str:
+        return f"{price(self.dollars)} spent"
+
+    def refusal(self) -> str:
+        """Why no more may be spent, or nothing while the limit has not been reached."""
+        is_used_up = self.limit is not None and self.dollars >= self.limit
+        return f"The cost limit was reached, with {self}." if is_used_up else ""
 
 
 class Budget:
     """A trial is expected to cost what the others of its benchmark did. Until one has a grade, they go one by one."""
 
     def __init__(self, bill: Bill | None = None) -> None:
-        self._bill = bill
+        self._bill = bill or Bill()
         self._whole: dict[str, list[float]] = defaultdict(list)  # by benchmark, the dollars of each graded trial
         self._cut: dict[str, float] = defaultdict(float)  # and the most that one spent without reaching its end
         self._playing: list[str] = []
@@ -58,18 +67,16 @@ class Budget:
                 self._changed.notify_all()
 
     def _refusal(self, benchmark: str) -> str:
-        if self._bill is None or self._bill.limit is None:
+        bill, whole = self._bill, self._whole[benchmark]
+        if bill.limit is None:
             return ""
-        spent, whole = self._bill.dollars, self._whole[benchmark]
         if self._playing:  # they would all be cut off together, so each is counted at the highest cost so far
             needed = sum(max(self._whole[each], default=float("inf")) for each in (*self._playing, benchmark))
-            return "" if spent + needed <= self._bill.limit else "Trials under way may need what is left."
-        if spent >= self._bill.limit:
-            return f"The cost limit was reached, with {price(spent)} spent."
+            return "" if bill.dollars + needed <= bill.limit else "Trials under way may need what is left."
         expected = fmean(whole) if whole else self._cut[benchmark]
-        if spent + expected <= self._bill.limit:
-            return ""
-        return (
-            f"The cost limit of {price(self._bill.limit)} would not cover another trial, with {price(spent)} spent: "
-            f"one costs {'about' if whole else 'more than'} {price(expected)}."
-        )
+        if bill.dollars < bill.limit < bill.dollars + expected:
+            return (
+                f"The cost limit of {price(bill.limit)} would not cover another trial, with {bill}: "
+                f"one costs {'about' if whole else 'more than'} {price(expected)}."
+            )
+        return bill.refusal()

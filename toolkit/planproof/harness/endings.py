@@ -35,7 +35,6 @@ class TrialEnding:
 class Evidence:
     """What is known of how a trial went. A caller gives what it can see, and the defaults describe a clean trial."""
 
-    fault: str = ""  # one that is known to be ours, Harbor's or a provider's
     plans_unanswered: int = 0
 
     started: bool = True  # the agent sent a message, or changed its workspace
@@ -57,7 +56,7 @@ class Evidence:
 
 
 def decide(evidence: Evidence) -> TrialEnding:
-    if error := evidence.fault or _error_in(evidence) or _lost_time_in(evidence):
+    if error := _error_in(evidence) or _lost_time_in(evidence):
         return TrialEnding(EndingKind.ERROR, error)
     if evidence.stop or not evidence.finished:
         return TrialEnding(EndingKind.STOPPED, evidence.stop or "it did not finish")
@@ -67,7 +66,7 @@ def decide(evidence: Evidence) -> TrialEnding:
 def ending_of(trial: EndedTrial) -> TrialEnding:
     """How a saved trial ended."""
     if isinstance(trial, ErroredTrial):
-        return decide(Evidence(fault=trial.error or "No cause was recorded."))
+        return TrialEnding(EndingKind.ERROR, trial.error or "No cause was recorded.")
     return decide(Evidence(stop=trial.agent.stop, finished=not trial.measures.unfinished))
 
 

@@ -11,7 +11,7 @@ from functools import cache, partial
 from typing import Any, Self, TypeVar
 
 from planproof.harness.assistant_messages import BASH_SCHEMA, MalformedCall, Message, command_of, read_reply
-from planproof.harness.bash_command import run_bash
+from planproof.harness.bash_command import BashCommand
 from planproof.harness.model_reply import ModelReply
 from planproof.harness.sealing import choose_sandbox
 from planproof.harness.training_settings import checked_penalty
@@ -85,7 +85,7 @@ class BaseEpisode(ABC):
             self._failure = self._failure or NotReady("This episode was closed before its end, so it has no result.")
         sandbox, self._sandbox = self._sandbox, None
         if sandbox:
-            self._close_sandbox()
+            sandbox.close()
 
     def __enter__(self) -> Self:
         return self
@@ -96,7 +96,7 @@ class BaseEpisode(ABC):
     def __getstate__(self) -> dict[str, Any]:
         if self._sandbox:
             raise NotReady("An episode cannot be copied while its sandbox runs: from its first command to its end.")
-        return {name: value for name, value in vars(self).items() if name != "_close_sandbox"}
+        return vars(self)
 
     @abstractmethod
     def _prepare(self, sandbox: Sandbox) -> None:
@@ -120,16 +120,16 @@ class BaseEpisode(ABC):
     def _run(self, call: dict[str, Any]) -> Message:
         try:
             command = command_of(call["function"]["name"], call["function"].get("arguments"))
-            printed = run_bash(self._sandbox or self._start(), command)
-        except MalformedCall as slip:
-            printed = f"Error: {slip}"
+            printed = BashCommand(self._sandbox or self._start(), command).text()
+        except MalformedCall as why:
+            printed = f"Error: {why}"
         return {"role": "tool", "content": printed, "tool_call_id": call["id"]}
 
     def _start(self) -> Sandbox:
         assert self._spec
         self._check()
         self._sandbox = sandbox = Sandbox(self._spec)
-        self._close_sandbox = weakref.finalize(self, sandbox.close)  # also if the episode is dropped, and at exit
+        weakref.finalize(self, sandbox.close)  # if the episode is dropped, and at exit
         self._prepare(sandbox)
         return sandbox
 

@@ -91,10 +91,6 @@ class HarborTrial:
             )
         return replace(verified, folder=self.folder, agent=self.agent, conditions=conditions or verified.conditions)
 
-    def check_reward(self, passed: bool) -> None:
-        if self.reward != passed:
-            raise BadInput(f"Harbor's reward is {self.reward:g}, but the verifier's files give {passed:d}.")
-
 
 def is_harbor_trial(folder: Path, names: set[str]) -> bool:
     if _TRIAL_LOG in names and names & {"config.json", _VERIFIER}:
@@ -118,7 +114,7 @@ def read_harbor_trial(folder: Path) -> HarborTrial:
         fault = f"{failure.exception_type}: {failure.exception_message}"
     elif reward is None:
         fault = "Harbor recorded no reward."
-    return HarborTrial(folder, result.task_name, _agent(result), reward, decide(Evidence(fault=fault)).error)
+    return HarborTrial(folder, result.task_name, _agent(result), reward, fault)
 
 
 def retries_in(job: Path) -> int:

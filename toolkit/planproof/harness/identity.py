@@ -104,6 +104,11 @@ def digest_of(instruction: str) -> str:
     return sha256(instruction.encode()).hexdigest()[:12]
 
 
+def clock_setting(seconds: int, usual: int) -> dict[str, int]:
+    """What a record's settings keep of a clock that is no condition: another limit than the usual is another agent."""
+    return {} if seconds == usual else {"clock_seconds": seconds}
+
+
 def identities(trials: Sequence[EndedTrial]) -> list[Identity]:
     """Each trial's agent. A trial that lacks a fact takes it only from the one agent that its flags also chose."""
     own = [Identity.of(trial.agent) for trial in trials]

@@ -4,6 +4,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
+def encodable(text: str) -> str:
+    """A model's text with `?` for any half of a surrogate pair, which JSON can carry and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
 class DiscardReason(StrEnum):
     """Why a reply is not acted on."""
 

@@ -29,7 +29,7 @@ class Scoring:
     def references(
         self, trials: Sequence[GradedTrial], reference_options: ReferenceOptions | None = None
     ) -> dict[str, ByTask]:
-        """Each reference player's scores on these trials' tasks. With no allowance, only those that cost nothing."""
+        """Each reference player's scores on these trials' tasks. With no options, only those already known."""
         return {}
 
     def losses(self, trial: GradedTrial) -> dict[str, int]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from planproof.harness.seeds import SECRET_FILE
 from planproof_core.errors import BadInput, NotFound, NotReady, PlanproofError
+from planproof_core.sandbox.output import as_text
 from planproof_core.sandbox.session import BACKENDS, Sandbox
 from planproof_core.sandbox.spec import AUTO, KINDS, LIBRARIES, Spec
 
@@ -128,7 +129,7 @@ def _check_view(sandbox: Sandbox) -> None:
     asked = json.dumps([[*LIBRARIES, "planproof_core"], paths]).encode()
     looked = sandbox.run(["python3", "-c", _LOOK], input=asked, seconds=_SECONDS)
     if looked.status != 0:
-        raise NotReady(f"The {spec.kind} sandbox cannot run python3: {looked.stderr.decode(errors='replace')[-300:]}")
+        raise NotReady(f"The {spec.kind} sandbox cannot run python3: {as_text(looked.stderr)[-300:]}")
     modules, seen = json.loads(looked.stdout)
     if seen := [*seen, *({"planproof_core"} & set(modules))]:
         raise NotReady(f"The {spec.kind} sandbox can see {seen[0]}, which gives the tasks' hidden half away.")

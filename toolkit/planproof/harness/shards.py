@@ -1,17 +1,14 @@
-"""Splits one run's trials among workers for `--shard`, and checks that shards belong together."""
+"""Reads `--shard`, a worker's share of one run's trials, and checks that stored shards belong together."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TypeVar
 
 from planproof.harness.identity import Identity, differences, identities
 from planproof.harness.records import EndedTrial
 from planproof_core.errors import BadInput, Conflict
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,10 +27,6 @@ class Shard:
         if index >= count:
             raise BadInput(f"--shard {index}/{count} is out of range: shards count from 0, so the last is {count - 1}.")
         return Shard(index, count)
-
-    def of(self, trials: Sequence[T], number: Callable[[T], int]) -> Sequence[T]:
-        """Every task's first trial is dealt out before any second, so that asking for more trials moves none."""
-        return sorted(trials, key=number)[self.index :: self.count]
 
 
 def check_shards(trials: Sequence[EndedTrial]) -> None:

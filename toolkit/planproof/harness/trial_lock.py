@@ -15,8 +15,8 @@ from planproof_core.files import DRAFT_PREFIX, make_folder
 
 # Locked while the trial is played. It gains a byte when play begins, and goes when the trial ends, so its size is
 # the number of attempts that were cut off.
-CLAIM = ".playing"
-_POLL = 0.2  # seconds between tries at a claim that another run holds
+LOCK = ".playing"
+_POLL = 0.2  # seconds between tries at a lock that another run holds
 
 
 class TrialLocked(Exception):
@@ -24,25 +24,25 @@ class TrialLocked(Exception):
 
 
 @contextmanager
-def claimed(folder: Path, stopping: threading.Event | None = None) -> Iterator[int]:
+def locked(folder: Path, stopping: threading.Event | None = None) -> Iterator[int]:
     """Yields how many earlier attempts were cut off, and clears their drafts. An exception cuts off this one.
 
-    While another run has the claim, it waits until `stopping` is set, or without that raises TrialLocked.
+    While another run holds the lock, it waits until `stopping` is set, or without that raises TrialLocked.
     """
-    path = folder / CLAIM
-    while (claim := _try_to_claim(path)) is None:
+    path = folder / LOCK
+    while (file := _try_to_lock(path)) is None:
         if stopping is None:
             raise TrialLocked
         if stopping.wait(_POLL):
             raise Interrupted
-    with claim:
-        cut_off = claim.tell() - 1
+    with file:
+        cut_off = file.tell() - 1
         for draft in folder.glob(f"{DRAFT_PREFIX}*") if cut_off else ():
             shutil.rmtree(draft, ignore_errors=True)
         try:
             yield cut_off
         except NotStarted:  # nothing was played, so the folder is left as it was found
-            claim.truncate(cut_off)
+            file.truncate(cut_off)
             if not cut_off:
                 path.unlink()
                 with suppress(OSError):
@@ -51,39 +51,39 @@ def claimed(folder: Path, stopping: threading.Event | None = None) -> Iterator[i
         path.unlink(missing_ok=True)
 
 
-def clear_stale_claim(folder: Path) -> None:
+def clear_stale_lock(folder: Path) -> None:
     """Removes what a run left in a trial's folder if it was killed just after grading."""
-    if (folder / CLAIM).exists():
-        with suppress(TrialLocked, BadInput), claimed(folder):
+    if (folder / LOCK).exists():
+        with suppress(TrialLocked, BadInput), locked(folder):
             pass
 
 
-def _try_to_claim(path: Path) -> BinaryIO | None:
+def _try_to_lock(path: Path) -> BinaryIO | None:
     """The system drops the lock when its holder dies, so a killed run blocks no other."""
     make_folder(path.parent)
     try:
-        claim = path.open("ab", 0)
+        file = path.open("ab", 0)
         with suppress(BlockingIOError, FileNotFoundError):
-            is_locked = _lock(claim)
-            if os.path.samestat(os.fstat(claim.fileno()), path.stat()):  # or its last holder has just removed it
-                claim.write(b".")
-                if is_locked or claim.tell() == 1:
-                    return claim
-                claim.close()
+            is_locked = _flock(file)
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):  # or its last holder has just removed it
+                file.write(b".")
+                if is_locked or file.tell() == 1:
+                    return file
+                file.close()
                 raise BadInput(
                     f"The file system of {path.parent.parent} has no locks, so there is no telling whether another "
                     f"run is playing {path.parent.name}: if none is, delete {path} and run again."
                 )
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
-    claim.close()
+    file.close()
     return None
 
 
-def _lock(claim: BinaryIO) -> bool:
-    """False on a file system that has no locks, where only the first to write to the file has the claim."""
+def _flock(file: BinaryIO) -> bool:
+    """False on a file system that has no locks, where only the first to write to the file may play."""
     try:
-        fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise
     except OSError:

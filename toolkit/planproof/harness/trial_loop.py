@@ -19,7 +19,7 @@ from planproof.harness.folder_names import distinct_names, folder_name, slug
 from planproof.harness.identity import changes
 from planproof.harness.records import AgentRecord, EndedTrial, ErroredTrial, GradedTrial, visibility_of
 from planproof.harness.suite import link_suite
-from planproof.harness.trial_lock import CLAIM, TrialLocked, claimed
+from planproof.harness.trial_lock import LOCK, TrialLocked, locked
 from planproof.harness.usage import carry_over
 from planproof_core.errors import BadInput, Conflict, Denied, PlanproofError
 from planproof_core.files import make_folder
@@ -57,7 +57,7 @@ class Attempt(Generic[ContentT, SeatT]):
     ) -> None:
         self.stopping = stopping or threading.Event()
         self._benchmark = benchmark
-        self._agent = agent
+        self.agent = agent
         last = last_error(trial.folder)
         self.trial = replace(trial, earlier_errors=(last.errors if last else ()) + trial.earlier_errors)
         self._earlier_retries = last.agent.retries if last else 0
@@ -75,9 +75,9 @@ class Attempt(Generic[ContentT, SeatT]):
     def play(self, agent: Agent[SeatT] | SchedulingAgent) -> GradedTrial:
         """Takes every step. The agent does not play again if all that it lacks is its grade."""
         seat, folder = self.begin(), self.trial.folder
-        if kept := seat.restore() if isinstance(seat, RestorableSeat) else None:
-            if found := changes(kept, self._agent):
-                raise NotStarted(_another(folder, "the ungraded work of another agent", found), self._agent)
+        if isinstance(seat, RestorableSeat) and (kept := seat.restore()):
+            if found := changes(kept, self.agent):
+                raise NotStarted(_another(folder, "the ungraded work of another agent", found), self.agent)
             return self._grade(kept)
         if (earlier := len(self.trial.earlier_errors)) and (folder / AGENT_LOG).exists():
             (folder / AGENT_LOG).replace(folder / f"attempt-{earlier}.log")
@@ -88,7 +88,7 @@ class Attempt(Generic[ContentT, SeatT]):
 
     def fail(self, error: Exception) -> ErroredTrial:
         """Leaves the trial with no score."""
-        agent = self._played or self._carried(error.record if isinstance(error, AgentError) else self._agent)
+        agent = self._played or self._carried(error.record if isinstance(error, AgentError) else self.agent)
         cause = str(error) if isinstance(error, PlanproofError) else f"{type(error).__name__}: {error}"
         trial, benchmark = self.trial, self._benchmark
         file = ErrorFile.of(trial, benchmark.name, benchmark.settings, agent, cause)
@@ -104,9 +104,9 @@ class Attempt(Generic[ContentT, SeatT]):
         return graded
 
     def _carried(self, played: AgentRecord) -> AgentRecord:
-        known = {name: value for name in _FROM_FLAGS if (value := getattr(self._agent, name))}
+        known = {name: value for name in _FROM_FLAGS if (value := getattr(self.agent, name))}
         # An attempt may end before the agent has learnt these again.
-        known |= {name: getattr(played, name) or getattr(self._agent, name) for name in ("endpoint", "served_model")}
+        known |= {name: getattr(played, name) or getattr(self.agent, name) for name in ("endpoint", "served_model")}
         return replace(played, **known, retries=played.retries + self._earlier_retries)
 
 
@@ -143,10 +143,10 @@ class Run(Generic[ContentT, SeatT]):
             for number in range(1, count + 1)
         ]
 
-    def recall(self, trial: Trial[ContentT], *, is_claimed: bool = False) -> EndedTrial | None:
+    def recall(self, trial: Trial[ContentT], *, holds_lock: bool = False) -> EndedTrial | None:
         """What an earlier run left for this very trial. One that was played to its end is never played again."""
         benchmark, folder = self.benchmark, trial.folder
-        may_finish = is_claimed or not (folder / CLAIM).exists()  # or another run may be grading it now
+        may_finish = holds_lock or not (folder / LOCK).exists()  # or another run may be grading it now
         if not (
             (folder / benchmark.graded_file).exists() or (may_finish and (folder / benchmark.played_file).exists())
         ):
@@ -173,8 +173,8 @@ class Run(Generic[ContentT, SeatT]):
     def attempt(self, trial: Trial[ContentT], pool: "_Pool", *, patient: bool) -> EndedTrial:
         """Plays the trial, unless another run has ended it. Raises TrialLocked if one has it, unless `patient`."""
         stopping = pool.stopping
-        with claimed(trial.folder, stopping if patient else None) as cut_off:
-            if ended := self.recall(trial, is_claimed=True):
+        with locked(trial.folder, stopping if patient else None) as cut_off:
+            if ended := self.recall(trial, holds_lock=True):
                 return ended
             if (last := last_error(trial.folder)) and last != pool.errors[trial.folder] and not cut_off:
                 return last.trial(trial.folder, self.benchmark)
@@ -231,22 +231,25 @@ def play_all(
     those that another run holds go last. An agent that is a context manager is entered for as long as any is played.
     """
     pool, threads = _Pool(waiting, budget or Budget()), ThreadPoolExecutor(jobs)
+    running: dict[Future[EndedTrial | None], PlannedTrial] = {}
+    finished: SimpleQueue[Future[EndedTrial | None]] = SimpleQueue()
+
+    def start(planned: PlannedTrial, *, patient: bool) -> None:
+        running[future := threads.submit(pool.play, *planned, patient=patient)] = planned
+        future.add_done_callback(finished.put)
+
     agents = {id(run.agent): run.agent for run, _ in waiting}.values()
     managers = [agent for agent in agents if isinstance(agent, AbstractContextManager)]
     with ExitStack() as stack:
         for manager in managers:
             stack.enter_context(manager)
         try:
-            in_order = sorted(waiting, key=lambda planned: pool.errors[planned[1].folder] is not None)
-            running = {threads.submit(pool.play, *planned, patient=False): planned for planned in in_order}
-            finished: SimpleQueue[Future[EndedTrial | None]] = SimpleQueue()
-            for future in running:
-                future.add_done_callback(finished.put)
+            for planned in sorted(waiting, key=lambda planned: pool.errors[planned[1].folder] is not None):
+                start(planned, patient=False)
             while running:
                 planned = running.pop(done := finished.get())
                 if isinstance(done.exception(), TrialLocked):
-                    running[again := threads.submit(pool.play, *planned, patient=True)] = planned
-                    again.add_done_callback(finished.put)
+                    start(planned, patient=True)
                 elif ended := done.result():
                     yield planned[1], ended
         finally:

@@ -66,8 +66,10 @@ def _read_harbor(folder: Path, benchmarks: Sequence[AnyBenchmark]) -> EndedTrial
     for benchmark in benchmarks:
         if inner := harbor.left_by_verifier(benchmark.played_file):
             verified = benchmark.read(inner)
-            if isinstance(verified, GradedTrial):
-                harbor.check_reward(verified.passed)
+            if isinstance(verified, GradedTrial) and harbor.reward != verified.passed:
+                raise BadInput(
+                    f"Harbor's reward is {harbor.reward:g}, but the verifier's files give {verified.passed:d}."
+                )
             return harbor.ended(verified)
     raise BadInput(f"verifier/ holds no {_played_files(benchmarks)}: the task is not ours, or the files are lost.")
 

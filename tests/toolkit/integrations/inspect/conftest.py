@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 import time
@@ -23,29 +22,14 @@ from planproof.integrations.inspect.agent import ModelAgent, ModelConfig
 from planproof.integrations.inspect.sample_trial import Scaffold
 from planproof_core.gauntlet.log import Settings
 from tests.short_task import write_short_task
-from tests.toolkit.integrations.inspect.scripted import MODEL, Provider
+from tests.toolkit.integrations.inspect.scripted import MODEL
 
 SAMPLE_TASK = Path(__file__).parents[3] / "samples/allocation/task"
 
 
 @pytest.fixture(autouse=True)
-def no_real_provider(monkeypatch, tmp_path):
-    """No key of the developer's, from the environment or from a .env file, and nothing written in their home."""
-    for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith("INSPECT_"):
-            monkeypatch.delenv(name)
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / ".env").touch()
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-
-
-@pytest.fixture
-def provider(no_real_provider, monkeypatch):
-    with Provider() as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
-        yield server
+def never_a_real_provider(no_real_provider):
+    """Also in the tests that start no scripted one."""
 
 
 @pytest.fixture
@@ -61,7 +45,7 @@ def agent_of(tmp_path):
     def call(model=MODEL, benchmark="gauntlet", *, clock=300, code=False, token_limit=None, **options):
         config = ModelConfig(model, GenerateConfig(**options), tmp_path / "out", token_limit=token_limit)
         config.connect()
-        return ModelAgent(config, benchmark, clock, Scaffold(sandbox=choose_sandbox() if code else None))
+        return ModelAgent(config, benchmark, clock, Scaffold(sandbox=choose_sandbox() if code else None), {})
 
     return call
 

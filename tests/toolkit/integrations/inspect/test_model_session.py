@@ -28,9 +28,10 @@ from planproof.harness.model_reply import DiscardReason
 from planproof.harness.records import AgentRecord
 from planproof.harness.usage import Usage, cost_of
 from planproof.integrations.inspect.model_session import FULL_CONTEXT, ModelSession
-from planproof.integrations.inspect.provider import check_provider, open_model
+from planproof.integrations.inspect.provider import check_provider, endpoint_of, open_model
 from planproof.integrations.inspect.settings import recorded
 from planproof.integrations.inspect.spending import Spending
+from planproof.integrations.inspect.usage_meter import Meter
 from tests.toolkit.integrations.inspect.scripted import (
     ANTHROPIC,
     BLOCKED,
@@ -265,7 +266,7 @@ def test_a_lasting_outage_is_an_error_of_one_trial_and_ends_its_calls(start, pro
     for later in (lambda: turns(session, 1), session.conclude):
         with pytest.raises(AgentError, match="No capacity"):
             later()
-    assert (len(provider.requests), session.failed.is_set()) == (sent, True)
+    assert (len(provider.requests), session.fault) == (sent, raised.value)
 
 
 @pytest.mark.parametrize("model", [MODEL, "openai/gpt-4o", RESPONSES, ANTHROPIC])
@@ -309,16 +310,15 @@ def test_only_the_settings_that_were_sent_are_recorded(start, model, sent):
     turns(session := start(model, "Done.", **asked), 1)
     expected = {key: asked[key] for key in (*sent, "reasoning_effort", "max_tokens")}
     assert session.record.settings == expected
-    assert anyio.run(check_provider, open_model(model, GenerateConfig(**asked))).settings == expected
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_the_first_call_gives_the_served_model_and_its_cost(provider, model):
-    spending = Spending(CENT_A_TOKEN)
-    record = anyio.run(lambda: check_provider(open_model(model, GenerateConfig()), [BASH], spending=spending))
-    assert (record.served_model, record.input_tokens) == ("model-0613", provider.greeting_bill["input"])
-    assert [record.dollars, spending.dollars] == pytest.approx([1.1 * len(provider.greetings)] * 2)
-    assert record.endpoint.removesuffix("/v1") == provider.url
+    meter, opened = Meter(spending := Spending(CENT_A_TOKEN)), open_model(model, GenerateConfig())
+    anyio.run(check_provider, opened, [BASH], meter)
+    assert (meter.served_model, meter.usage.input_tokens) == ("model-0613", provider.greeting_bill["input"])
+    assert [meter.usage.dollars, spending.dollars] == pytest.approx([1.1 * len(provider.greetings)] * 2)
+    assert endpoint_of(opened).removesuffix("/v1") == provider.url
 
 
 def test_the_endpoint_is_known_before_a_call_and_holds_no_credential(start, provider, monkeypatch):

@@ -1,5 +1,6 @@
 """A model as the agent of `planproof run`, with our loop or with a user's coding agent, on either benchmark."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -16,11 +17,12 @@ from planproof.harness.trial_loop import Attempt
 from planproof.harness.usage import Usage
 from planproof.integrations.inspect.allocbench import AllocationTrial
 from planproof.integrations.inspect.gauntlet import GameTrial
-from planproof.integrations.inspect.provider import check_provider, open_model
+from planproof.integrations.inspect.provider import check_provider, endpoint_of, open_model
 from planproof.integrations.inspect.run_eval import RunAttempts, RunEval, submit
 from planproof.integrations.inspect.sample_trial import Scaffold, build_task
+from planproof.integrations.inspect.sandbox import bash
 from planproof.integrations.inspect.settings import recorded
-from planproof.integrations.inspect.tools import bash
+from planproof.integrations.inspect.usage_meter import Meter
 
 
 class ModelConfig:
@@ -32,24 +34,24 @@ class ModelConfig:
         self.name, self.settings = name, recorded(config, token_limit)
         self.connect = cache(partial(open_model, name, config))  # raises if its name, key or package is missing
         self.eval = RunEval(self.connect, token_limit, out, private=private)
-        self.first_calls: dict[bool, AgentRecord] = {}  # by whether the model was asked to call a tool
+        self.first_calls: dict[bool, Meter] = {}  # by whether the model was asked to call a tool
 
 
 class ModelAgent:
     """The model on one benchmark. Its trials are samples of an Inspect task, for as long as it is entered."""
 
-    def __init__(self, model: ModelConfig, benchmark: str, clock: int, scaffold: Scaffold, label: str = "") -> None:
+    def __init__(
+        self, model: ModelConfig, benchmark: str, clock: int, scaffold: Scaffold, settings: Mapping[str, Any]
+    ) -> None:
         self._model, self._scaffold, self._clock = model, scaffold, clock
         self._is_game = benchmark == "gauntlet"
-        code, command = scaffold.sandbox is not None, scaffold.command
-        has_own_clock = not self._is_game and clock != workspace.CLOCK_SECONDS  # a game's is among its conditions
-        settings = model.settings | ({"clock_seconds": clock} if has_own_clock else {})
-        if command:
-            record = replace(command.record, name=label or f"{model.name} in {command.record.name}")
+        if command := scaffold.command:
+            record = replace(command.record, name=f"{model.name} in {command.record.name}")
         else:
+            code = scaffold.sandbox is not None
             told = digest_of(opening(clock, code=code) if self._is_game else model_turns.SURROUNDINGS)
-            record = AgentRecord(label or model.name, "model", isolated=True, can_run_code=code, instruction=told)
-        self.record = replace(record, settings=settings)
+            record = AgentRecord(model.name, "model", isolated=True, can_run_code=code, instruction=told)
+        self.record = replace(record, settings={**model.settings, **settings})
 
     def check(self, task: Task[Any]) -> Usage | None:
         """Raises unless the provider answers, and where our own loop has a tool, unless the model can call it."""
@@ -57,22 +59,22 @@ class ModelAgent:
             workspace.handover(task.content, self._clock)
         if command := self._scaffold.command:
             command.check(task)
-        calls, needs_tools = self._model.first_calls, self.record.can_run_code and not command
+        model, calls = self._model.connect(), self._model.first_calls
+        needs_tools = self.record.can_run_code and not command
         if is_first := not (needs_tools in calls or True in calls):
-            tools = [bash()] if needs_tools else []
-            calls[needs_tools] = submit(
-                check_provider(self._model.connect(), tools, spending=self._scaffold.spending)
-            ).result()
+            meter = Meter(self._scaffold.spending)
+            submit(check_provider(model, [bash()] if needs_tools else [], meter)).result()
+            calls[needs_tools] = meter
         first = calls[max(calls)]
-        self.record = replace(self.record, endpoint=first.endpoint, served_model=first.served_model)
-        return Usage.of(first) if is_first else None
+        self.record = replace(self.record, endpoint=endpoint_of(model), served_model=first.served_model)
+        return first.usage if is_first else None
 
     def lead(self, attempt: Attempt[Any, Any]) -> GradedTrial:
         return self._model.eval.play(self._attempts, attempt)
 
     def __enter__(self) -> Self:
         kind = GameTrial if self._is_game else AllocationTrial
-        self._attempts = RunAttempts(lambda: self.record)
+        self._attempts = RunAttempts()
         self._model.eval.tasks[self._attempts] = build_task(kind, self._attempts, self._scaffold)
         return self
 

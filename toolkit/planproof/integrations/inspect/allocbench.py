@@ -20,21 +20,21 @@ from planproof.benchmarks.allocbench.model_turns import MESSAGES, SURROUNDINGS, 
 from planproof.benchmarks.allocbench.seat import WorkspaceSeat
 from planproof.benchmarks.allocbench.verification import local_verifier
 from planproof.harness.endings import Evidence
-from planproof.harness.identity import digest_of
+from planproof.harness.identity import clock_setting, digest_of
 from planproof.harness.records import AgentRecord, GradedTrial
 from planproof.harness.sealing import choose_sandbox
+from planproof.harness.trial_loop import Attempt
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.eval_attempts import EvalAttempts
 from planproof.integrations.inspect.metrics import SHARE, mean_score, pass_rate
 from planproof.integrations.inspect.model_session import FULL_CONTEXT, OUT_OF_TIME
 from planproof.integrations.inspect.sample_trial import SampleTrial, Scaffold, build_task
-from planproof.integrations.inspect.tools import bash
 from planproof_allocator_verifier.api import open_sandbox
 
 
 def allocbench_task(folders: Sequence[str], *, out: str, label: str, sandbox_name: str, mounts: Sequence[Path]) -> Task:
     """For `inspect eval`, where Inspect's own limits keep the time."""
-    allocbench, seconds = AllocBench(clock_seconds=0), workspace.CLOCK_SECONDS
+    allocbench, seconds = AllocBench(), workspace.CLOCK_SECONDS
     tasks = allocbench.find_tasks(folders)
     agent = AgentRecord(label, "model", isolated=True, can_run_code=True)
     attempts = EvalAttempts(allocbench, tasks, partial(opening, clock_seconds=seconds), agent, out)
@@ -52,18 +52,17 @@ class AllocationTrial(SampleTrial[WorkspaceSeat]):
     metrics = (mean_score, pass_rate, stderr)
     message_limit = MESSAGES
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, attempt: Attempt[Any, WorkspaceSeat], state: TaskState, scaffold: Scaffold) -> None:
+        super().__init__(attempt, state, scaffold)
         copier, meter = self.seat.copier, self.session.meter
         meter.on_reply, copier.lost_seconds = copier.count_reply, lambda: meter.lost_seconds
 
     async def prepare(self, state: TaskState) -> None:
         limits = sample_limits()
         seconds = int(min(filter(None, [self.seat.clock_seconds, limits.working.limit, limits.time.limit]), default=0))
-        if seconds != workspace.CLOCK_SECONDS:
-            self.session.settings["clock_seconds"] = seconds
-        await sandbox.in_thread(partial(self.seat.deliver, sandbox.current(), seconds))
-        state.user_prompt.text, state.tools = opening(self.seat.alloc_task, seconds), [bash()]
+        self.session.settings |= clock_setting(seconds, workspace.CLOCK_SECONDS)
+        await sandbox.in_thread(self.seat.deliver, sandbox.current(), seconds)
+        state.user_prompt.text, state.tools = opening(self.seat.alloc_task, seconds), [sandbox.bash()]
         self.session.instruction, self.session.tools = digest_of(SURROUNDINGS), state.tools
 
     async def play(self, state: TaskState) -> None:

@@ -43,11 +43,11 @@ class EvalAttempts:
         self._folders: dict[tuple[str, str, int], Path] = {}
         make_folder(self._root)
 
-    def take(self, state: TaskState) -> tuple[Attempt[Any, Any], AgentRecord]:
+    def take(self, state: TaskState) -> Attempt[Any, Any]:
         label, model = self._agent.name, str(state.model)
         agent = replace(self._agent, name=label or model, labelled=bool(label), model=model)
         trial = Trial(self._tasks[str(state.sample_id)], state.epoch, self._folder(state, agent.name))
-        return Attempt(self._benchmark, trial, agent), agent
+        return Attempt(self._benchmark, trial, agent)
 
     def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception | None) -> None:
         attempt.stopping.set()

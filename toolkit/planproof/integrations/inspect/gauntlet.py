@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import anyio
 from inspect_ai import Task
@@ -26,12 +26,12 @@ from planproof.harness.identity import digest_of
 from planproof.harness.model_reply import ModelReply
 from planproof.harness.records import AgentRecord, GradedTrial
 from planproof.harness.sealing import choose_sandbox
+from planproof.harness.trial_loop import Attempt
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.eval_attempts import EvalAttempts
 from planproof.integrations.inspect.metrics import SHARE, mean_score, median_score_vs_naive, pass_rate
 from planproof.integrations.inspect.model_session import CANCELLED, FULL_CONTEXT, OUT_OF_TIME
 from planproof.integrations.inspect.sample_trial import SampleTrial, Scaffold, build_task
-from planproof.integrations.inspect.tools import bash
 from planproof_core.errors import NotReady
 from planproof_core.gauntlet import RULES_VERSION, limits
 from planproof_core.gauntlet.log import Settings
@@ -62,7 +62,7 @@ def chat_tool() -> Tool:
     async def execute(message: str) -> str:
         if (trial := _TRIAL.get(None)) is None:
             raise NotReady("The chat tool works only in the task planproof/gauntlet.")
-        return await sandbox.in_thread(partial(trial.pass_on, message))
+        return await sandbox.in_thread(trial.pass_on, message)
 
     description = "Sends one message to the game's chat, and returns its answer."
     parameters = {"message": "Your commands between <send> and </send>, each on a line that starts with @chat."}
@@ -75,19 +75,19 @@ class GameTrial(SampleTrial[GameSeat]):
     task_name, version, scorer_name = "planproof/gauntlet", RULES_VERSION, "reward"
     metrics = (mean_score, pass_rate, stderr, median_score_vs_naive)
 
-    @property
-    def game_clock(self) -> int:
-        return self.seat.clock_seconds
-
-    async def prepare(self, state: TaskState) -> None:
-        self._code, self._loop = self.scaffold.sandbox is not None, asyncio.get_running_loop()
+    def __init__(self, attempt: Attempt[Any, GameSeat], state: TaskState, scaffold: Scaffold) -> None:
+        super().__init__(attempt, state, scaffold)
+        self.game_clock = self.seat.clock_seconds
+        self._code, self._loop = scaffold.sandbox is not None, asyncio.get_running_loop()
         self._turns, self._sending = ModelTurns(self._send), threading.Lock()
         self._started, self._has_sent = time.monotonic(), False  # of the trial, and then of the game's clock
         self._turn = anyio.CancelScope()
+
+    async def prepare(self, state: TaskState) -> None:
         _TRIAL.set(self)
         self._instruct(state, by_tool=True)
         if self._code:
-            await sandbox.in_thread(partial(serve_chat, sandbox.current(), self.pass_on))
+            await sandbox.in_thread(serve_chat, sandbox.current(), self.pass_on)
 
     async def play(self, state: TaskState) -> None:
         session, turns = self.session, self._turns
@@ -99,7 +99,7 @@ class GameTrial(SampleTrial[GameSeat]):
                     break
                 if self._code and reply.has_calls_to_run:
                     await session.run_calls()
-                if told := await sandbox.in_thread(partial(self._respond, reply)):
+                if told := await sandbox.in_thread(self._respond, reply):
                     session.tell(told)
             if self._turn.cancelled_caught and not turns.ending:
                 session.stop = OUT_OF_TIME
@@ -131,7 +131,7 @@ class GameTrial(SampleTrial[GameSeat]):
     def _instruct(self, state: TaskState, *, by_tool: bool) -> None:
         """Another solver plays through the `chat` tool, and our own loop through the model's replies."""
         state.user_prompt.text = opening(self.seat.clock_seconds, code=self._code, chat_tool=by_tool)
-        state.tools = [tool() for tool, given in ((chat_tool, by_tool), (bash, self._code)) if given]
+        state.tools = [tool() for tool, given in ((chat_tool, by_tool), (sandbox.bash, self._code)) if given]
         self.session.instruction, self.session.tools = digest_of(state.user_prompt.text), state.tools
 
     def _respond(self, reply: ModelReply) -> str:

@@ -9,7 +9,6 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-import anyio
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
@@ -29,7 +28,6 @@ from planproof.harness.agents import AgentError, StopRun
 from planproof.harness.assistant_messages import MalformedCall, command_of
 from planproof.harness.conversationfile import ConversationLog, save_conversation
 from planproof.harness.endings import Evidence, decide
-from planproof.harness.identity import digest_of
 from planproof.harness.model_reply import DiscardReason, ModelReply
 from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect.provider import describe, endpoint_of, one_line
@@ -70,10 +68,9 @@ class ModelSession:
         self.output: ModelOutput | None = None  # the latest that our own loop got
         self.stop = ""  # why the model was stopped, if it was
         self.fault: AgentError | None = None  # once there is one, no more calls are made
-        self.failed = anyio.Event()  # set with `fault`
         self.settings = dict(record.settings)
-        self.instruction = record.instruction or (digest_of(messages[0].text) if messages else "")
-        self._model, self._record, self._spending = model, replace(record, endpoint=endpoint_of(model)), spending
+        self.instruction = record.instruction
+        self._model, self._record = model, replace(record, endpoint=endpoint_of(model))
         self._log = ConversationLog()
         self._truncation: defaultdict[object, TruncationCheck] = defaultdict(TruncationCheck)
         self._latest: ModelOutput | None = None  # of the latest attempt, if it had one
@@ -176,7 +173,7 @@ class ModelSession:
 
     @contextmanager
     def _observe(self, attempt: Attempt) -> Iterator[None]:
-        if not self.fault and self._spending and (refusal := self._spending.refusal()):
+        if not self.fault and self.meter.spending and (refusal := self.meter.spending.refusal()):
             self._fail(refusal, StopRun)
         if self.fault:
             raise self.fault
@@ -220,7 +217,6 @@ class ModelSession:
         """The trial's first fault, with all that has been spent so far."""
         self.fault = self.fault or kind(message, self._record)
         self.fault.record = replace(self.record, stop="")
-        self.failed.set()
         return self.fault
 
 

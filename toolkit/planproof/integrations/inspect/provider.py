@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -15,11 +14,8 @@ from inspect_ai.tool import Tool, ToolChoice
 from rich.text import Text
 
 from planproof.harness.credentials import redacted, without_credentials
-from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect.provider_errors import ProviderError, error_of
 from planproof.integrations.inspect.response_checks import OBSERVER, checked
-from planproof.integrations.inspect.settings import as_sent, recorded
-from planproof.integrations.inspect.spending import Spending
 from planproof.integrations.inspect.usage_meter import Meter
 from planproof_core.errors import BadInput, Denied, NotFound, NotReady, Unavailable
 from planproof_core.text import printable
@@ -62,46 +58,19 @@ def endpoint_of(model: Model) -> str:
     return redacted(checked(model).hide_keys(bare))
 
 
-async def check_provider(model: Model, tools: Sequence[Tool] = (), *, spending: Spending | None = None) -> AgentRecord:
+async def check_provider(model: Model, tools: Sequence[Tool], meter: Meter) -> None:
     """Makes a small call, since only the provider knows its names, keys and settings. Raises if every trial would fail.
 
-    The record has the served model, the settings that were sent and the cost, unless the provider was too busy to say.
+    It needs a task of its own, since `meter` then takes all of that task's calls.
     """
-    meter = Meter(spending)
-    token = OBSERVER.set(meter.observe)
-    try:
-        await _check_first_calls(model, tools, needs_counts=bool(spending and spending.limit is not None))
-    finally:
-        OBSERVER.reset(token)
-    record = AgentRecord(str(model), "model", True, bool(tools), settings=recorded(model.config))
-    if (first := meter.first_answered) and first.request:
-        record = replace(record, settings=as_sent(recorded(first.config), first.request))
-    return meter.fill(replace(record, endpoint=endpoint_of(model)))
-
-
-def describe(model: Model, error: ProviderError) -> str:
-    """The provider's words and status, and the proxy if one stood between and may be to blame."""
-    said, url = (
-        one_line(error.words) + (f" (HTTP {error.status})" if error.status else ""),
-        urlsplit(endpoint_of(model)),
-    )
-    scheme = next((scheme for scheme in (url.scheme or "https", "all") if scheme in getproxies()), "")
-    if scheme and error.status in (None, 403, 407, 502, 503, 504) and not proxy_bypass(url.hostname or "?"):
-        return f"{said}. The call went through the proxy in {scheme}_proxy; list the host in no_proxy to go direct"
-    return said
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text).split())[:_LONGEST_QUOTE].rstrip(".")
-
-
-async def _check_first_calls(model: Model, tools: Sequence[Tool], *, needs_counts: bool) -> None:
+    OBSERVER.set(meter.observe)
     prompt = f"Call the bash tool, with the command `{_TRIAL_COMMAND}`." if tools else _GREETING
     output = await _first_call(model, prompt, tools, "auto")
     if output and output.stop_reason == "model_length":
         raise NotReady(f"The provider of {model} has no room for a first call: {one_line(output.completion)}.")
     if output is None or output.error:
         return
+    needs_counts = meter.spending and meter.spending.limit is not None
     if needs_counts and not (output.usage and output.usage.input_tokens + output.usage.output_tokens):
         raise NotReady(f"The provider of {model} reports no token counts, so --cost-limit could not stop the run.")
     if not tools or output.message.tool_calls:
@@ -113,6 +82,20 @@ async def _check_first_calls(model: Model, tools: Sequence[Tool], *, needs_count
         if _is_an_answer_in_words(output):
             raise _cannot_call_tools(model, "it made no call when one was required, so its chat template may have none")
     print(f"Warning: {model} was asked to call a tool and did not. Its server may be ignoring tools.", file=sys.stderr)
+
+
+def describe(model: Model, error: ProviderError) -> str:
+    """The provider's words and status, and the proxy if one stood between and may be to blame."""
+    said = one_line(error.words) + (f" (HTTP {error.status})" if error.status else "")
+    url = urlsplit(endpoint_of(model))
+    scheme = next((scheme for scheme in (url.scheme or "https", "all") if scheme in getproxies()), "")
+    if scheme and error.status in (None, 403, 407, 502, 503, 504) and not proxy_bypass(url.hostname or "?"):
+        return f"{said}. The call went through the proxy in {scheme}_proxy; list the host in no_proxy to go direct"
+    return said
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())[:_LONGEST_QUOTE].rstrip(".")
 
 
 async def _first_call(model: Model, prompt: str, tools: Sequence[Tool], choice: ToolChoice) -> ModelOutput | None:

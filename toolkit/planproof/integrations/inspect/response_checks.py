@@ -32,6 +32,7 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from pydantic import BaseModel
 
 from planproof.harness.credentials import without_credentials
+from planproof.harness.model_reply import encodable
 from planproof.integrations.inspect.provider_errors import (
     ProviderError,
     broken_off,
@@ -128,7 +129,7 @@ class CheckedAPI(ModelAPI):
         for key in (self.api_key, getattr(getattr(self, "client", None), "auth_token", None), *self._keys):
             if key and len(key := key.removeprefix("Bearer ")) >= _SHORTEST_KEY:
                 text = text.replace(key, "[key]")
-        return _encodable(text)
+        return encodable(text)
 
     async def generate(
         self, input: list[ChatMessage], tools: list[ToolInfo], tool_choice: ToolChoice, config: GenerateConfig
@@ -209,16 +210,16 @@ class CheckedAPI(ModelAPI):
         else:
             _check_reply(output, call or ModelCall(request={}), cap)
         for part in output.message.content:
-            if isinstance(part, ContentReasoning) and not part.signature and _edited(part, _encodable) is not part:
+            if isinstance(part, ContentReasoning) and not part.signature and _edited(part, encodable) is not part:
                 self._unsendable.add(part.reasoning)
-        return _edited(output, self.hide_keys if output.error else _encodable), call
+        return _edited(output, self.hide_keys if output.error else encodable), call
 
     def _sendable(self, message: ChatMessage) -> ChatMessage:
         """Anthropic takes a signed thought back only as it was, so one that UTF-8 cannot carry is left out."""
         if self._unsendable and isinstance(message.content, list):
             kept = [part for part in message.content if getattr(part, "reasoning", None) not in self._unsendable]
             message = message.model_copy(update={"content": kept})
-        return _edited(message, _encodable)
+        return _edited(message, encodable)
 
     def _output_for(self, error: ProviderError, *, is_alone: bool) -> ModelOutput | None:
         """The output that an error stands for, where the model brought it about."""
@@ -287,8 +288,3 @@ def _edited(record: RecordT, edit: Callable[[str], str]) -> RecordT:
     """The record with an edit made to its JSON, or the record itself if that changes nothing."""
     text = json.dumps(record.model_dump(warnings=False), ensure_ascii=False, default=str)
     return record if (changed := edit(text)) == text else record.model_validate(json.loads(changed))
-
-
-def _encodable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
-    return text.encode(errors="replace").decode()

@@ -19,7 +19,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import display_type
 
 from planproof.harness.agents import Interrupted, StopRun
-from planproof.harness.records import AgentRecord, GradedTrial
+from planproof.harness.records import GradedTrial
 from planproof.harness.trial_loop import Attempt
 from planproof_core.errors import Fault
 from planproof_core.files import make_folder
@@ -34,9 +34,8 @@ _MOST_SAMPLES = 1024  # as many as --jobs allows
 class RunAttempts(SampleSource):
     """One benchmark's samples. Each is named as in its trial's folder, and its epoch is the trial's number."""
 
-    def __init__(self, agent: Callable[[], AgentRecord]) -> None:
+    def __init__(self) -> None:
         self.dataset = self
-        self.agent = agent
         self._playing: dict[tuple[object, int], tuple[Attempt[Any, Any], Future[GradedTrial]]] = {}
         self._outcomes: dict[tuple[object, int], GradedTrial | Exception | None] = {}
         self._is_open, self._wake, self._is_closed = asyncio.Event(), asyncio.Event(), False
@@ -54,8 +53,8 @@ class RunAttempts(SampleSource):
         self._is_closed = True
         self._wake.set()
 
-    def take(self, state: TaskState) -> tuple[Attempt[Any, Any], AgentRecord]:
-        return self._playing[state.sample_id, state.epoch][0], self.agent()
+    def take(self, state: TaskState) -> Attempt[Any, Any]:
+        return self._playing[state.sample_id, state.epoch][0]
 
     def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception | None) -> None:
         self._outcomes[state.sample_id, state.epoch] = outcome
@@ -106,7 +105,7 @@ class RunEval:
                 wait([self._evaluating])
                 raise Interrupted
             if self._evaluating.done() and not ended.done():
-                raise StopRun(f"Inspect's eval stopped: {self._evaluating.exception()}", attempts.agent())
+                raise StopRun(f"Inspect's eval stopped: {self._evaluating.exception()}", attempt.agent)
         return ended.result()
 
     def close(self) -> None:

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from inspect_ai import SampleSource, Task
@@ -50,10 +49,12 @@ class SampleTrial(ABC, Generic[SeatT]):
     scorer_name: ClassVar[str]
     metrics: ClassVar[Sequence[Callable[[], Metric]]]
     message_limit: ClassVar[int | None] = None
+    game_clock: int | None = None  # in seconds, where the trial is a game
 
-    def __init__(self, attempt: Attempt[Any, SeatT], record: AgentRecord, state: TaskState, scaffold: Scaffold) -> None:
-        self.attempt, self.seat, self.scaffold = attempt, attempt.begin(), scaffold
-        self.session = ModelSession(get_model(), record, state.messages, scaffold.spending, folder=attempt.trial.folder)
+    def __init__(self, attempt: Attempt[Any, SeatT], state: TaskState, scaffold: Scaffold) -> None:
+        self.attempt, self.seat = attempt, attempt.begin()
+        folder = attempt.trial.folder
+        self.session = ModelSession(get_model(), attempt.agent, state.messages, scaffold.spending, folder=folder)
         self.session.settings |= recorded(GenerateConfig(), state.token_limit)
         self.command = scaffold.command and BridgedCommand(scaffold.command, self.seat, self.session)
         self.outcome: GradedTrial | Exception | None = None
@@ -74,11 +75,6 @@ class SampleTrial(ABC, Generic[SeatT]):
     @abstractmethod
     def score(self, graded: GradedTrial) -> Score:
         """It holds nothing hidden, since Inspect's log may be shared."""
-
-    @property
-    def game_clock(self) -> int | None:
-        """In seconds, or None where the trial is not a game."""
-        return None
 
     @contextmanager
     def errors_kept(self) -> Iterator[None]:
@@ -112,7 +108,7 @@ class Attempts(Protocol):
     @property
     def dataset(self) -> list[Sample] | SampleSource: ...
 
-    def take(self, state: TaskState) -> tuple[Attempt[Any, Any], AgentRecord]: ...
+    def take(self, state: TaskState) -> Attempt[Any, Any]: ...
 
     def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception | None) -> None:
         """The outcome is None for a sample that was cancelled."""
@@ -126,7 +122,7 @@ def build_task(kind: type[SampleTrial[Any]], attempts: Attempts, scaffold: Scaff
     @solver
     def take_seat() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            trial = trials[state.uuid] = kind(*attempts.take(state), state, scaffold)
+            trial = trials[state.uuid] = kind(attempts.take(state), state, scaffold)
             trial.session.activate()
             with trial.errors_kept():
                 if trial.command:
@@ -158,8 +154,8 @@ def build_task(kind: type[SampleTrial[Any]], attempts: Attempts, scaffold: Scaff
                 trial.read_transcript()
                 record = await (trial.command.conclude(trial.game_clock) if trial.command else trial.conclude())
                 trial.save_conversation()
-                grading = partial(trial.attempt.grade, record)
-                trial.outcome = graded = await sandbox.in_thread(grading, on_cancel=trial.attempt.stopping.set)
+                graded = await sandbox.in_thread(trial.attempt.grade, record, on_cancel=trial.attempt.stopping.set)
+                trial.outcome = graded
             return trial.score(graded)
 
         return score

@@ -1,19 +1,23 @@
-"""Our sandbox as Inspect's, so that its bridge, its tools and other people's solvers work there."""
+"""Our sandbox as Inspect's, so that its bridge and other people's solvers work there, and the `bash` tool."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import anyio
 from inspect_ai import util
+from inspect_ai.model import get_model
+from inspect_ai.tool import Tool, ToolDef
 from pydantic import BaseModel
 
-from planproof.harness.bash_tool import COMMAND_SECONDS
+from planproof.harness.bash_command import OUTPUT_BYTES, BashCommand
+from planproof.harness.bash_tool import COMMAND_SECONDS, DESCRIPTION, NAME, PARAMETERS
 from planproof_core.errors import NotReady
+from planproof_core.sandbox.output import as_text
 from planproof_core.sandbox.session import Sandbox
 from planproof_core.sandbox.spec import Spec
 
 T = TypeVar("T")
+Args = TypeVarTuple("Args")
 
 _NAME = "planproof"
 _FILE_ERRORS = {"No such file": FileNotFoundError, "Is a directory": IsADirectoryError}
@@ -40,16 +44,27 @@ def current_environment() -> "Environment":
         raise NotReady("Inspect's --sandbox could show the answers, so choose one with -T sandbox=NAME.") from None
 
 
-async def in_thread(work: Callable[[], T], *, on_cancel: Callable[[], None] | None = None) -> T:
+async def in_thread(work: Callable[[*Args], T], *args: *Args, on_cancel: Callable[[], None] | None = None) -> T:
     """Takes none of the few threads that all other work shares. A cancellation waits for the work, or with
     `on_cancel` calls that to end it.
     """
     try:
-        return await anyio.to_thread.run_sync(work, abandon_on_cancel=bool(on_cancel), limiter=anyio.CapacityLimiter(1))
+        limiter = anyio.CapacityLimiter(1)
+        return await anyio.to_thread.run_sync(work, *args, abandon_on_cancel=bool(on_cancel), limiter=limiter)
     except anyio.get_cancelled_exc_class():
         if on_cancel:
             on_cancel()
         raise
+
+
+def bash() -> Tool:
+    """Unlike Inspect's own, it gives the same text as in training, and makes no game wait for a free core."""
+
+    async def execute(command: str) -> str:
+        running = BashCommand(current(), command, get_model().config.max_tool_output or OUTPUT_BYTES)
+        return await in_thread(running.text, on_cancel=running.process.kill)
+
+    return ToolDef(execute, NAME, DESCRIPTION, dict(PARAMETERS), parallel=False, max_output=0).as_tool()
 
 
 @util.sandboxenv(name=_NAME)
@@ -93,8 +108,8 @@ class Environment(util.SandboxEnvironment):
         data, most = _encoded(input or b""), util.SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE
         self.on_input(data)
         process = self.sandbox.start(cmd, input=data, cwd=cwd or "", env=env, most_bytes=most)
-        done = await in_thread(partial(process.wait, timeout), on_cancel=process.kill)
-        stdout, stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+        done = await in_thread(process.wait, timeout, on_cancel=process.kill)
+        stdout, stderr = as_text(done.stdout), as_text(done.stderr)
         if done.status is None:
             message = f"The command timed out after {timeout} seconds."
             raise util.SandboxTimeoutError(message, stdout + stderr, reason="command")
@@ -113,9 +128,9 @@ class Environment(util.SandboxEnvironment):
         """Files go in and out by commands, so no link can lead to the host's."""
         most = util.SandboxEnvironmentLimits.MAX_READ_FILE_SIZE + 1
         process = self.sandbox.start(["/bin/sh", "-c", script, file], input=data, most_bytes=most)
-        if (done := await in_thread(partial(process.wait, COMMAND_SECONDS), on_cancel=process.kill)).status == 0:
+        if (done := await in_thread(process.wait, COMMAND_SECONDS, on_cancel=process.kill)).status == 0:
             return done.stdout
-        said = done.stderr.decode(errors="replace").strip()
+        said = as_text(done.stderr).strip()
         raise next((kind for words, kind in _FILE_ERRORS.items() if words in said), PermissionError)(f"{file}: {said}")
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from inspect_ai.model import ModelCost, ModelUsage, compute_model_cost
 
+from planproof.harness.cost_limit import Bill
 from planproof.harness.usage import Usage
 from planproof_core.errors import BadInput
 from planproof_core.money import price
@@ -14,20 +15,10 @@ _FORM = "--prices takes dollars for a million tokens, as in input=3,output=15,ca
 
 
 @dataclass
-class Spending:
-    """What all the trials of one command have cost."""
+class Spending(Bill):
+    """The bill of all the trials of one command, at the user's prices."""
 
     prices: ModelCost
-    limit: float | None = None
-    dollars: float = 0.0
-
-    def __str__(self) -> str:
-        return f"{price(self.dollars)} spent"
-
-    def refusal(self) -> str:
-        """Why no more may be spent, or nothing while the limit has not been reached."""
-        is_used_up = self.limit is not None and self.dollars >= self.limit
-        return f"The cost limit was reached, with {self}." if is_used_up else ""
 
     def charge(self, usage: ModelUsage, cache_ttl: str | None = None) -> float:
         """Adds one call, and returns what it cost. Some providers bill more for writing to a longer-lived cache."""

@@ -43,10 +43,14 @@ class Meter:
         self.tools: dict[str, ToolInfo] = {}  # all that the model was offered, by name
         self.first_answered: Attempt | None = None
         self.on_reply: Callable[[int | None], None] = lambda output_tokens: None  # before the reply is passed on
-        self._spending, self._folder = spending, folder
-        self._usage = Usage()
+        self.spending, self._folder = spending, folder
+        self.usage = Usage()
         self._served: dict[str, None] = {}
         self._cut_replies = 0
+
+    @property
+    def served_model(self) -> str:
+        return ", ".join(filter(None, self._served))
 
     @contextmanager
     def call(self) -> Iterator[None]:
@@ -71,13 +75,13 @@ class Meter:
         return replace(
             record,
             retries=self.retries,
-            served_model=", ".join(filter(None, self._served)) or record.served_model,
+            served_model=self.served_model or record.served_model,
             cut_replies=self._cut_replies,
-            input_tokens=self._usage.input_tokens,
-            output_tokens=self._usage.output_tokens,
-            cached_tokens=self._usage.cached_tokens,
-            reasoning_tokens=self._usage.reasoning_tokens,
-            dollars=self._usage.dollars,
+            input_tokens=self.usage.input_tokens,
+            output_tokens=self.usage.output_tokens,
+            cached_tokens=self.usage.cached_tokens,
+            reasoning_tokens=self.usage.reasoning_tokens,
+            dollars=self.usage.dollars,
         )
 
     def _add(self, attempt: Attempt) -> None:
@@ -88,8 +92,8 @@ class Meter:
             self._cut_replies += output.stop_reason == "max_tokens"
             self.on_reply(usage_of(output.usage).output_tokens if output.usage else None)
         for billed in attempt.billed:
-            usage = usage_of(billed, self._spending.charge(billed, attempt.cache_ttl) if self._spending else None)
-            self._usage += usage
+            usage = usage_of(billed, self.spending.charge(billed, attempt.cache_ttl) if self.spending else None)
+            self.usage += usage
             if self._folder:
                 record_call(self._folder, usage)
 
