@@ -213,6 +213,7 @@ def test_a_call_that_gemini_cannot_take_is_the_models_mistake_and_is_billed(star
     [
         (RESPONSES, Failure(400, "Your input exceeds the context window of this model.", "context_length_exceeded")),
         (ANTHROPIC, Failure(400, "prompt is too long: 210000 tokens > 200000 maximum")),
+        (MODEL, Failure(400, "Bad input length.")),  # words that only Inspect knows
         (ANTHROPIC, says("@chat dr", "model_context_window_exceeded")),
         (
             GEMINI,

@@ -64,7 +64,8 @@ class ProviderError(Exception):
         super().__init__(words + (f" (HTTP {status})" if status else ""))
         self.words, self.status, self.detail = words, status, detail
         text = f"{words[:_LONGEST]}\n{detail[:_LONGEST]}"
-        is_about_account = status in (401, 402, 403, 429) or _ALLOWANCE.search(words) or "throttl" in text.lower()
+        self.is_throttle = bool(_ALLOWANCE.search(words)) or "throttl" in text.lower()
+        is_about_account = status in (401, 402, 403, 429) or self.is_throttle
         self.is_garbled_call = bool(_GARBLED_CALL.search(text))  # the server could not parse a tool call
         self.is_full_context = bool(
             status and _FULL_CONTEXT.search(text) and not (is_about_account or self.is_garbled_call)

@@ -205,7 +205,8 @@ class CheckedAPI(ModelAPI):
         if call and call.error and not output.empty:  # Inspect has made an output of a refused request
             output.error = output.error or output.completion
             refusal = ProviderError(output.completion, attempt.status, str(call.response))
-            if output.stop_reason == "model_length" and not refusal.is_full_context:
+            is_no_overflow = refusal.is_throttle or (refusal.status == 413 and not refusal.is_full_context)
+            if output.stop_reason == "model_length" and is_no_overflow:
                 raise refusal  # Inspect takes some throttles, and any HTTP 413 of Anthropic's, for a full context
         else:
             _check_reply(output, call or ModelCall(request={}), cap)
