@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from planproof_core.rpc import defaults
-from planproof_sim.backup import back_up_postgres, back_up_sqlite, restore_postgres, restore_sqlite
+from planproof_sim.backup import back_up, restore
 from planproof_sim.games import Games
 from planproof_sim.sqlite import SqliteStore
 from planproof_sim.store import Store
 
-__all__ = ["Games", "back_up_postgres", "back_up_sqlite", "open_store", "restore_postgres", "restore_sqlite"]
+__all__ = ["Games", "back_up", "open_store", "restore"]
 
 
 def open_store(

@@ -21,20 +21,25 @@ _SQLITE_START, _DUMP_START = b"SQLite format 3", b"PGDMP"
 _NEWER_SETTING = b"SET transaction_timeout = 0;"
 
 
-def back_up_sqlite(store: Path, backup: Path) -> None:
+def back_up(store: Path, database: str, backup: Path) -> None:
+    """Copies the PostgreSQL store at the URL `database`, or without one the SQLite file `store`."""
+    if database:
+        return _back_up_postgres(database, backup)
     if not store.is_file():
         raise NotFound(f"There is no store at {store}. Give the server's --data or --database.")
-    _copy_sqlite(store, backup)
+    return _copy_sqlite(store, backup)
 
 
-def restore_sqlite(backup: Path, store: Path) -> None:
+def restore(backup: Path, store: Path, database: str) -> None:
+    if database:
+        return _restore_postgres(backup, database)
     _check_kind(backup, _SQLITE_START)
     if any(Path(f"{store}{suffix}").exists() for suffix in ("", "-wal")):
         raise Conflict(f"{store.parent} already holds a store. Restore into a new --data folder.")
-    _copy_sqlite(backup, store)
+    return _copy_sqlite(backup, store)
 
 
-def back_up_postgres(url: str, backup: Path) -> None:
+def _back_up_postgres(url: str, backup: Path) -> None:
     from planproof_sim import postgres
 
     database = postgres.Database(url)
@@ -45,7 +50,7 @@ def back_up_postgres(url: str, backup: Path) -> None:
         _run("pg_dump", database, "--format=custom", f"--file={draft}", *(f"--table={t}" for t in postgres.TABLES))
 
 
-def restore_postgres(backup: Path, url: str) -> None:
+def _restore_postgres(backup: Path, url: str) -> None:
     """All or nothing. A store with no games, as a sim makes when it starts, is replaced."""
     from planproof_sim import postgres
 

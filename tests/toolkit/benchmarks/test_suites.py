@@ -9,10 +9,9 @@ from itertools import count
 
 import pytest
 
-from planproof.benchmarks.allocbench.benchmark import AllocBench
-from planproof.benchmarks.allocbench.catalog import public_task_folder
+from planproof.benchmarks.allocbench.catalog import ALLOC_TASKS, public_task_folder
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
-from planproof.benchmarks.gauntlet.catalog import read_game
+from planproof.benchmarks.gauntlet.catalog import GAMES, read_game
 from planproof.benchmarks.gauntlet.local_solvers import prove
 from planproof.benchmarks.selection import select
 from planproof.benchmarks.suite_plan import SuitePlan
@@ -177,11 +176,11 @@ def test_a_folder_of_games_and_other_tasks_stands_for_both(suite, tmp_path):
 
 
 def test_a_stored_suite_opens_and_its_run_leads_back_to_it():
-    (task,) = Gauntlet().find_tasks([str(SAMPLES / "suite")])
+    (task,) = GAMES.find([str(SAMPLES / "suite")])
     (folder,) = (SAMPLES / "suite-run").glob("*__1")
     trial = Gauntlet().read(folder)
     assert (trial.digest, trial.suite, len(trial.earlier_errors)) == (task.digest, task.suite, 1)
     assert suite_of(trial).folder.samefile(SAMPLES / "suite")
     assert suite_of(replace(trial, suite="0" * 64)) is None
     with pytest.raises(PlanproofError, match="holds no allocbench task"):
-        AllocBench().find_tasks([str(SAMPLES / "suite")])
+        ALLOC_TASKS.find([str(SAMPLES / "suite")])

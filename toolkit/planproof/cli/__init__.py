@@ -80,13 +80,19 @@ def _command(name: str) -> Any:
 def _run_with_typer(name: str, arguments: list[str]) -> None:
     import typer
 
-    def hide_types_of_flags(command: Any) -> None:
-        """Typer's help would show `--flag <bool>`, as if a flag took a value."""
+    def refuse_nan(_: object, __: object, value: object) -> object:
+        if value != value:
+            raise typer.BadParameter("It should be a number.")
+        return value
+
+    def mend(command: Any) -> None:
         for parameter in command.get_params(typer.Context(command)):
-            if getattr(parameter, "is_flag", False):
+            if getattr(parameter, "is_flag", False):  # or help would show `--flag <bool>`, as if it took a value
                 parameter.metavar = ""
+            if hasattr(getattr(parameter, "type", None), "min"):  # older releases of Typer find `nan` within any range
+                parameter.callback = refuse_nan
         for subcommand in getattr(command, "commands", {}).values():
-            hide_types_of_flags(subcommand)
+            mend(subcommand)
 
     app = typer.Typer(callback=lambda: None, add_completion=False)
     if isinstance(found := _command(name), typer.Typer):
@@ -94,5 +100,5 @@ def _run_with_typer(name: str, arguments: list[str]) -> None:
     else:
         app.command(name)(found)
     root = typer.main.get_command(app)
-    hide_types_of_flags(root)
+    mend(root)
     root([name, *arguments], prog_name="planproof")

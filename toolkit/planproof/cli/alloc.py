@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from planproof.cli import options
 from planproof.cli.progress import progress_bar
 from planproof_core.errors import Unproved
 from planproof_core.text import printable
@@ -23,13 +24,7 @@ app = typer.Typer(help="AllocBench: recover a hidden allocation policy from an a
 @app.command()
 def new(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder, or with --count any folder.")],
-    seed: Annotated[
-        str | None,
-        typer.Option(
-            help="The same seed gives the same task. With under 32 hex digits, the task counts as public. "
-            "Default: PLANPROOF_TASK_SECRET, or else a new secret."
-        ),
-    ] = None,
+    seed: options.Seed = None,
     count: Annotated[
         int | None,
         typer.Option(min=1, max=100_000, help="Make this many, each in a folder under DIR. Run again to resume."),

@@ -1,13 +1,16 @@
 """`planproof run --dry-run`: the trials that are left to play, and what a model may read and write in them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from planproof.cli.model_flags import ModelFlags
+from planproof.cli.run_flags import RunFlags
 from planproof.harness.benchmark import Trial
 from planproof.harness.trial_loop import PlannedTrial
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.text import printable
+
+if TYPE_CHECKING:
+    from planproof.integrations.inspect.spending import Spending
 
 # Tokens. The game's figures are its pages' lengths at three and a half characters a token; the model's are guesses.
 _GAME_OPENING, _EACH_REVIEW, _STEP, _QUESTION, _GAME_REPLY = 1900, 5, 50, 30, 80
@@ -16,19 +19,19 @@ _WORK_OPENING, _COMMAND_OUTPUT, _WORK_REPLY, _FEW_COMMANDS, _MANY_COMMANDS = 200
 _Tokens = tuple[int, int]  # input and output
 
 
-def print_plan(waiting: Sequence[PlannedTrial], model: ModelFlags | None) -> None:
+def print_plan(waiting: Sequence[PlannedTrial], flags: RunFlags, spending: "Spending | None") -> None:
     """Calls no provider and starts no trial."""
     lows, highs = [], []
     for run, trial in waiting:
         line = f"{run.benchmark.title}: {printable(trial.task.name)}, trial {trial.number}"
-        if model:
-            low, high = (_within(tokens, model.token_limit) for tokens in _estimates(trial))
+        if flags.model:
+            low, high = (_within(tokens, flags.token_limit) for tokens in _estimates(trial))
             lows.append(low)
             highs.append(high)
             line += f": {_rounded(sum(low))} to {_rounded(sum(high))} tokens"
         print(line)
     print(f"Trials to play: {len(waiting):,}.")
-    if not (model and waiting):
+    if not (flags.model and waiting):
         return
     read, written = map(sum, zip(*lows, strict=True))
     most_read, most_written = map(sum, zip(*highs, strict=True))
@@ -36,7 +39,7 @@ def print_plan(waiting: Sequence[PlannedTrial], model: ModelFlags | None) -> Non
         f"Estimate: {_rounded(read)} to {_rounded(most_read)} input tokens, and {_rounded(written)} to "
         f"{_rounded(most_written)} output tokens before any reasoning."
     )
-    if spending := model.spending:
+    if spending:
         least, most = spending.quote(read, written), spending.quote(most_read, most_written)
         print(f"At these prices that is {least} to {most}, before the provider's cache saves anything.")
 

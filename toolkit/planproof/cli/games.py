@@ -16,6 +16,7 @@ from planproof.benchmarks.gauntlet.trial_folder import RESULT, save_trial
 from planproof.cli import options
 from planproof.cli.options import DEFAULT_CONTROL_SERVER, ControlServer
 from planproof.deployment.conformance.deployment import TASK as CHECKS_TASK
+from planproof.deployment.launcher import STORE_FILE, data_folder
 from planproof.harness.records import REMOTE_AGENT
 from planproof_core.clients.operator import Operator, control_token
 from planproof_core.errors import BadInput, Fault, NotFound, NotReady
@@ -24,6 +25,7 @@ from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.log import GameSummary, Settings
 from planproof_core.gauntlet.proof import PROOF_SECONDS
 from planproof_core.rpc.tokens import GAME_ID_PREFIX, GAME_TOKEN_VARIABLE, game_id_of
+from planproof_sim import api as sim
 
 app = typer.Typer(help="Open, grade, export, prune and back up the games on a server. Reads PLANPROOF_CONTROL_TOKEN.")
 _Which = Annotated[str, typer.Argument(metavar="ID", envvar=GAME_TOKEN_VARIABLE, help="A game's id or its token.")]
@@ -139,32 +141,15 @@ def prune(
 @app.command()
 def backup(file: _Backup, data: _Data = None, database: _Database = "") -> None:
     """Copy a store into a new file, while it is in use. The copy holds hidden numbers."""
-    from planproof_sim.api import back_up_postgres, back_up_sqlite
-
-    if store := _sqlite_file(data, database):
-        back_up_sqlite(store, file)
-    else:
-        back_up_postgres(database, file)
+    sim.back_up(data_folder(data, database) / STORE_FILE, database, file)
     print(f"Backed up to {file}.")
 
 
 @app.command()
 def restore(file: _Backup, data: _Data = None, database: _Database = "") -> None:
     """Make a store from a backup, in a folder or a database that holds no games."""
-    from planproof_sim.api import restore_postgres, restore_sqlite
-
-    if store := _sqlite_file(data, database):
-        restore_sqlite(file, store)
-    else:
-        restore_postgres(file, database)
+    sim.restore(file, data_folder(data, database) / STORE_FILE, database)
     print(f"Restored from {file}.")
-
-
-def _sqlite_file(data: Path | None, database: str) -> Path | None:
-    from planproof.deployment.launcher import STORE_FILE, data_folder
-
-    folder = data_folder(data, database)
-    return None if database else folder / STORE_FILE
 
 
 def _show(game: GameSummary, as_json: bool = False) -> None:

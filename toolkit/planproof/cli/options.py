@@ -1,19 +1,14 @@
 """Arguments and flags that several commands share."""
 
-import math
-from typing import Annotated
+from collections.abc import Callable
+from functools import update_wrapper
+from typing import Annotated, TypeVar
 
 import typer
 
 from planproof_core.gauntlet import limits
 
-
-def not_nan(value: float) -> float:
-    """A callback for a flag that has a range, since older releases of Typer find `nan` to be within any."""
-    if math.isnan(value):
-        raise typer.BadParameter("It should be a number.")
-    return value
-
+T = TypeVar("T")
 
 Game = Annotated[str, typer.Argument(metavar="GAME", help="A public task's name, or a game file.", show_default=False)]
 Planner = Annotated[bool, typer.Option("--planner", help="Let the agent ask @planner for advice.")]
@@ -25,8 +20,13 @@ Clock = Annotated[
 ]
 ProofSeconds = Annotated[
     float,
+    typer.Option("--seconds", min=0.001, max=1e6, help="The limit on proving an optimum, where one is needed."),
+]
+Seed = Annotated[
+    str | None,
     typer.Option(
-        "--seconds", min=0.001, max=1e6, callback=not_nan, help="The limit on proving an optimum, where one is needed."
+        help="From 32 hex digits, it makes secret tasks; if shorter, public ones. "
+        "Default: PLANPROOF_TASK_SECRET, or else a new secret, which a batch keeps in DIR/.secret."
     ),
 ]
 ControlServer = Annotated[
@@ -36,3 +36,16 @@ ChatServer = Annotated[
     str, typer.Option("--chat-server", metavar="ADDRESS", help="The chat's address, if not the one the server gives.")
 ]
 DEFAULT_CONTROL_SERVER = "127.0.0.1:7071"
+
+
+def flags_from(flags: type[T]) -> Callable[[Callable[[T], None]], Callable[..., None]]:
+    """Makes a function of one dataclass into a command that has a flag for each of its fields."""
+
+    def as_command(function: Callable[[T], None]) -> Callable[..., None]:
+        command: Callable[..., None] = update_wrapper(
+            lambda **given: function(flags(**given)), flags, ["__annotations__"], []
+        )
+        command.__doc__ = function.__doc__
+        return command
+
+    return as_command

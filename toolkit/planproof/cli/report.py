@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from planproof.benchmarks.registry import BENCHMARKS
-from planproof.cli.options import not_nan
 from planproof.cli.progress import progress_bar
 from planproof.harness.benchmark import PageOptions
 from planproof.harness.scoring import ReferenceOptions
@@ -40,7 +39,7 @@ def report(
     ] = True,
     seconds: Annotated[
         float,
-        typer.Option(min=0, max=1e6, callback=not_nan, help="The limit on proving one week's regret; 0 for no search."),
+        typer.Option(min=0, max=1e6, help="The limit on proving one week's regret; 0 for no search."),
     ] = _WEEK_SECONDS,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Trials at once. Default: one a core, up to four.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from planproof.benchmarks.allocbench.taskfolder import PRIVATE
 from planproof.benchmarks.allocbench.verification import Verifier, local_verifier, remote_verifier, verdict_of
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.selection import select
+from planproof.cli.run_flags import RunFlags
 from planproof.deployment.launcher import embedded
 from planproof.harness.benchmark import AnyBenchmark, Task
 from planproof.harness.temporary_folders import temporary_files_together
@@ -30,66 +32,57 @@ class RunContext:
     `hidden` are the files and folders that hold the tasks and the trials, which an agent must not see.
     """
 
-    def __init__(
-        self,
-        names: Sequence[str],
-        out: Path,
-        *,
-        only: str,
-        planner: bool,
-        clock: int | None,
-        proof_seconds: float,
-        sandbox: str,
-        server: str,
-        chat_server: str,
-    ) -> None:
+    def __init__(self, flags: RunFlags) -> None:
+        self.flags, self._services = flags, ExitStack()
+        self._operator, self._verifier = cache(self._open_operator), cache(self._open_verifier)
         usual = {Gauntlet.name: CLOCK_SECONDS, AllocBench.name: workspace.CLOCK_SECONDS}
-        self.clocks = usual if clock is None else dict.fromkeys(usual, clock)
-        self._gauntlet = Gauntlet(Settings(planner, self.clocks[Gauntlet.name]), proof_seconds)
-        self._allocbench = AllocBench(sandboxed=sandbox != UNCONFINED, clock_seconds=self.clocks[AllocBench.name])
-        self.benchmarks: dict[str, AnyBenchmark] = {Gauntlet.name: self._gauntlet, AllocBench.name: self._allocbench}
-        if only and only not in self.benchmarks:
-            raise BadInput(f"--only takes {' or '.join(self.benchmarks)}, not {only!r}.")
-        check_sandbox_name(sandbox, FOR_SUBMISSIONS)
-        self.out, self.planner, self.sandbox = out, planner, sandbox
-        self._server, self._chat_server = server, chat_server
-        self._selection = select(names or PUBLIC_TASKS)
-        found: dict[str, Sequence[Task[Any]]] = {
-            Gauntlet.name: self._selection.games,
-            AllocBench.name: self._selection.allocations,
+        self.clocks = usual if flags.clock is None else dict.fromkeys(usual, flags.clock)
+        settings, clock = Settings(flags.planner, self.clocks[Gauntlet.name]), self.clocks[AllocBench.name]
+        sandboxed = flags.sandbox != UNCONFINED
+        self.benchmarks: dict[str, AnyBenchmark] = {
+            Gauntlet.name: Gauntlet(settings, flags.seconds, self._operator),
+            AllocBench.name: AllocBench(lambda *job: self._verifier()(*job), sandboxed=sandboxed, clock_seconds=clock),
         }
-        self.tasks = {name: tasks for name, tasks in found.items() if tasks and only in ("", name)}
+        if flags.only and flags.only not in self.benchmarks:
+            raise BadInput(f"--only takes {' or '.join(self.benchmarks)}, not {flags.only!r}.")
+        check_sandbox_name(flags.sandbox, FOR_SUBMISSIONS)
+        selection = select(flags.tasks or PUBLIC_TASKS)
+        found: dict[str, Sequence[Task[Any]]] = {Gauntlet.name: selection.games, AllocBench.name: selection.allocations}
+        self.tasks = {name: tasks for name, tasks in found.items() if tasks and flags.only in ("", name)}
         if not self.tasks:
-            raise NotFound(f"There is no {only} task among those named.")
+            raise NotFound(f"There is no {flags.only} task among those named.")
         suites = {task.place.folder for tasks in found.values() for task in tasks if task.place}
-        self.hidden = [*sorted(suites | {Path(name).resolve() for name in names if Path(name).exists()}), out]
+        named = {Path(name).resolve() for name in flags.tasks or () if Path(name).exists()}
+        self.hidden = [*sorted(suites | named), flags.out]
         self.secret = any(task.secret for tasks in self.tasks.values() for task in tasks)
 
     @contextmanager
     def opened(self, benchmarks: Collection[str]) -> Iterator[None]:
         """Readies these benchmarks for play. What would fail in every trial fails here, before an agent is paid."""
-        check_room(self.out)
+        check_room(self.flags.out)
         check_scratch_room()
-        token = checked_token(self._server) if self._server else ""
-        with ExitStack() as stack:
-            stack.enter_context(temporary_files_together())
+        with temporary_files_together(), self._services:
             if AllocBench.name in benchmarks:
-                self._allocbench.verifier = self._verifier(token)
+                self._verifier()
             if Gauntlet.name in benchmarks:
-                server = self._server
-                if not server:
-                    addresses, token = stack.enter_context(embedded())
-                    server = addresses["control"]
-                self._gauntlet.operator = stack.enter_context(Operator(server, token, self._chat_server, PATIENCE))
+                self._operator()
             yield
 
-    def _verifier(self, token: str) -> Verifier:
-        tasks = self._selection.allocations
-        if not self._server:
+    def _open_operator(self) -> Operator:
+        if address := self.flags.server:
+            token = checked_token(address)
+        else:
+            addresses, token = self._services.enter_context(embedded())
+            address = addresses["control"]
+        return self._services.enter_context(Operator(address, token, self.flags.chat_server, PATIENCE))
+
+    def _open_verifier(self) -> Verifier:
+        tasks, server, sandbox = self.tasks[AllocBench.name], self.flags.server, self.flags.sandbox
+        if not server:
             hidden = [task.content.folder / PRIVATE for task in tasks]
-            return local_verifier(open_sandbox(self.sandbox, [self.out, *hidden]))
-        verifier = remote_verifier(self._server, token, self.sandbox)
+            return local_verifier(open_sandbox(sandbox, [self.flags.out, *hidden]))
+        verifier = remote_verifier(server, checked_token(server), sandbox)
         isolated = verdict_of(verifier(tasks[0].content.private_task, ())).isolated  # opens its sandbox, runs nothing
-        if not isolated and self.sandbox != UNCONFINED:
-            raise NotReady(f"{self._server} verifies submissions with no sandbox. To accept that, add --sandbox none.")
+        if not isolated and sandbox != UNCONFINED:
+            raise NotReady(f"{server} verifies submissions with no sandbox. To accept that, add --sandbox none.")
         return verifier

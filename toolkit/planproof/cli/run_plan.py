@@ -54,7 +54,7 @@ class RunPlan:
                 halt = self._play(jobs, bill)
         else:
             self._confirm(self._check_finished(of_models))
-        self._conclude(context.out, halt)
+        self._conclude(context.flags.out, halt)
 
     def _check(self, trials: Sequence[PlannedTrial]) -> list[Usage]:
         """Raises if an agent cannot play one of its tasks. Returns what any first calls were billed."""

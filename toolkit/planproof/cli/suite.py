@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from planproof.cli import options
 from planproof.cli.progress import progress_bar
 from planproof_core.cores import usable_cores
 from planproof_core.errors import BadInput
@@ -48,13 +49,7 @@ def new(
             help="Of AllocBench tasks, from 1 to 4. Repeat it to share them out. Default: all, and most at 3 and 4.",
         ),
     ] = None,
-    seed: Annotated[
-        str | None,
-        typer.Option(
-            help="From 32 hex digits, it makes secret tasks; if shorter, public ones. "
-            "Default: PLANPROOF_TASK_SECRET, or else a new secret that is kept in DIR/.secret."
-        ),
-    ] = None,
+    seed: options.Seed = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Processes at once. Default: one for each core.")
     ] = None,

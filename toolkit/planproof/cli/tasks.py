@@ -14,6 +14,7 @@ from planproof.benchmarks.gauntlet.factory.certification import Recheck, Rejecti
 from planproof.benchmarks.gauntlet.factory.new_tasks import MOST_DRAWS, Draw, Recipe, is_made, make
 from planproof.benchmarks.gauntlet.factory.seeds import Seed
 from planproof.benchmarks.selection import select
+from planproof.cli import options
 from planproof.cli.progress import progress_bar
 from planproof.harness.process_pool import as_done
 from planproof.harness.records import visibility_of
@@ -85,13 +86,7 @@ def new(
         int, typer.Option(metavar="L", help="1 has a gatekeeper for each founder, and 2 a third as many.")
     ] = 1,
     count: Annotated[int | None, typer.Option(min=1, max=100_000, help="Tasks of each size. Default: 1.")] = None,
-    seed: Annotated[
-        str | None,
-        typer.Option(
-            help="From 32 hex digits, it makes secret tasks; if shorter, public ones. "
-            "Default: PLANPROOF_TASK_SECRET, or else a new secret that is kept in DIR/.secret."
-        ),
-    ] = None,
+    seed: options.Seed = None,
     uncertified: Annotated[
         bool, typer.Option("--uncertified", help="Keep every draw whose optimum is proved.")
     ] = False,

@@ -4,16 +4,17 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from planproof.deployment.serve_flags import ServeFlags
 from planproof_core.errors import BadInput
-from planproof_core.rpc import defaults, metrics
+from planproof_core.rpc import metrics
 from planproof_core.rpc.budgets import Budgets
 from planproof_core.rpc.client import Client, ServiceClient
 from planproof_core.rpc.forwarder import forwarded
-from planproof_core.rpc.server import LOOPBACK, Server, Service, is_loopback
+from planproof_core.rpc.server import Server, Service, is_loopback
 from planproof_core.rpc.tls import CertificateFiles
 from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE, new_token, token_hash
 from planproof_core.sandbox.spec import FOR_SUBMISSIONS, check_sandbox_name
@@ -29,37 +30,14 @@ STORE_FILE = "games.sqlite"
 _PLANNER_PATIENCE = 10.0  # seconds: a planner's restart should not reach a transcript
 
 
-@dataclass(frozen=True)
-class ServeOptions:
-    """The flags of `planproof serve`, whose help describes them."""
+@dataclass(frozen=True, repr=False)
+class ServeOptions(ServeFlags):
+    """The flags, and what `planproof serve` works out from them and from its environment."""
 
     control_hash: str
-    control_token: str = field(default="", repr=False)  # for its own control calls, when it is one service of several
-    host: str = LOOPBACK
-    port: int | None = None  # None: the default; 0: any free one
-    control_port: int | None = None
-    data: Path = Path("planproof-data")
-    database: str = field(default="", repr=False)
-    sim: str = f"{LOOPBACK}:{PORTS['sim']}"
-    sim_control: str = f"{LOOPBACK}:{SIM_CONTROL_PORT}"
-    planner: str = f"{LOOPBACK}:{PORTS['planner']}"
-    optimum: str = f"{LOOPBACK}:{PORTS['optimum']}"
-    chat_address: str = ""  # what the grader tells operators
-    verifier: str = f"{LOOPBACK}:{PORTS['allocator_verifier']}"
-    sandbox: str = field(default_factory=lambda: os.environ.get("PLANPROOF_SANDBOX") or "auto")
-    database_wait: float = 0.0
-    database_connections: int = defaults.CONNECTIONS
-    cached_games: int = defaults.CACHED_GAMES
-    game_rate: float = defaults.GAME_RATE  # for this and the next two, 0 is no limit
-    game_cpu: float = defaults.GAME_CPU
-    game_megabytes: float = defaults.GAME_MEGABYTES
+    control_token: str = ""  # for its own control calls, when it is one service of several
     reserve_bytes: int = 0  # of the SQLite store's disk
-    max_calls: int = defaults.MOST_CALLS
     identity: CertificateFiles | None = None
-    metrics_port: int | None = None  # None: off
-    health_port: int | None = None
-    connection_age: float = 0.0
-    drain_seconds: float = 10.0
 
 
 @dataclass
@@ -141,7 +119,8 @@ def embedded(data: Path | None = None) -> Iterator[tuple[dict[str, str], str]]:
     """Runs every service on free ports. Gives their addresses and the control token."""
     token = new_token()
     with TemporaryDirectory(prefix="planproof-") as scratch:
-        options = ServeOptions(token_hash(token), port=0, control_port=0, data=data or Path(scratch))
+        options = ServeOptions(token_hash(token), port=0, control_port=0, data=data or Path(scratch), connection_age=0)
+        options = replace(options, sandbox=os.environ.get("PLANPROOF_SANDBOX") or options.sandbox)
         with serving(None, options) as addresses:
             yield addresses, token
 
@@ -150,7 +129,7 @@ def data_folder(data: Path | None, database: str) -> Path:
     """From the flags --data and --database."""
     if data and database:
         raise BadInput("Give --data or --database (PLANPROOF_DATABASE), not both.")
-    return data or ServeOptions.data
+    return data or Path("planproof-data")
 
 
 def _start(service: str | None, process: _Process) -> None:
@@ -216,7 +195,7 @@ def _sim_services(process: _Process) -> tuple[Service, Service]:
     from planproof_sim.server import control_service, play_service
 
     options = process.options
-    file, connections = options.data / STORE_FILE, options.database_connections
+    file, connections = data_folder(options.data, options.database) / STORE_FILE, options.database_connections
     store = open_store(file, options.database, connections, options.database_wait, options.reserve_bytes)
     process.stack.callback(store.close)
     games = Games(store, cached_games=options.cached_games, game_megabytes=options.game_megabytes)

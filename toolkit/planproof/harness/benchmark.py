@@ -1,4 +1,4 @@
-"""What a benchmark tells the harness: how to find its tasks, seat an agent, grade a trial and draw its page."""
+"""What a benchmark tells the harness: how to seat an agent, grade a trial and draw its page."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -103,9 +103,6 @@ class Benchmark(Protocol[ContentT, SeatT]):
         """As error.json records them. One that is True is also named in a trial's folder, as in `+planner`."""
 
     def conditions(self, visibility: str, agent: AgentRecord, settings: Mapping[str, Any]) -> Conditions: ...
-
-    def find_tasks(self, names: Sequence[str]) -> list[Task[ContentT]]:
-        """The tasks that suites, names, files or folders stand for. No names stand for the public tasks."""
 
     def seat(self, trial: Trial[ContentT], stopping: threading.Event) -> SeatT:
         """Opens the task for one agent. `stopping` is set if the run is interrupted."""

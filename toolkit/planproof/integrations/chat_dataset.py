@@ -8,7 +8,7 @@ from typing import Any
 
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.model_turns import holds_block
-from planproof.benchmarks.gauntlet.prompts import FIRST_MESSAGE, instruction
+from planproof.benchmarks.gauntlet.prompts import FIRST_MESSAGE, opening
 from planproof.benchmarks.gauntlet.trial_folder import read_log
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.conversationfile import CONVERSATION, read_conversation
@@ -94,7 +94,7 @@ def _rebuilt(folder: Path) -> Iterator[dict[str, Any]]:
     log, _ = read_log(folder)
     turns = start_game(log.setup).replay(log.turns)
     messages = [turn.message for turn in turns if turn.kind is TurnKind.MESSAGE and turn.message]
-    yield {"role": "user", "content": instruction(log.setup.settings.clock_seconds)}
+    yield {"role": "user", "content": opening(log.setup.settings.clock_seconds)}
     game = start_game(log.setup)
     for message in _with_first_message(_without_idle_questions(messages)):
         outcome = game.apply(TurnKind.MESSAGE, message, 0).outcome  # as in an episode, the clock stands still

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from planproof.benchmarks.allocbench.episode import AllocEpisode
 from planproof.benchmarks.gauntlet.episode import Episode
-from planproof.benchmarks.gauntlet.prompts import bash_instruction, tool_instruction
+from planproof.benchmarks.gauntlet.prompts import bash_instruction, opening
 from planproof.harness import bash_tool
 from planproof.harness.episode import UNFINISHED, BaseEpisode, in_thread
 from planproof_core.errors import BadInput, NotReady
@@ -95,7 +95,7 @@ class TrlEnvironment(_Environment):
         return _OVER if self._current.done else self._current.step(message if isinstance(message, str) else "")
 
     def _prompt(self, clock_seconds: int) -> str:
-        return tool_instruction(clock_seconds)
+        return opening(clock_seconds, chat_tool=True)
 
 
 class _BashEnvironment(_Environment):

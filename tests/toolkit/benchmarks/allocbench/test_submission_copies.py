@@ -7,6 +7,7 @@ import pytest
 
 from planproof.benchmarks.allocbench import submission_copies
 from planproof.benchmarks.allocbench.benchmark import AllocBench
+from planproof.benchmarks.allocbench.catalog import ALLOC_TASKS
 from planproof.benchmarks.allocbench.submission_store import keep, unverified
 from planproof.benchmarks.allocbench.task_writer import oracle_source
 from planproof.benchmarks.allocbench.taskfolder import read_task
@@ -51,7 +52,7 @@ def work_until(monkeypatch):
 
 @pytest.fixture
 def seat_of(tmp_path):
-    [task] = AllocBench().find_tasks([str(write_short_task(tmp_path / "task"))])
+    [task] = ALLOC_TASKS.find([str(write_short_task(tmp_path / "task"))])
     (tmp_path / "trial").mkdir()
     return lambda: AllocBench().seat(Trial(task=task, number=1, folder=tmp_path / "trial"), threading.Event())
 

@@ -18,9 +18,11 @@ def collected(command):
 
 
 @pytest.mark.parametrize(("clock", "words"), [(7200, "two hours"), (90, "90 seconds"), (0, "no time limit")])
-def test_the_hand_over_states_the_true_limit_and_no_other(tmp_path, clock, words):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_hand_over_states_the_true_limit_and_no_other(tmp_path, clock, words, encoding):
     readme = write_short_task(tmp_path) / "workspace/README.md"
-    readme.write_bytes(b"Start.\r\n\r\nUnless you were given other terms, you have\r\nfive hours.\r\n\r\nEnd.\r\n")
+    saved = "Start.\r\n\r\nUnless you were given other terms, you have\r\nfive hours.\r\n\r\nEnd.\r\n"
+    readme.write_bytes(saved.encode(encoding))
     (task,) = ALLOC_TASKS.find([str(tmp_path)])
     text = workspace.handover(task.content, clock)["README.md"].decode()
     assert (text.split()[:2], "five" in text, f"You have {words}," in text) == (["Start.", "End."], False, True)

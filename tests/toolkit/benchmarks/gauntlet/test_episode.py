@@ -5,7 +5,6 @@ import pytest
 
 import planproof
 from planproof.benchmarks.gauntlet.model_turns import CUT_OFF, IDLE_REPLIES
-from planproof.benchmarks.gauntlet.prompts import instruction
 from tests.training.calls import calling
 
 TASK = "gauntlet-6x6-s6003"
@@ -14,7 +13,7 @@ TASK = "gauntlet-6x6-s6003"
 def test_an_episode_opens_with_the_evaluations_prompt_and_pays_the_npv_over_the_briefed_rounds():
     episode, game = planproof.Episode(TASK), planproof.open_game(TASK)
     opening = episode.messages[0]["content"]
-    assert episode.messages == [{"role": "user", "content": instruction(3600)}]
+    assert episode.messages == [{"role": "user", "content": opening(3600)}]
     replies = [game.send("@chat help\n@chat briefing"), game.send("@chat finish")]
     assert episode.step(opening[opening.rindex("<send>") :]) == replies[0].text
     assert episode.step("<think>@chat drop ada</think>@chat finish") == replies[1].text

@@ -4,7 +4,7 @@ import pytest
 
 import planproof
 from planproof.benchmarks.gauntlet.model_turns import IDLE_REPLIES, STALLED_REPLIES, ModelTurns
-from planproof.benchmarks.gauntlet.prompts import instruction
+from planproof.benchmarks.gauntlet.prompts import opening
 from planproof.harness.model_reply import ModelReply
 
 
@@ -42,8 +42,8 @@ def test_a_change_restores_patience(names, change):
 
 
 def test_the_instruction_states_the_clock_only_when_there_is_one():
-    assert "3,600 seconds" in instruction(3600)
-    assert "seconds" not in instruction(0)
+    assert "3,600 seconds" in opening(3600)
+    assert "seconds" not in opening(0)
 
 
 @pytest.mark.parametrize("reply", ["<think>{}</think>@chat step", "{}<send>@chat step</send>"])

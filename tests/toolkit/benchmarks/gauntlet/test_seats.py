@@ -24,7 +24,7 @@ from planproof_sim.sqlite import SqliteStore
 @pytest.fixture
 def gauntlet(running):
     with Operator(running.control_address, running.control_token) as operator:
-        yield Gauntlet(Settings(False, 3600), operator=operator)
+        yield Gauntlet(Settings(False, 3600), operator=lambda: operator)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 
 import planproof
 from planproof.benchmarks.gauntlet.model_turns import IDLE_REPLIES
-from planproof.benchmarks.gauntlet.prompts import instruction
+from planproof.benchmarks.gauntlet.prompts import opening
 from planproof.benchmarks.gauntlet.result import Result
 from planproof.harness.conversationfile import read_conversation
 from planproof.harness.records import AgentRecord, ErroredTrial
@@ -47,15 +47,15 @@ def test_a_model_plays_a_game_to_its_grade(play, provider, best_orders):
         cached_tokens=3 * CACHED_TOKENS,
         served_model="model-0613",
         endpoint=f"{provider.url}/v1",
-        instruction=sha256(instruction(300).encode()).hexdigest()[:12],
+        instruction=sha256(opening(300).encode()).hexdigest()[:12],
     )
 
 
 def test_the_whole_conversation_is_kept_as_it_was_said(play, kept):
     thought, cut = says("@chat step", reasoning_content="Ada first."), says("@chat drop a", "length")
     result = play(in_turn(thought, cut, "", "@chat finish"), system_message="Be brief.")
-    system, opening, *rest = kept().messages
-    assert (system, opening["content"]) == ({"role": "system", "content": "Be brief."}, instruction(300))
+    system, first, *rest = kept().messages
+    assert (system, first["content"]) == ({"role": "system", "content": "Be brief."}, opening(300))
     assert rest[::2] == [
         {"role": "assistant", "content": "@chat step", "reasoning": "Ada first."},
         {"role": "assistant", "content": "@chat drop a", "cut": "length"},

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from planproof.benchmarks.allocbench.benchmark import AllocBench
+from planproof.benchmarks.allocbench.catalog import ALLOC_TASKS
 from planproof.harness.records import ErroredTrial, GradedTrial, Measures
 from planproof.integrations.inspect.allocbench import AllocationTrial
 from tests.toolkit.integrations.inspect.scripted import HANG, MODEL, After, Failure, in_order, in_turn, runs
@@ -28,7 +29,7 @@ def work(sit, agent_of, provider, short_task):
     def call(script, seconds=7200):
         provider.script = script
         benchmark, worker = Unverified(clock_seconds=seconds), agent_of(MODEL, "allocbench", clock=seconds, code=True)
-        [ended] = sit(benchmark, worker, *benchmark.find_tasks([str(short_task)]))
+        [ended] = sit(benchmark, worker, *ALLOC_TASKS.find([str(short_task)]))
         return ended if isinstance(ended, ErroredTrial) else (ended.agent, ended.passed)
 
     return call

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from planproof.benchmarks.allocbench import submission_store
-from planproof.benchmarks.allocbench.catalog import ALLOC_TASKS, AllocTask
+from planproof.benchmarks.allocbench.catalog import AllocTask
 from planproof.benchmarks.allocbench.seat import WorkspaceSeat
 from planproof.benchmarks.allocbench.verdict_page import VerdictDrawer, VerdictScoring
 from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict, read_verdict
 from planproof.benchmarks.allocbench.verification import Verifier, verdict_of
 from planproof.harness.agents import Interrupted
-from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
+from planproof.harness.benchmark import PageDrawer, PageOptions, Trial
 from planproof.harness.effort_curve import MILESTONES, CurvePoint, first_reaching
 from planproof.harness.records import AgentRecord, Cell, Conditions, GradedTrial, Measures, visibility_of
 from planproof.harness.scoring import Scoring
@@ -60,16 +60,13 @@ class AllocBench:
     )
 
     def __init__(self, verifier: Verifier | None = None, *, sandboxed: bool = True, clock_seconds: int = 0) -> None:
-        self.verifier = verifier
+        self._verifier = verifier
         self.settings: Mapping[str, Any] = {} if sandboxed else {"unconfined": True}
         self._clock_seconds = clock_seconds
         self._one_at_a_time = threading.Lock()  # so that no submission is slowed by another
 
     def conditions(self, visibility: str, agent: AgentRecord, settings: Mapping[str, Any]) -> Conditions:
         return Conditions(self.name, visibility, agent.isolated, sandboxed=not settings.get("unconfined"))
-
-    def find_tasks(self, names: Sequence[str]) -> list[Task[AllocTask]]:
-        return ALLOC_TASKS.find(names)
 
     def seat(self, trial: Trial[AllocTask], stopping: threading.Event) -> WorkspaceSeat:
         return WorkspaceSeat(trial, stopping, self._clock_seconds)
@@ -81,10 +78,10 @@ class AllocBench:
 
         @cache
         def verify(files: tuple[File, ...]) -> Verdict:
-            if self.verifier is None:
+            if self._verifier is None:
                 raise NotReady("AllocBench has no verifier to grade with.")
             with self._one_at_a_time:
-                return verdict_of(self.verifier(seat.alloc_task.private_task, files), heed_interruption)
+                return verdict_of(self._verifier(seat.alloc_task.private_task, files), heed_interruption)
 
         task, copies = seat.trial.task, seat.copier.copies
         submission_store.keep(seat.folder, task, seat.submitted, copies, agent)

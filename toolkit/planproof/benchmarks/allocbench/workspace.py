@@ -6,6 +6,7 @@ from pathlib import Path
 
 from planproof.benchmarks.allocbench.catalog import AllocTask
 from planproof.benchmarks.allocbench.task_files import read_task_files
+from planproof_core import jsontext
 from planproof_core.allocbench import submission
 from planproof_core.allocbench.submission import File
 from planproof_core.sandbox.session import Sandbox
@@ -27,7 +28,7 @@ solver there as you go. The copies do not count towards your score.
 def handover(alloc_task: AllocTask, clock_seconds: int) -> dict[str, bytes]:
     """The workspace as it was made, whatever has been left in it since, with the true time limit. 0 is no limit."""
     files = _as_made(alloc_task.folder, alloc_task.private_task.digest)
-    readme = _DEFAULT_TERMS.sub("", files[_README].decode("utf-8-sig", errors="replace"))
+    readme = _DEFAULT_TERMS.sub("", jsontext.decode(files[_README], f"The {_README} of {alloc_task.folder}"))
     return files | {_README: (readme + _TERMS.format(time=_in_words(clock_seconds))).encode()}
 
 

@@ -1,20 +1,19 @@
 """Gauntlet's implementation of the harness's `Benchmark` protocol."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from planproof.benchmarks.gauntlet import trial_folder as saved
-from planproof.benchmarks.gauntlet.catalog import GAMES
 from planproof.benchmarks.gauntlet.grade_checks import checked_result, disproof
 from planproof.benchmarks.gauntlet.reference_scores import SCORING, saved_instance, share
 from planproof.benchmarks.gauntlet.result import Provenance, Result, error_in
 from planproof.benchmarks.gauntlet.seats import GameSeat, LocalSeat, ServedSeat
 from planproof.harness.agents import AgentError
-from planproof.harness.benchmark import PageDrawer, PageOptions, Task, Trial
+from planproof.harness.benchmark import PageDrawer, PageOptions, Trial
 from planproof.harness.endings import decide
 from planproof.harness.errorfile import last_error
 from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial, Measures
@@ -32,7 +31,7 @@ from planproof_grader.api import grade
 
 
 class Gauntlet:
-    """Its games are held by the deployment of `operator`, or with none in this process."""
+    """Its games are held by the deployment that `operator` connects to, or with none in this process."""
 
     name = "gauntlet"
     title = "Gauntlet"
@@ -43,9 +42,12 @@ class Gauntlet:
     scoring: Scoring = SCORING
 
     def __init__(
-        self, settings: Settings | None = None, proof_seconds: float = PROOF_SECONDS, operator: Operator | None = None
+        self,
+        settings: Settings | None = None,
+        proof_seconds: float = PROOF_SECONDS,
+        operator: Callable[[], Operator] | None = None,
     ) -> None:
-        self.operator = operator
+        self._operator = operator
         self._settings = settings or Settings()
         self._proof_seconds = proof_seconds
         self._unproved: dict[str, Unproved] = {}  # by digest, so that a game's other trials do not wait as long
@@ -58,20 +60,17 @@ class Gauntlet:
         planner, clock = settings["planner"], settings["clock_seconds"]
         return Conditions(self.name, visibility, agent.isolated, agent.can_run_code, planner, clock, RULES_VERSION)
 
-    def find_tasks(self, names: Sequence[str]) -> list[Task[GameFile]]:
-        return GAMES.find(names)
-
     def seat(self, trial: Trial[GameFile], stopping: threading.Event) -> GameSeat:
-        if self.operator is None:
+        if self._operator is None:
             return LocalSeat(trial, self._settings, stopping)
         if unproved := self._unproved.get(trial.task.digest):
             raise unproved
         try:
-            opened = self.operator.open(trial.task.content, self._settings, self._proof_seconds)
+            opened = self._operator().open(trial.task.content, self._settings, self._proof_seconds)
         except Unproved as error:
             self._unproved[trial.task.digest] = error
             raise
-        return ServedSeat(trial, self._settings, stopping, self.operator, opened)
+        return ServedSeat(trial, self._settings, stopping, self._operator(), opened)
 
     def grade(self, seat: GameSeat, agent: AgentRecord) -> GradedTrial:
         log = seat.finish()

@@ -43,21 +43,12 @@ input, so a program of yours can play too. A reply that runs a command counts as
 
 
 def opening(clock_seconds: int, *, code: bool = False, chat_tool: bool = False) -> str:
-    """The instruction. `code` adds the sandbox, and `chat_tool` is for a solver that plays by calling a tool."""
+    """The first message, the same for every game. `code` adds the sandbox, and `chat_tool` plays through a tool."""
     if chat_tool:
-        return tool_instruction(clock_seconds, _CODE if code else "")
-    return instruction(clock_seconds, _CODE) if code else instruction(clock_seconds)
-
-
-def instruction(clock_seconds: int, tools: str = _NO_TOOLS) -> str:
-    """The first user message. It is the same for every game, with the planner or without. `tools` is a sentence."""
-    return _worded(clock_seconds, f"{_CHANNEL} {tools}", _STALLING, f"<send>\n{FIRST_MESSAGE}\n</send>")
-
-
-def tool_instruction(clock_seconds: int, other_tools: str = "") -> str:
-    """The instruction for a model whose messages go through a `chat` tool. `other_tools` is a sentence."""
-    channel = f"{_TOOL_CHANNEL} {other_tools}".strip()
-    return _worded(clock_seconds, channel, _STALLING, f"{FIRST_MESSAGE}\n\nCall `chat` with it now.")
+        channel = f"{_TOOL_CHANNEL} {_CODE}" if code else _TOOL_CHANNEL
+        return _worded(clock_seconds, channel, _STALLING, f"{FIRST_MESSAGE}\n\nCall `chat` with it now.")
+    channel = f"{_CHANNEL} {_CODE if code else _NO_TOOLS}"
+    return _worded(clock_seconds, channel, _STALLING, f"<send>\n{FIRST_MESSAGE}\n</send>")
 
 
 def command_instruction(clock_seconds: int) -> str:

@@ -16,6 +16,7 @@ from inspect_ai.util import sample_limits
 
 from planproof.benchmarks.allocbench import workspace
 from planproof.benchmarks.allocbench.benchmark import AllocBench
+from planproof.benchmarks.allocbench.catalog import ALLOC_TASKS
 from planproof.benchmarks.allocbench.model_turns import MESSAGES, SURROUNDINGS, ModelTurns, opening
 from planproof.benchmarks.allocbench.seat import WorkspaceSeat
 from planproof.benchmarks.allocbench.verification import local_verifier
@@ -34,13 +35,12 @@ from planproof_allocator_verifier.api import open_sandbox
 
 def allocbench_task(folders: Sequence[str], *, out: str, label: str, sandbox_name: str, mounts: Sequence[Path]) -> Task:
     """For `inspect eval`, where Inspect's own limits keep the time."""
-    allocbench, seconds = AllocBench(), workspace.CLOCK_SECONDS
-    tasks = allocbench.find_tasks(folders)
-    agent = AgentRecord(label, "model", isolated=True, can_run_code=True)
-    attempts = EvalAttempts(allocbench, tasks, partial(opening, clock_seconds=seconds), agent, out)
+    tasks, seconds = ALLOC_TASKS.find(folders), workspace.CLOCK_SECONDS
     hidden = [*(task.content.folder for task in tasks), *map(Path, filter(None, [out, *folders]))]
     spec = choose_sandbox(sandbox_name, mounts=mounts, hidden=hidden)
-    allocbench.verifier = local_verifier(open_sandbox(spec.kind, hidden))
+    allocbench = AllocBench(local_verifier(open_sandbox(spec.kind, hidden)))
+    agent = AgentRecord(label, "model", isolated=True, can_run_code=True)
+    attempts = EvalAttempts(allocbench, tasks, partial(opening, clock_seconds=seconds), agent, out)
     scaffold = Scaffold(sandbox=spec)
     return build_task(AllocationTrial, attempts, scaffold, metadata=attempts.metadata, working_limit=seconds)
 

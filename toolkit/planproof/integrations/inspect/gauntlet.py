@@ -1,11 +1,11 @@
 """Gauntlet under Inspect. The games stay in this process: no hidden number enters a sample or Inspect's log."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import Tool, ToolDef
 
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+from planproof.benchmarks.gauntlet.catalog import GAMES
 from planproof.benchmarks.gauntlet.local_game import open_game
 from planproof.benchmarks.gauntlet.model_turns import ModelTurns
 from planproof.benchmarks.gauntlet.prompts import opening
@@ -23,7 +24,6 @@ from planproof.benchmarks.gauntlet.sandbox_relay import serve_chat
 from planproof.benchmarks.gauntlet.seats import GameSeat
 from planproof.harness.endings import Evidence
 from planproof.harness.identity import digest_of
-from planproof.harness.model_reply import ModelReply
 from planproof.harness.records import AgentRecord, GradedTrial
 from planproof.harness.sealing import choose_sandbox
 from planproof.harness.trial_loop import Attempt
@@ -46,7 +46,7 @@ def gauntlet_task(
 ) -> Task:
     """For `inspect eval`. With no sandbox, the model cannot run code."""
     gauntlet, code = Gauntlet(settings), sandbox_name is not None
-    tasks = gauntlet.find_tasks(games)
+    tasks = GAMES.find(games)
     agent = AgentRecord(label, "model", isolated=True, can_run_code=code)
     attempts = EvalAttempts(gauntlet, tasks, lambda _: opening(settings.clock_seconds, code=code), agent, out)
     for task in tasks:  # now, so that a game that cannot be proved is refused before a model is paid for
@@ -62,7 +62,7 @@ def chat_tool() -> Tool:
     async def execute(message: str) -> str:
         if (trial := _TRIAL.get(None)) is None:
             raise NotReady("The chat tool works only in the task planproof/gauntlet.")
-        return await sandbox.in_thread(trial.pass_on, message)
+        return await sandbox.in_thread(trial.turns.pass_on, message)
 
     description = "Sends one message to the game's chat, and returns its answer."
     parameters = {"message": "Your commands between <send> and </send>, each on a line that starts with @chat."}
@@ -79,7 +79,7 @@ class GameTrial(SampleTrial[GameSeat]):
         super().__init__(attempt, state, scaffold)
         self.game_clock = self.seat.clock_seconds
         self._code, self._loop = scaffold.sandbox is not None, asyncio.get_running_loop()
-        self._turns, self._sending = ModelTurns(self._send), threading.Lock()
+        self.turns = ModelTurns(self._send)
         self._started, self._has_sent = time.monotonic(), False  # of the trial, and then of the game's clock
         self._turn = anyio.CancelScope()
 
@@ -87,10 +87,10 @@ class GameTrial(SampleTrial[GameSeat]):
         _TRIAL.set(self)
         self._instruct(state, by_tool=True)
         if self._code:
-            await sandbox.in_thread(serve_chat, sandbox.current(), self.pass_on)
+            await sandbox.in_thread(serve_chat, sandbox.current(), self.turns.pass_on)
 
     async def play(self, state: TaskState) -> None:
-        session, turns = self.session, self._turns
+        session, turns = self.session, self.turns
         self._instruct(state, by_tool=False)
         while not (turns.over or session.stop):
             with anyio.CancelScope(deadline=self._deadline()) as self._turn:
@@ -99,7 +99,7 @@ class GameTrial(SampleTrial[GameSeat]):
                     break
                 if self._code and reply.has_calls_to_run:
                     await session.run_calls()
-                if told := await sandbox.in_thread(self._respond, reply):
+                if told := await sandbox.in_thread(partial(turns.respond, reply, code=self._code)):
                     session.tell(told)
             if self._turn.cancelled_caught and not turns.ending:
                 session.stop = OUT_OF_TIME
@@ -109,7 +109,7 @@ class GameTrial(SampleTrial[GameSeat]):
         if self._code:
             await sandbox.in_thread(sandbox.current().stop_serving)
             sandbox.current().check()
-        ending, clock = self._turns.ending, self.seat.clock_seconds
+        ending, clock = self.turns.ending, self.seat.clock_seconds
         late = ending.ended_by is EndedBy.CLOCK if ending else self.session.stop in (OUT_OF_TIME, CANCELLED)
         played = time.monotonic() - self._started
         record = self.session.conclude(Evidence(out_of_time=late, played_seconds=played, clock_seconds=clock))
@@ -123,20 +123,11 @@ class GameTrial(SampleTrial[GameSeat]):
         metadata = {**graded.details, SHARE: graded.measures.score}
         return Score(value=int(graded.passed), explanation=explanation + stop, metadata=metadata)
 
-    def pass_on(self, message: str) -> str:
-        """Sends a message that a program or a tool call wrote, as it stands. Returns the chat's reply."""
-        with self._sending:
-            return self._turns.pass_on(message)
-
     def _instruct(self, state: TaskState, *, by_tool: bool) -> None:
         """Another solver plays through the `chat` tool, and our own loop through the model's replies."""
         state.user_prompt.text = opening(self.seat.clock_seconds, code=self._code, chat_tool=by_tool)
         state.tools = [tool() for tool, given in ((chat_tool, by_tool), (sandbox.bash, self._code)) if given]
         self.session.instruction, self.session.tools = digest_of(state.user_prompt.text), state.tools
-
-    def _respond(self, reply: ModelReply) -> str:
-        with self._sending:
-            return self._turns.respond(reply, code=self._code)
 
     def _send(self, message: str) -> Reply:
         reply = self.seat.send(message)
