@@ -5,8 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from planproof.benchmarks.gauntlet.factory.certification import Rejection, played, proved
-from planproof.benchmarks.gauntlet.factory.new_tasks import Draw, Recipe, make
-from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.benchmarks.gauntlet.factory.new_tasks import Draw, Recipe, Seed, make
 from planproof.benchmarks.gauntlet.players import expert
 from planproof.harness.seeds import batch_seed
 from planproof_core.files import check_format, read_json, write_json

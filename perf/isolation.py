@@ -28,7 +28,7 @@ from turn import TASK, weekly_play
 
 from planproof import open_game
 from planproof_core.clients.chat import RemoteChat
-from planproof_core.clients.control import RemoteControl
+from planproof_core.clients.operator import RemoteControl
 from planproof_core.gauntlet.log import Settings, Setup
 from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.client import Client

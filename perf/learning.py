@@ -14,7 +14,7 @@ import numpy as np
 from scipy.stats import ttest_1samp
 
 import planproof
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.benchmarks.gauntlet.players import player_for
 from planproof.benchmarks.gauntlet.players.chat import read_briefing
 from planproof.benchmarks.gauntlet.training import reward_of

@@ -22,7 +22,7 @@ import psutil
 from baseline import PAYLOAD, bare_hops, hop_to, process
 from turn import weekly_play
 
-from planproof_core.clients.control import RemoteControl
+from planproof_core.clients.operator import RemoteControl
 from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.log import Settings, Setup
 from planproof_core.rpc.client import Client

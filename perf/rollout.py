@@ -7,7 +7,7 @@ import numpy as np
 
 from planproof import open_game
 from planproof.benchmarks.gauntlet.catalog import read_game
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.benchmarks.gauntlet.players.chat import read_briefing
 from planproof.benchmarks.gauntlet.players.evidence import Evidence
 from planproof.benchmarks.gauntlet.players.expert.anneal import scratch_for

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import planproof
 from planproof.benchmarks.gauntlet.sandbox_relay import serve_chat
-from planproof.harness.bash_command import BashCommand
+from planproof.harness.bash_tool import BashCommand
 from planproof.harness.sealing import choose_sandbox
 from planproof_core.sandbox.session import Sandbox
 

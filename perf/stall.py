@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from load import TOKEN, open_game, served, spread, timed
 
 from planproof_core.clients.chat import RemoteChat
-from planproof_core.clients.control import RemoteControl
+from planproof_core.clients.operator import RemoteControl
 from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.log import Settings, Setup
 from planproof_core.rpc.client import Client

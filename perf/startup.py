@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from load import TOKEN, served
 
-from planproof_core.clients.control import RemoteControl
+from planproof_core.clients.operator import RemoteControl
 from planproof_core.gauntlet.log import Settings, Setup
 from planproof_core.gauntlet.public_tasks import public_task
 from planproof_core.rpc.client import Client

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 
 from baseline import PAYLOAD, bare_hops, hop_to, process
 
-from planproof_core.clients.control import RemoteControl
+from planproof_core.clients.operator import RemoteControl
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.log import Settings, Setup
 from planproof_core.gauntlet.public_tasks import public_task

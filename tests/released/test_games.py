@@ -13,8 +13,7 @@ from google.protobuf.json_format import ParseDict
 from planproof_chat.conversation import read
 from planproof_core.errors import PlanproofError
 from planproof_core.gauntlet.commands import Command, Plan
-from planproof_core.gauntlet.grade import Grade
-from planproof_core.gauntlet.log import Log, Setup, Turn
+from planproof_core.gauntlet.log import Grade, Log, Setup, Turn
 from planproof_core.gauntlet.outcome import Cause, Effect, EndedBy, Overtaken, Ruling
 from planproof_core.gauntlet.rules_versions import start_game
 from planproof_core.rpc.codec import decode

@@ -1,4 +1,4 @@
-"""A game as it is stored: how it was set up, and each turn since."""
+"""A game as it is stored: its set-up, its turns, and the grade that they earn."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -8,7 +8,7 @@ from planproof_core.gauntlet import RULES_VERSION, limits
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.commands import Command
 from planproof_core.gauntlet.instance import Instance
-from planproof_core.gauntlet.outcome import Outcome
+from planproof_core.gauntlet.outcome import EndedBy, Outcome
 from planproof_core.gauntlet.proof import Proof
 
 
@@ -89,3 +89,24 @@ def check_repeat(first: Message | None, again: Message) -> None:
     """Check that a request id has come back with the text that it first had."""
     if first is None or first.text != again.text:
         raise Conflict("This request id was already used in this game, for a message with other text.")
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    task: str
+    digest: str
+    rules_version: int
+    npv: int
+    best_fixed: int
+    optimum: int
+    bar: int
+    passed: bool
+    score_vs_naive: float
+    ended_by: EndedBy
+    settings: Settings
+    secret: bool
+    messages: int
+    refused: int
+    questions: int
+    weeks: int
+    plans_unanswered: int

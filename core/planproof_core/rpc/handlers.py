@@ -11,7 +11,7 @@ import math
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, aclosing, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -25,7 +25,6 @@ from grpc_status import rpc_status
 from planproof_core.errors import BadInput, Fault, OverBudget, Overloaded, PlanproofError, TimedOut, Unavailable
 from planproof_core.rpc import metrics
 from planproof_core.rpc.budgets import Budgets
-from planproof_core.rpc.caller import Caller
 from planproof_core.rpc.half_open import HalfOpenCalls
 from planproof_core.rpc.logs import log
 from planproof_core.rpc.status import to_status
@@ -34,6 +33,27 @@ from planproof_core.rpc.tokens import check_control
 THREADS = 32
 _STALLED_SECONDS = 10.0  # for which a full service has admitted no call
 _BUSY_SECONDS = 5.0
+
+
+class Caller:
+    """Unlike gRPC's context, it is safe to use from any thread. `seconds` is the time left until the deadline."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self._left: Future[None] = Future()
+
+    def has_left(self) -> bool:
+        """Whether the client has stopped waiting for an answer."""
+        return self._left.done() or time.monotonic() >= self._deadline
+
+    def time_remaining(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())
+
+    def on_leaving(self, action: Callable[[], object]) -> None:
+        self._left.add_done_callback(lambda _: action())
+
+    def leave(self) -> None:
+        self._left.cancel()
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,24 @@
 """A grpc.aio server with health, reflection, optional TLS and a drain, for use from ordinary threads."""
 
+import asyncio
 import ipaddress
+import logging
 import socket
-from collections.abc import Sequence
+import sys
+import threading
+from collections.abc import Coroutine, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from planproof_core.errors import BadInput
 from planproof_core.rpc import health
-from planproof_core.rpc.caller import Caller
 from planproof_core.rpc.client import LARGEST_MESSAGE
 from planproof_core.rpc.defaults import MOST_CALLS
-from planproof_core.rpc.event_loop import run_on_loop
 from planproof_core.rpc.half_open import HalfOpenCalls
-from planproof_core.rpc.handlers import Service, ServiceHandler
+from planproof_core.rpc.handlers import Caller, Service, ServiceHandler
 from planproof_core.rpc.tls import CertificateFiles, own_plain_addresses, server_credentials
 
 __all__ = ["LOOPBACK", "Caller", "Server", "Service", "is_loopback"]
@@ -45,6 +47,14 @@ _AGENT_OPTIONS = {
     "grpc.max_connection_age_grace_ms": 180_000,  # longer than any turn
 }
 _CONTROL_OPTIONS = {"grpc.max_receive_message_length": LARGEST_MESSAGE, "grpc.max_concurrent_streams": 1_000}
+T = TypeVar("T")
+
+_loop: asyncio.AbstractEventLoop | None = None
+_starting = threading.Lock()
+_THREAD = "planproof-rpc"
+
+# Our handlers log their own errors. gRPC would add one for each client that leaves mid-reply, or quote a damaged call.
+logging.getLogger("grpc._cython.cygrpc").addFilter(lambda record: record.threadName != _THREAD)
 
 
 class Server:
@@ -138,3 +148,21 @@ def _reflection(services: Sequence[Service]) -> Service:
         return next(stock.ServerReflectionInfo([request], caller))
 
     return Service(_REFLECTION, SimpleNamespace(ServerReflectionInfo=reflect), control=False)
+
+
+def run_on_loop(work: Coroutine[Any, Any, T]) -> T:
+    """Waits in this thread for `work`. A process's servers share one loop, so nothing that runs on it may block."""
+    global _loop
+    with _starting:
+        if _loop is None:
+            _loop = _new_loop()
+            threading.Thread(target=_loop.run_forever, name=_THREAD, daemon=True).start()
+    return asyncio.run_coroutine_threadsafe(work, _loop).result()
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()

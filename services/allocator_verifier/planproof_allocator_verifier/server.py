@@ -11,7 +11,7 @@ from planproof_core.allocbench.optimum_protocol import AllocationOptimum
 from planproof_core.allocbench.submission import File
 from planproof_core.allocbench.task import PrivateTask
 from planproof_core.allocbench.verdict import Verdict
-from planproof_core.clients.allocation import RemoteAllocationOptimum
+from planproof_core.clients.optimum import RemoteAllocationOptimum
 from planproof_core.errors import NotReady
 from planproof_core.rpc.client import Client
 from planproof_core.rpc.codec import decode, encode

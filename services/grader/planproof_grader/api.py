@@ -7,9 +7,8 @@ from planproof_core.errors import Fault, NotReady
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.bar import Bar, best_fixed
 from planproof_core.gauntlet.gamefile import GameFile
-from planproof_core.gauntlet.grade import Grade
 from planproof_core.gauntlet.instance import Instance
-from planproof_core.gauntlet.log import Log, Settings, Setup
+from planproof_core.gauntlet.log import Grade, Log, Settings, Setup
 from planproof_core.gauntlet.outcome import Answer, Ruling
 from planproof_core.gauntlet.proof import Proof, Solution, holds, proof_from
 from planproof_core.gauntlet.rules_versions import start_game

@@ -2,8 +2,8 @@
 
 import math
 
-from planproof_core.clients.control import RemoteControl
-from planproof_core.clients.schedule import RemoteSchedules
+from planproof_core.clients.operator import RemoteControl
+from planproof_core.clients.optimum import RemoteSchedules
 from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet import limits
 from planproof_core.gauntlet.gamefile import parse_game

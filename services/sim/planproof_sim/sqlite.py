@@ -1,17 +1,18 @@
 """The store in one SQLite file."""
 
+import os
+import shutil
 import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from planproof_core.errors import BadInput, NotReady, Unavailable
-from planproof_sim.disk_reserve import Reserve
 from planproof_sim.store import DELETE, Store
 
 _APPLICATION_ID = 0x504C5046  # "PLPF"
@@ -30,6 +31,7 @@ _MIGRATIONS = (
             PRIMARY KEY (game, sequence), UNIQUE (game, request_id))""",
     ),
 )
+_LEFT_FREE = 5 * 2**20  # bytes: SQLite's write-ahead log grows to 4 MB between checkpoints
 
 
 @dataclass(slots=True)
@@ -151,3 +153,32 @@ def version_of(db: sqlite3.Connection, path: Path) -> int:
     if version > len(_MIGRATIONS):
         raise NotReady(f"{path} has store version {version}, from a newer planproof. It was left untouched.")
     return int(version)
+
+
+class Reserve:
+    """An empty file that is given up to delete games on a full disk: `size` bytes, or a quarter of the free space."""
+
+    def __init__(self, path: Path, size: int) -> None:
+        self._path = path
+        kept = path.stat().st_size if path.exists() else 0
+        self._size = min(size, max(kept, (kept + self._free()) // 4))
+        self._fill(self._size)
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Give the space to the disk for the block."""
+        with suppress(OSError):
+            self._path.unlink()
+        try:
+            yield
+        finally:
+            self._fill(min(self._size, self._free() - _LEFT_FREE))
+
+    def _free(self) -> int:
+        return shutil.disk_usage(self._path.parent).free
+
+    def _fill(self, size: int) -> None:
+        """A system that cannot set space aside, as macOS and ZFS cannot, goes without."""
+        if size > 0 and hasattr(os, "posix_fallocate"):
+            with suppress(OSError), self._path.open("ab") as file:
+                os.posix_fallocate(file.fileno(), 0, size)

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from planproof_core.allocbench.house.rule_variants import house_rivals
-from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS
 from planproof_core.allocbench.language.effects import EFFECTS
-from planproof_core.allocbench.language.rule import rule_words
+from planproof_core.allocbench.language.rule import AMENDMENTS, rule_words
 from planproof_core.allocbench.parser import parse_policy
 from planproof_core.allocbench.policy import policy_to_json
 from planproof_core.errors import BadInput

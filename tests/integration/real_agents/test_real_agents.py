@@ -12,8 +12,7 @@ import pytest
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.conversationfile import read_conversation
 from planproof.harness.records import ErroredTrial
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from tests.suites import ORACLE, small_suite
 from tests.toolkit.integrations.inspect.scripted import ANTHROPIC, RESPONSES, Failure, Provider, calls, in_turn, runs
 

@@ -10,13 +10,13 @@ from planproof.benchmarks.allocbench.verification import local_verifier, remote_
 from planproof_allocator_verifier.api import open_sandbox
 from planproof_allocator_verifier.server import verifier_service
 from planproof_core.allocbench.submission import read_submission
-from planproof_core.clients.allocation import RemoteAllocationOptimum
+from planproof_core.clients.optimum import RemoteAllocationOptimum
 from planproof_core.errors import BadInput, Denied, NotReady, Unavailable
 from planproof_core.rpc.client import Client
 from planproof_core.rpc.server import Server
 from planproof_core.rpc.tokens import token_hash
 from planproof_optimum.allocation.prover import AllocationProver
-from planproof_optimum.allocation.servicer import allocation_service
+from planproof_optimum.server import optimum_services
 
 TOKEN = "control-token-of-this-test"
 
@@ -29,7 +29,7 @@ def new_server():
 def address():
     server = new_server()
     with Client(server.address, TOKEN) as optimum:
-        server.start([allocation_service(), verifier_service(optimum, "bubblewrap")])
+        server.start([*optimum_services(), verifier_service(optimum, "bubblewrap")])
         yield server.address
         server.stop(0)
 

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from planproof.benchmarks.gauntlet.local_game import log_of, open_game
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import log_of, open_game, prove
 from planproof_core.errors import Fault, NotReady, Unproved
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.commands import spell

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from planproof_core.clients.schedule import RemoteSchedules
+from planproof_core.clients.optimum import RemoteSchedules
 from planproof_core.errors import BadInput, Denied, Overloaded
 from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.proof import Status
-from planproof_core.gauntlet.scheduling.position import position_of
+from planproof_core.gauntlet.scheduling.problem import position_of
 from planproof_core.gauntlet.simulation import Desk
 from planproof_core.rpc.client import Client
 from planproof_core.rpc.codec import encode
@@ -17,7 +17,7 @@ from planproof_core.stubs.game.v1 import truth_pb2
 from planproof_core.stubs.optimum.v1 import schedule_pb2 as pb
 from planproof_core.stubs.optimum.v1.schedule_pb2_grpc import ScheduleServiceStub
 from planproof_optimum.api import ScheduleSolver
-from planproof_optimum.schedule.servicer import ScheduleServicer, schedule_service
+from planproof_optimum.server import ScheduleServicer, optimum_services
 
 TOKEN = "control"
 GAME = draw_game("served", "rpc", 6)
@@ -43,7 +43,7 @@ def solver():
 @pytest.fixture
 def peer(solver):
     server = Server(control_hash=token_hash(TOKEN), control=True)
-    server.start([replace(schedule_service(), servicer=ScheduleServicer(solver), most_calls=1)])
+    server.start([replace(optimum_services()[0], servicer=ScheduleServicer(solver), most_calls=1)])
     with Client(server.address, TOKEN, patience=0) as peer:
         yield peer
     server.stop(0)

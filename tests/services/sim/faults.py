@@ -18,7 +18,7 @@ from planproof import connect
 from planproof.benchmarks.gauntlet.local_game import log_of, open_game
 from planproof_chat.wording import reply_text
 from planproof_core.clients.chat import RemoteChat
-from planproof_core.clients.control import RemoteControl
+from planproof_core.clients.operator import RemoteControl
 from planproof_core.clients.play import RemotePlay
 from planproof_core.errors import TimedOut, Unavailable
 from planproof_core.gauntlet.log import Message, Settings, Setup

@@ -9,7 +9,7 @@ import pytest
 
 from planproof import connect
 from planproof.benchmarks.gauntlet.local_game import open_game
-from planproof_core.clients.control import RemoteControl
+from planproof_core.clients.operator import RemoteControl
 from planproof_core.errors import Unavailable
 from planproof_core.rpc.client import Client
 from planproof_core.rpc.tokens import new_token

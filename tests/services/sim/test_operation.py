@@ -21,7 +21,7 @@ from planproof.cli.serve import _control_token, serve
 from planproof.deployment.launcher import PORTS, ServeOptions, serving
 from planproof.testing import Services
 from planproof_core.clients.operator import Operator
-from planproof_core.clients.schedule import RemoteSchedules
+from planproof_core.clients.optimum import RemoteSchedules
 from planproof_core.errors import BadInput, NotReady, Overloaded, PlanproofError
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.log import Settings

@@ -12,7 +12,7 @@ import pytest
 from planproof.benchmarks.allocbench.catalog import ALLOC_TASKS, public_task_folder
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.catalog import GAMES, read_game
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.benchmarks.selection import select
 from planproof.benchmarks.suite_plan import SuitePlan
 from planproof.harness.seeds import SECRET_VARIABLE

@@ -9,8 +9,7 @@ from dataclasses import replace
 import pytest
 
 from planproof import PlanproofError
-from planproof.benchmarks.gauntlet.local_game import open_game
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import open_game, prove
 from planproof_core.gauntlet.commands import spell
 from planproof_core.gauntlet.gamefile import dump_game
 from planproof_core.gauntlet.proof import Proof, orders_for

@@ -15,8 +15,7 @@ import pytest
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.effort_curve import doublings
 from planproof.harness.records import ErroredTrial, GradedTrial
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from tests.suites import ORACLE, SAMPLES, small_suite
 from tests.toolkit.integrations.inspect.scripted import MODEL, Failure, Provider, in_turn, runs
 

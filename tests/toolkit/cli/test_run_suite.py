@@ -11,8 +11,7 @@ import pytest
 from planproof.benchmarks.allocbench.submission_store import unverified
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.registry import BENCHMARKS
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof_core.errors import NotReady
 from tests.suites import ALLOCATION, ORACLE, SAMPLES, in_process, small_suite
 

@@ -7,13 +7,12 @@ import tempfile
 import pytest
 
 from planproof.benchmarks.gauntlet.catalog import GAMES
-from planproof.benchmarks.gauntlet.player_agent import PlayerAgent
+from planproof.benchmarks.gauntlet.seats import PlayerAgent
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.benchmarks.selection import select
 from planproof.harness.suite import suite_size, write_suite
 from planproof.harness.temporary_folders import scratch_folder
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof_core.files import write_text
 from planproof_core.gauntlet.gamefile import dump_game
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task

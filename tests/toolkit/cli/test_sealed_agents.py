@@ -13,8 +13,7 @@ from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.gauntlet.prompts import command_instruction
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.sealing import check_visible, choose_sandbox
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof_core.errors import BadInput, NotFound
 from tests.short_task import write_short_task
 from tests.suites import in_process

@@ -2,7 +2,7 @@
 
 import pytest
 
-from planproof.harness.bash_command import BashCommand
+from planproof.harness.bash_tool import BashCommand
 from planproof_core.sandbox.session import Sandbox
 from planproof_core.sandbox.spec import Spec
 

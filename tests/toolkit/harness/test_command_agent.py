@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from planproof.harness import agentlog, command_agent
+from planproof.harness import command_agent
 from planproof.harness.agents import AgentError, StopRun
 from planproof.harness.benchmark import Task, Trial
 from planproof.harness.command_agent import ShellCommand, TaskSetup
@@ -93,13 +93,13 @@ def test_an_overdue_command_is_stopped_with_its_children(seat):
 
 
 def test_a_long_log_keeps_both_its_ends(seat, monkeypatch):
-    monkeypatch.setattr(agentlog, "END_BYTES", 6)
+    monkeypatch.setattr(command_agent, "END_BYTES", 6)
     ShellCommand("echo first; head -c 3000000 /dev/zero; echo final", "sums").play(seat)
     assert seat.log == "first\n\n[planproof left out 3,000,000 bytes here]\nfinal\n"
 
 
 def test_a_log_that_just_fits_is_whole(seat, monkeypatch):
-    monkeypatch.setattr(agentlog, "END_BYTES", 6)
+    monkeypatch.setattr(command_agent, "END_BYTES", 6)
     ShellCommand("echo first; echo final", "sums").play(seat)
     assert seat.log == "first\nfinal\n"
 

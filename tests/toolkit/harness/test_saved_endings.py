@@ -15,8 +15,7 @@ from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.local_game import log_of
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.endings import EndingKind, ending_of
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof.integrations.harbor.inside import game_verifier
 from planproof.integrations.harbor.inside.allocator_verifier import verify_workspace
 from planproof_allocator_verifier.sandboxes.local import Unconfined

@@ -2,7 +2,7 @@ import pytest
 
 from planproof import PlanproofError
 from planproof.benchmarks.allocbench.factory.salt import salt_from
-from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.benchmarks.gauntlet.factory.new_tasks import Seed
 
 HEX = "9f86d081884c7d659a2feaa0c55ad015"
 

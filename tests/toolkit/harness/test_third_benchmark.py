@@ -7,9 +7,8 @@ from dataclasses import asdict, dataclass
 import pytest
 
 from planproof.benchmarks.registry import BENCHMARKS
-from planproof.harness.benchmark import PageOptions, Task, Trial, TrialPage
+from planproof.harness.benchmark import PageOptions, Scoring, Task, Trial, TrialPage
 from planproof.harness.records import AgentRecord, Cell, Conditions, GradedTrial
-from planproof.harness.scoring import Scoring
 from planproof.harness.trial_loop import Run, play_all
 from planproof.report.site import build_report
 from planproof_core.files import read_json, write_json

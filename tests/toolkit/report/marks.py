@@ -5,10 +5,9 @@ from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from planproof.harness.benchmark import PageOptions, SuitePlace, Task, TrialPage
+from planproof.harness.benchmark import PageOptions, Scoring, SuitePlace, Task, TrialPage
 from planproof.harness.errorfile import ERROR_FORMAT, ErrorFile
 from planproof.harness.records import AgentRecord, Conditions, GradedTrial, Measures
-from planproof.harness.scoring import Scoring
 from planproof.harness.suite import link_suite
 from planproof.report.site import build_report
 from tests.toolkit.report.trials import AGENT

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from planproof.benchmarks.gauntlet.replay.conversation_weeks import weeks_of
-from planproof.benchmarks.gauntlet.replay.page_content import ShownTurn
+from planproof.benchmarks.gauntlet.replay.page_content import ShownTurn, weeks_of
 from planproof.benchmarks.gauntlet.trial_folder import read_transcript, save_error
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.report import agent_files

@@ -6,8 +6,7 @@ import pytest
 
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.cli import compare as cli
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof.report import sentences
 from planproof.report.comparison import Comparison
 from planproof.report.entries import entries_of

@@ -1,7 +1,6 @@
 import pytest
 
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof.report.charts import axis_for
 from planproof.report.entries import entries_of
 from planproof.report.leaderboard import leaderboards_of

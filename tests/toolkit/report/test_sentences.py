@@ -5,7 +5,7 @@ import re
 import pytest
 
 from planproof.benchmarks.gauntlet.reference_scores import EXPERT
-from planproof.harness.scoring import Scoring
+from planproof.harness.benchmark import Scoring
 from planproof.report.sentences import reference_lines
 from tests.toolkit.report.marks import ERROR, play, report
 from tests.toolkit.report.test_comparison import BASE, ahead

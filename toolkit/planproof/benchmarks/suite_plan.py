@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from planproof.benchmarks.allocbench.batch import BatchTask, batch_task
 from planproof.benchmarks.allocbench.catalog import ALLOC_TASKS
-from planproof.benchmarks.allocbench.task_files import read_task_files
-from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE
+from planproof.benchmarks.allocbench.task_writer import BatchTask, batch_task
+from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE, read_task_files
 from planproof.benchmarks.gauntlet.catalog import GAMES
 from planproof.benchmarks.gauntlet.certificate import was_edited
 from planproof.benchmarks.gauntlet.factory import new_tasks
-from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.benchmarks.gauntlet.factory.new_tasks import Seed
 from planproof.benchmarks.selection import Selection
 from planproof.harness.benchmark import Task
 from planproof.harness.folder_names import distinct_names, slug

@@ -6,17 +6,31 @@ import sys
 from collections import Counter
 from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from planproof.benchmarks.allocbench.factory.new_task import new_task
+from planproof.benchmarks.allocbench.factory.salt import salt_from
+from planproof.benchmarks.allocbench.task_writer import batch_task, check_destination, write_task
+from planproof.benchmarks.allocbench.taskfolder import WORKSPACE, read_task
+from planproof.benchmarks.allocbench.verdict_archive import author_of, make_room
+from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict
+from planproof.benchmarks.allocbench.verification import local_verifier, remote_verifier, verdict_of
 from planproof.cli import options
 from planproof.cli.progress import progress_bar
+from planproof.harness.seeds import batch_seed, chosen_seed, is_secret
+from planproof_allocator_verifier.api import open_sandbox
+from planproof_core.allocbench.misspellings import check_names
+from planproof_core.allocbench.parser import parse_policy, parse_request
+from planproof_core.allocbench.request import rows_to_json
+from planproof_core.allocbench.submission import read_submission
+from planproof_core.allocbench.verdict import CaseVerdict, Verdict
 from planproof_core.errors import Unproved
+from planproof_core.files import make_folder, read_json, write_text
+from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE
 from planproof_core.text import printable
-
-if TYPE_CHECKING:
-    from planproof_core.allocbench.verdict import CaseVerdict, Verdict
+from planproof_optimum.allocation_api import AllocationProver
 
 app = typer.Typer(help="AllocBench: recover a hidden allocation policy from an archive.", no_args_is_help=True)
 
@@ -34,11 +48,6 @@ def new(
     ] = 1,
 ) -> None:
     """Make a task whose archive is proved to hold enough to find its policy."""
-    from planproof.benchmarks.allocbench.factory.new_task import new_task
-    from planproof.benchmarks.allocbench.factory.salt import salt_from
-    from planproof.benchmarks.allocbench.task_writer import check_destination, write_task
-    from planproof.harness.seeds import chosen_seed
-
     if count is not None:
         _new_batch(out, seed, count, level)
         return
@@ -56,9 +65,6 @@ def new(
 
 
 def _new_batch(out: Path, given_seed: str | None, count: int, level: int) -> None:
-    from planproof.benchmarks.allocbench.batch import batch_task
-    from planproof.harness.seeds import batch_seed, is_secret
-    from planproof_core.files import make_folder
 
     seed = batch_seed(given_seed, out)
     tasks = [batch_task(seed, index, out, level) for index in range(count)]
@@ -83,12 +89,6 @@ def solve(
     seconds: Annotated[float, typer.Option(help="The limit on the search.")] = 120.0,
 ) -> None:
     """Print the proved optimum of a request under a policy, as JSON."""
-    from planproof_core.allocbench.misspellings import check_names
-    from planproof_core.allocbench.parser import parse_policy, parse_request
-    from planproof_core.allocbench.request import rows_to_json
-    from planproof_core.files import read_json
-    from planproof_optimum.allocation_api import AllocationProver
-
     data = read_json(request)
     if isinstance(data, dict) and "request" in data and "demand" not in data:
         data = data["request"]
@@ -121,15 +121,6 @@ def verify(
     quiet: Annotated[bool, typer.Option("--quiet", help="Leave out the line for each case.")] = False,
 ) -> None:
     """Grade a submission on the hidden cases. Exits 0 on a pass, 1 on a fail and 2 on an error."""
-    from planproof.benchmarks.allocbench.taskfolder import WORKSPACE, read_task
-    from planproof.benchmarks.allocbench.verdict_archive import author_of, make_room
-    from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict
-    from planproof.benchmarks.allocbench.verification import local_verifier, remote_verifier, verdict_of
-    from planproof_allocator_verifier.api import open_sandbox
-    from planproof_core.allocbench.submission import read_submission
-    from planproof_core.files import write_text
-    from planproof_core.rpc.tokens import CONTROL_TOKEN_VARIABLE
-
     private_task = read_task(task)
     destination = out / FILE_NAME
     files, author = read_submission(submission), author_of(submission, label)
@@ -148,7 +139,7 @@ def verify(
     raise typer.Exit(0 if verdict.passed else 1)
 
 
-def _case_line(case: "CaseVerdict") -> str:
+def _case_line(case: CaseVerdict) -> str:
     if case.failure is None:
         return f"{case.name}  pass"
     # The message can quote the submission, which must not get to steer the terminal.
@@ -156,7 +147,7 @@ def _case_line(case: "CaseVerdict") -> str:
     return f"{case.name}  FAIL  {case.stage}/{case.failure.rule}: {message}"
 
 
-def _summary(verdict: "Verdict") -> str:
+def _summary(verdict: Verdict) -> str:
     failures = Counter(case.failure.rule for case in verdict.cases if case.failure)
     where = f"in {verdict.sandbox}" if verdict.isolated else "with NO sandbox"
     passes = len(verdict.cases) - failures.total()

@@ -3,6 +3,9 @@
 import typer
 
 from planproof.cli import options
+from planproof.deployment.conformance import findings
+from planproof.deployment.conformance.deployment import Deployment
+from planproof_core.clients.operator import control_token
 
 
 def check(server: options.ControlServer = options.DEFAULT_CONTROL_SERVER, chat_server: options.ChatServer = "") -> None:
@@ -10,10 +13,6 @@ def check(server: options.ControlServer = options.DEFAULT_CONTROL_SERVER, chat_s
 
     Reads PLANPROOF_CONTROL_TOKEN. It leaves a few ended games there, under the task name planproof-check.
     """
-    from planproof.deployment.conformance import findings
-    from planproof.deployment.conformance.deployment import Deployment
-    from planproof_core.clients.operator import control_token
-
     tried = broken = 0
     with Deployment(server, control_token(), chat_server) as deployment:
         print(f"Control at {deployment.control_address}, chat at {deployment.chat_address}.", flush=True)

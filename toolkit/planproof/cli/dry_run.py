@@ -10,7 +10,7 @@ from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.text import printable
 
 if TYPE_CHECKING:
-    from planproof.integrations.inspect.spending import Spending
+    from planproof.integrations.inspect.usage_meter import Spending
 
 # Tokens. The game's figures are its pages' lengths at three and a half characters a token; the model's are guesses.
 _GAME_OPENING, _EACH_REVIEW, _STEP, _QUESTION, _GAME_REPLY = 1900, 5, 50, 30, 80

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 from planproof.cli.options import Clock
+from planproof.integrations.chat_dataset import export_chats
+from planproof.integrations.harbor.export import export
 from planproof_core.gauntlet import limits
 from planproof_core.text import printable
 
@@ -33,8 +35,6 @@ def harbor(
     clock: Clock = limits.CLOCK_SECONDS,
 ) -> None:
     """Write Harbor datasets. They build with no published planproof package or image."""
-    from planproof.integrations.harbor.export import export
-
     datasets = export(tasks or [], out, shared_verifier=shared_verifier, clock_seconds=clock)
     for dataset in datasets:
         count = len(dataset.tasks)
@@ -55,8 +55,6 @@ def chats(
     ] = False,
 ) -> None:
     """Write trials as chat messages with roles, for supervised training."""
-    from planproof.integrations.chat_dataset import export_chats
-
     done = export_chats(trials, out, include_secret=include_secret, passed_only=passed)
     for folder, why in done.left_out.items():
         print(printable(f"Left out {folder}: {why}"), file=sys.stderr)

@@ -13,7 +13,7 @@ from planproof.cli.summary import print_summary
 from planproof.harness.errorfile import ERROR, read_error
 from planproof.harness.harbor_jobs import read_harbor_trial
 from planproof.harness.records import EndedTrial, ErroredTrial
-from planproof.harness.trial_finder import TrialFolder, find_trials
+from planproof.harness.trial_reader import TrialFolder, find_trials
 from planproof_core.errors import Fault, NotFound, PlanproofError
 from planproof_core.gauntlet.proof import PROOF_SECONDS
 

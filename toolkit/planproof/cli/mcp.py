@@ -10,10 +10,12 @@ import typer
 
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.benchmarks.gauntlet.local_game import LocalGame, log_of, open_game
+from planproof.benchmarks.gauntlet.stored_game import StoredGame
 from planproof.benchmarks.gauntlet.trial_folder import RESULT, save_trial
 from planproof.cli import options
 from planproof.cli.progress import stop_on_signals
 from planproof.client import connect
+from planproof.deployment.launcher import STORE_FILE
 from planproof.extras import require
 from planproof.harness.records import AgentRecord
 from planproof.integrations.mcp import serve
@@ -24,6 +26,7 @@ from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS
 from planproof_core.rpc.tokens import GAME_TOKEN_VARIABLE, SERVER_VARIABLE
+from planproof_sim.api import Games, open_store
 
 
 def mcp(
@@ -85,9 +88,6 @@ def _serve_local(game: LocalGame, out: Path | None, label: str) -> None:
 
 def _serve_stored(data: Path, file: GameFile, settings: Settings, out: Path | None, label: str) -> None:
     """The game stays open when the client leaves. Its trial is saved by the first session that finds it ended."""
-    from planproof.benchmarks.gauntlet.stored_game import StoredGame
-    from planproof.deployment.launcher import STORE_FILE
-    from planproof_sim.api import Games, open_store
 
     def save() -> None:
         if out and not (out / game.game_id / RESULT).exists() and (log := game.log()).ended:

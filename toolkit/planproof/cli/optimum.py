@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
+from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.cli import options
 from planproof_core.gauntlet.commands import spell
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import PROOF_SECONDS, Solution, Status, orders_for
+from planproof_optimum.api import solve
 
 
 def optimum(
@@ -18,9 +20,6 @@ def optimum(
     seconds: Annotated[float, typer.Option(help="Past this, give the best value found and a bound.")] = PROOF_SECONDS,
 ) -> None:
     """Prove a game's optimum, and show a schedule that earns it."""
-    from planproof.benchmarks.gauntlet.catalog import read_game
-    from planproof_optimum.api import solve
-
     instance = read_game(game).instance
     solution = solve(instance, seconds)
     if as_json:

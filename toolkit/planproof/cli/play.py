@@ -9,9 +9,13 @@ from typing import Annotated
 
 import typer
 
+from planproof.benchmarks.gauntlet.local_game import log_of, open_game
+from planproof.benchmarks.gauntlet.trial_folder import check_unused, save_trial
 from planproof.cli import options
 from planproof.cli.progress import stop_on_signals
+from planproof.harness.records import AgentRecord
 from planproof_core.errors import BadInput
+from planproof_core.files import check_room
 from planproof_core.gauntlet import limits
 
 
@@ -22,11 +26,6 @@ def play(
     clock: options.Clock = limits.CLOCK_SECONDS,
 ) -> None:
     """Play a game yourself. Each line is a message, and the end of input finishes the game."""
-    from planproof.benchmarks.gauntlet.local_game import log_of, open_game
-    from planproof.benchmarks.gauntlet.trial_folder import check_unused, save_trial
-    from planproof.harness.records import AgentRecord
-    from planproof_core.files import check_room
-
     opened = open_game(game, planner=planner, clock_seconds=clock)
     if out:
         check_unused(out)

@@ -8,8 +8,7 @@ import typer
 
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.cli.progress import progress_bar
-from planproof.harness.benchmark import PageOptions
-from planproof.harness.scoring import ReferenceOptions
+from planproof.harness.benchmark import PageOptions, ReferenceOptions
 from planproof.report.content import Summary
 from planproof.report.output_folder import INDEX
 from planproof.report.sentences import facts, headline

@@ -10,7 +10,7 @@ from planproof_core.errors import BadInput
 @flags_from(RunFlags)
 def run(flags: RunFlags) -> None:
     """Have an agent play a suite, games or AllocBench tasks, and grade them."""
-    from planproof.benchmarks.gauntlet.player_agent import default_seed
+    from planproof.benchmarks.gauntlet.seats import default_seed
     from planproof.cli.dry_run import print_plan
     from planproof.cli.run_agents import agents_for, spending_of
     from planproof.cli.run_context import RunContext

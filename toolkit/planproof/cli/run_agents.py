@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from planproof.benchmarks.allocbench import workspace
 from planproof.benchmarks.allocbench.seat import PLAYERS, StoredSolver
-from planproof.benchmarks.gauntlet.player_agent import PlayerAgent
 from planproof.benchmarks.gauntlet.prompts import command_instruction
+from planproof.benchmarks.gauntlet.seats import PlayerAgent
 from planproof.cli.run_context import RunContext
 from planproof.cli.run_flags import RunFlags
 from planproof.extras import require
@@ -19,7 +19,7 @@ from planproof_core.errors import BadInput
 from planproof_core.sandbox.spec import AUTO, Spec
 
 if TYPE_CHECKING:
-    from planproof.integrations.inspect.spending import Spending
+    from planproof.integrations.inspect.usage_meter import Spending
 
 
 def agents_for(context: RunContext, spending: "Spending | None") -> dict[str, AnyAgent]:
@@ -43,7 +43,7 @@ def spending_of(flags: RunFlags) -> "Spending | None":
             raise BadInput("--cost-limit needs the model's prices, as in --prices input=3,output=15.")
         return None
     require("inspect_ai", "inspect")
-    from planproof.integrations.inspect.spending import Spending, read_prices
+    from planproof.integrations.inspect.usage_meter import Spending, read_prices
 
     return Spending(read_prices(flags.prices), limit=flags.cost_limit)
 

@@ -10,9 +10,9 @@ from typing import Any
 from planproof.cli.progress import progress_bar
 from planproof.cli.run_context import RunContext
 from planproof.cli.summary import print_summary, verdict
-from planproof.harness.agentlog import AGENT_LOG
 from planproof.harness.agents import StopRun
 from planproof.harness.benchmark import Trial
+from planproof.harness.command_agent import AGENT_LOG
 from planproof.harness.cost_limit import Bill, Budget
 from planproof.harness.errorfile import last_error
 from planproof.harness.records import DamagedTrial, EndedTrial, ErroredTrial, GradedTrial

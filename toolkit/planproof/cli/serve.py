@@ -33,7 +33,6 @@ _RESERVE_SHARE = 1.5  # of the largest game: deleting one may write all its page
 @flags_from(ServeFlags)
 def serve(flags: ServeFlags) -> None:
     """Run the services until SIGTERM or Ctrl-C. Reads PLANPROOF_CONTROL_TOKEN."""
-
     service, cert, key = flags.service and flags.service.replace("-", "_"), flags.tls_cert, flags.tls_key
     if service is not None and service not in PORTS:
         raise BadInput(f"There is no service called {service!r}. The services are {', '.join(PORTS)}.")
@@ -77,7 +76,6 @@ def _allow_many_connections() -> None:
 
 def _control_token(service: str | None, host: str, data: Path) -> tuple[str, str]:
     """The token, if this process is to know it, and its hash. Neither, where there is none and none can be made."""
-
     if token := os.environ.get(CONTROL_TOKEN_VARIABLE, "").strip():
         return token, token_hash(token)
     if (digest := os.environ.get(CONTROL_HASH_VARIABLE, "").strip().lower()) and service not in _CALLS_CONTROL:
@@ -96,7 +94,6 @@ def _control_token(service: str | None, host: str, data: Path) -> tuple[str, str
 
 def _kept_token(path: Path) -> str:
     """Made by whichever of several servers starts first."""
-
     if not path.exists():
         write_text(path, new_token(), private=True, keep_existing=True)
     if not (token := read_text(path).strip()):

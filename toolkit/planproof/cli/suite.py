@@ -7,10 +7,16 @@ from typing import Annotated
 
 import typer
 
+from planproof.benchmarks.allocbench.factory.new_task import check_level
+from planproof.benchmarks.gauntlet.factory.new_tasks import Recipe
+from planproof.benchmarks.selection import select
+from planproof.benchmarks.suite_plan import SuitePlan
 from planproof.cli import options
 from planproof.cli.progress import progress_bar
+from planproof.harness.seeds import batch_seed, is_secret
 from planproof_core.cores import usable_cores
 from planproof_core.errors import BadInput
+from planproof_core.files import check_room
 from planproof_core.gauntlet.generator import sizes_of
 
 app = typer.Typer(help="Make a suite: a fixed set of tasks of both benchmarks.", no_args_is_help=True)
@@ -62,13 +68,6 @@ def new(
     more_sources: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="PATH")] = None,
 ) -> None:
     """Make certified games and AllocBench tasks, or gather tasks that exist, and list them in suite.json."""
-    from planproof.benchmarks.allocbench.factory.new_task import check_level
-    from planproof.benchmarks.gauntlet.factory.new_tasks import Recipe
-    from planproof.benchmarks.selection import select
-    from planproof.benchmarks.suite_plan import SuitePlan
-    from planproof.harness.seeds import batch_seed, is_secret
-    from planproof_core.files import check_room
-
     if more_sources and not sources:
         raise BadInput(f"{more_sources[0]} follows no flag. To gather tasks that exist, name them after --from.")
     games = (0 if sources else _GAMES) if games is None else games

@@ -11,8 +11,7 @@ import typer
 from planproof.benchmarks.gauntlet.certificate import certificate_of
 from planproof.benchmarks.gauntlet.factory import certification
 from planproof.benchmarks.gauntlet.factory.certification import Recheck, Rejection
-from planproof.benchmarks.gauntlet.factory.new_tasks import MOST_DRAWS, Draw, Recipe, is_made, make
-from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.benchmarks.gauntlet.factory.new_tasks import MOST_DRAWS, Draw, Recipe, Seed, is_made, make
 from planproof.benchmarks.selection import select
 from planproof.cli import options
 from planproof.cli.progress import progress_bar

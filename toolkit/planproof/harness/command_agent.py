@@ -1,18 +1,17 @@
-"""A user's shell command as an agent: `planproof run --agent`."""
+"""A user's shell command as an agent, `planproof run --agent`, and agent.log, which keeps what it printed."""
 
 import os
 import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from planproof.harness.agentlog import AGENT_LOG, last_words, logged
 from planproof.harness.agents import AgentError, Interrupted, StopRun
 from planproof.harness.benchmark import Task, Trial
 from planproof.harness.credentials import redacted
@@ -22,7 +21,7 @@ from planproof.harness.records import AgentRecord
 from planproof.harness.sealing import check_visible, search_path
 from planproof_core.errors import BadInput
 from planproof_core.files import make_folder
-from planproof_core.sandbox.session import Process, Sandbox
+from planproof_core.sandbox.session import Output, Process, Sandbox, as_text
 from planproof_core.sandbox.spec import UNCONFINED, Spec
 from planproof_core.text import printable
 
@@ -32,6 +31,9 @@ _POLL, _LOOK = 0.1, 1.0  # seconds between looks at whether the run is stopping,
 _OF_THE_HOST = re.compile(r"PATH|(PYTHON)?HOME|(OLD)?PWD|TMP(DIR)?|TEMP|USER|LOGNAME|VIRTUAL_ENV|XDG_.*")
 # These name the authorities that a client trusts. A sealed command gets a copy of each file.
 _TRUST = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PLANPROOF_TLS_CA")
+AGENT_LOG = "agent.log"
+END_BYTES = 4 << 20  # kept from each end
+_QUOTED_LINES, _QUOTED_BYTES = 12, 2000
 
 
 @dataclass(frozen=True)
@@ -199,3 +201,27 @@ def _inherited_endpoints() -> str:
     """The providers' addresses that a command finds in its environment, with no credentials in them."""
     names = sorted(name for name in os.environ if name.endswith(("_BASE_URL", "_API_BASE")) and os.environ[name])
     return " ".join(f"{name}={redacted(os.environ[name])}" for name in names)
+
+
+@contextmanager
+def logged(path: Path, *, private: bool) -> Iterator[Callable[[bytes], None]]:
+    """Yields a function that adds to the log. Its beginning is written at once, and its end when the block ends."""
+    output = Output(2 * END_BYTES)
+    with open(path, "wb", 0, opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as log:
+
+        def add(data: bytes) -> None:
+            output.write(data)
+            with suppress(OSError):  # on a full disk the grade will fail to be written
+                log.write(output.head[log.tell() :])
+
+        try:
+            yield add
+        finally:
+            with suppress(OSError):
+                log.write(bytes(output)[log.tell() :])
+
+
+def last_words(path: Path) -> str:
+    """The end of a log, to quote in a message."""
+    lines = as_text(path.read_bytes()[-_QUOTED_BYTES:]).strip().splitlines()
+    return "\n".join(lines[-_QUOTED_LINES:])

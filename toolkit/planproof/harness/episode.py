@@ -10,9 +10,8 @@ from copy import deepcopy
 from functools import cache, partial
 from typing import Any, Self, TypeVar
 
-from planproof.harness.assistant_messages import BASH_SCHEMA, MalformedCall, Message, command_of, read_reply
-from planproof.harness.bash_command import BashCommand
-from planproof.harness.model_reply import ModelReply
+from planproof.harness.bash_tool import BashCommand
+from planproof.harness.model_reply import BASH_SCHEMA, MalformedCall, Message, ModelReply, command_of, read_reply
 from planproof.harness.sealing import choose_sandbox
 from planproof.harness.training_settings import checked_penalty
 from planproof_core.errors import BadInput, NotReady

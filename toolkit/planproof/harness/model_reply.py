@@ -1,7 +1,33 @@
-"""A model's reply as both benchmarks' rules see it, whichever provider or trainer it came from."""
+"""A model's reply as both benchmarks' rules see it, and how one is read from OpenAI's Chat Completions shape."""
 
+import json
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from enum import StrEnum
+from reprlib import repr as shortened
+from typing import Any
+
+from planproof.harness import bash_tool
+from planproof_core.errors import BadInput
+
+Message = dict[str, Any]
+
+BASH_SCHEMA = {
+    "type": "function",
+    "function": {
+        "name": bash_tool.NAME,
+        "description": bash_tool.DESCRIPTION,
+        "parameters": {
+            "type": "object",
+            "properties": {
+                name: {"type": "string", "description": meaning} for name, meaning in bash_tool.PARAMETERS.items()
+            },
+            "required": list(bash_tool.PARAMETERS),
+            "additionalProperties": False,
+        },
+    },
+}
 
 
 def encodable(text: str) -> str:
@@ -17,6 +43,13 @@ class DiscardReason(StrEnum):
     GARBLED_CALL = "garbled_call"
 
 
+_DISCARDED = {
+    "length": DiscardReason.LENGTH,
+    "max_tokens": DiscardReason.LENGTH,
+    "content_filter": DiscardReason.FILTER,
+}
+
+
 @dataclass(frozen=True)
 class ModelReply:
     """What a model said in one turn."""
@@ -28,3 +61,71 @@ class ModelReply:
     @property
     def has_calls_to_run(self) -> bool:
         return self.called and not self.discarded
+
+
+class MalformedCall(Exception):
+    """The model made a tool call that cannot be run. The message is for the model to read."""
+
+
+def read_reply(
+    given: object, finish_reason: str | None, history: Sequence[Message], *, has_tools: bool
+) -> tuple[Message, ModelReply]:
+    """The message to add to the conversation, and what the rules need to know of it.
+
+    Servers refuse a call that has no result, so the message keeps only calls that are to be run, each with its own id.
+    """
+    message = _as_message(given)
+    calls = message.pop("tool_calls", None) or []
+    discarded = _DISCARDED.get(finish_reason or "")
+    if not discarded and not (isinstance(calls, list) and all(map(_is_named, calls))):
+        discarded = DiscardReason.GARBLED_CALL
+    reply = ModelReply(encodable(_text_of(message["content"])), bool(calls), discarded)
+    if has_tools and reply.has_calls_to_run:
+        taken = {said.get("tool_call_id") for said in history}
+        for number, call in enumerate(calls):
+            if not (isinstance(call.get("id"), str) and call["id"]) or call["id"] in taken:
+                call["id"] = f"c{len(history):04d}n{number:03d}"  # Mistral wants nine letters and digits
+            taken.add(call["id"])
+        message["tool_calls"] = calls
+    return message, reply
+
+
+def command_of(name: str, arguments: object) -> str:
+    """What a call asks bash to run. `arguments` is a dict, or its JSON."""
+    if name != bash_tool.NAME:
+        raise MalformedCall(f"There is no tool called {shortened(name)}. Your one tool is `{bash_tool.NAME}`.")
+    try:
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        raise MalformedCall("The call's arguments are not valid JSON, so nothing was run.") from None
+    match arguments:
+        case {"command": str(command), **others} if not others:
+            return command
+    raise MalformedCall(f"`{name}` takes one argument, `command`, which is a string. Nothing was run.")
+
+
+def _as_message(given: object) -> Message:
+    if isinstance(given, str | None):
+        given = {"content": given}
+    elif hasattr(given, "model_dump"):  # as OpenAI's client returns it
+        given = given.model_dump(exclude_none=True)
+    if not isinstance(given, Mapping):
+        raise BadInput(f"A reply is a str or an assistant's message, not {type(given).__name__}.")
+    if given.get("role", "assistant") != "assistant" or not given.keys() & {"role", "content", "tool_calls"}:
+        raise BadInput(f"A reply is the assistant's message, with `content` or `tool_calls`, not {shortened(given)}.")
+    return {"role": "assistant", **deepcopy(dict(given)), "content": deepcopy(given.get("content")) or ""}
+
+
+def _text_of(content: object) -> str:
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
+        return "\n".join(part["text"] for part in content if part.get("type") == "text")
+    raise BadInput(f"A message's content is a str or a list of parts, not {shortened(content)}.")
+
+
+def _is_named(call: object) -> bool:
+    match call:
+        case {"function": {"name": str(name)}}:
+            return bool(name.strip())
+    return False

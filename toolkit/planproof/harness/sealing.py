@@ -13,8 +13,7 @@ from pathlib import Path
 
 from planproof.harness.seeds import SECRET_FILE
 from planproof_core.errors import BadInput, NotFound, NotReady, PlanproofError
-from planproof_core.sandbox.output import as_text
-from planproof_core.sandbox.session import BACKENDS, Sandbox
+from planproof_core.sandbox.session import BACKENDS, Sandbox, as_text
 from planproof_core.sandbox.spec import AUTO, KINDS, LIBRARIES, Spec
 
 _SECONDS = 120

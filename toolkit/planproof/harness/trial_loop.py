@@ -10,9 +10,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Generic, Protocol, runtime_checkable
 
-from planproof.harness.agentlog import AGENT_LOG
 from planproof.harness.agents import Agent, AgentError, BaseAgent, Interrupted, NotStarted, StopRun
 from planproof.harness.benchmark import Benchmark, ContentT, RestorableSeat, SeatT, Task, Trial
+from planproof.harness.command_agent import AGENT_LOG
 from planproof.harness.cost_limit import Budget
 from planproof.harness.errorfile import ERROR, ErrorFile, last_error
 from planproof.harness.folder_names import distinct_names, folder_name, slug

@@ -13,8 +13,7 @@ from planproof.benchmarks.gauntlet.trial_folder import read_log
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.conversationfile import CONVERSATION, read_conversation
 from planproof.harness.records import DamagedTrial, ErroredTrial, GradedTrial
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof_chat.api import reply_text, without_reasoning
 from planproof_core.errors import BadInput, NotFound, PlanproofError
 from planproof_core.files import drafted

@@ -14,8 +14,8 @@ from verifiers.v1.harnesses.utils.compaction import is_context_overflow
 from planproof.benchmarks.allocbench.episode import AllocEpisode
 from planproof.benchmarks.gauntlet.episode import Episode
 from planproof.benchmarks.gauntlet.prompts import opening
-from planproof.harness.assistant_messages import BASH_SCHEMA
 from planproof.harness.episode import UNFINISHED, BaseEpisode, in_thread
+from planproof.harness.model_reply import BASH_SCHEMA
 from planproof_core.gauntlet import limits
 
 

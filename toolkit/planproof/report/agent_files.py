@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 from pydantic_core import from_json
 
-from planproof.harness.agentlog import AGENT_LOG
+from planproof.harness.command_agent import AGENT_LOG
 from planproof.harness.conversationfile import CONVERSATION, CONVERSATION_FORMAT
 from planproof.harness.harbor_jobs import KIND as HARBOR
 from planproof.harness.records import EndedTrial

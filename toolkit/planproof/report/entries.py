@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from planproof.harness.benchmark import ByTask, share_of
 from planproof.harness.folder_names import FOLDER_NAME, slug
 from planproof.harness.identity import Identity, identities
 from planproof.harness.records import Conditions, DamagedTrial, EndedTrial, ErroredTrial, GradedTrial
-from planproof.harness.scoring import ByTask, share_of
 from planproof.harness.significance import Tally
 from planproof.harness.suite import suite_of, suite_size
 from planproof.harness.usage import Usage, cost_of, cost_of_checks

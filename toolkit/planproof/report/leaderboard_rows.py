@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from planproof.harness import intervals, score_points
+from planproof.harness.benchmark import ByTask, share_of
 from planproof.harness.endings import ending_of
 from planproof.harness.intervals import Estimate
 from planproof.harness.records import GradedTrial
-from planproof.harness.scoring import ByTask, share_of
 from planproof.harness.usage import Usage
 from planproof.report.effort import Milestone, milestones_of
 from planproof.report.entries import AgentKey, Entry, by_task, grouped

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from planproof.harness.records import GradedTrial
-from planproof.harness.trial_finder import TrialFolder
+from planproof.harness.trial_reader import TrialFolder
 from planproof_core.errors import BadInput, Conflict
 from planproof_core.files import DRAFT_PREFIX, check_format, read_json, write_json, write_text
 

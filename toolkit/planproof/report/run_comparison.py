@@ -10,8 +10,7 @@ from typing import Any
 from planproof.harness.benchmark import AnyBenchmark
 from planproof.harness.records import DamagedTrial, ErroredTrial, GradedTrial
 from planproof.harness.significance import more_tasks
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from planproof.report.comparison import Comparison
 from planproof.report.entries import AnyTrial, Entry, entries_of, labels_of
 from planproof.report.leaderboard_rows import FACTS, in_points, row_of, task_score

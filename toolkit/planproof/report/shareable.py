@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from planproof.harness.benchmark import ByTask
 from planproof.harness.identity import Identity
 from planproof.harness.records import AgentRecord, ErroredTrial, GradedTrial, Measures
-from planproof.harness.scoring import ByTask
 from planproof.report.entries import UNKNOWN_TASK, AgentKey, Entry
 from planproof.report.leaderboard_rows import stop_of
 from planproof.report.learning_curves import as_number

@@ -9,12 +9,10 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from planproof.harness.benchmark import AnyBenchmark, PageDrawer, PageOptions
+from planproof.harness.benchmark import AnyBenchmark, ByTask, PageDrawer, PageOptions, ReferenceOptions, share_of
 from planproof.harness.harbor_jobs import retries_in
 from planproof.harness.records import DamagedTrial, ErroredTrial, GradedTrial
-from planproof.harness.scoring import ByTask, ReferenceOptions, share_of
-from planproof.harness.trial_finder import TrialFolder, find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import TrialFolder, find_trials, read_trials
 from planproof.report import output_folder, pages
 from planproof.report.agent_files import read_agent_files
 from planproof.report.content import ListedTrial, Section, Summary, is_secret

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import Facts, members
 from planproof_core.allocbench.language.effects import READINGS, groups
 from planproof_core.allocbench.language.ledger import Pairing, PlanLedger, Term, UnitLedger
-from planproof_core.allocbench.language.rule import HouseRule
+from planproof_core.allocbench.language.rule import AMENDMENTS, HouseRule
 from planproof_core.allocbench.request import Row, by_equipment
 from planproof_core.allocbench.rules import Ints, Rules
 

@@ -7,10 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from planproof_core.allocbench.house.problem import Article, articles
-from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS, Condition, condition_of, value_of
 from planproof_core.allocbench.language.effects import EFFECTS, ROUND_DOLLARS, regrouped
-from planproof_core.allocbench.language.rule import HouseRule, contradiction, kind_of
+from planproof_core.allocbench.language.rule import AMENDMENTS, HouseRule, contradiction, kind_of
 from planproof_core.allocbench.policy import Policy
 from planproof_core.allocbench.policy_variants import near_variants, neighbour_rules, omissions
 from planproof_core.allocbench.rules import Rules

@@ -2,22 +2,62 @@
 
 import json
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import combinations
 from typing import Any
 
 from planproof_core import money
-from planproof_core.allocbench.language.amendments import AMENDMENTS, Amendment
-from planproof_core.allocbench.language.conditions import CONDITIONS, Condition, condition_of, condition_words, value_of
+from planproof_core.allocbench.language.conditions import (
+    CONDITIONS,
+    REGIONS,
+    Condition,
+    Facts,
+    condition_of,
+    condition_words,
+    value_of,
+)
 from planproof_core.allocbench.language.effects import EFFECTS, Effect
-from planproof_core.allocbench.request import normalise_pool
+from planproof_core.allocbench.request import Demand, Lot, normalise_pool
 from planproof_core.errors import BadInput
 
 MOST_DOLLARS = 1_000_000
 MOST_RULES = 200
 _MOST_SIZE = {"units": 1_000_000, "days": 3650, "percent": 1000, "times": 100}
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    """An effect on another rule: it multiplies that rule's dollars for a pair. With no `factor`, it lifts the rule."""
+
+    words: str
+    factor: Callable[[Facts, Demand, Lot, int], int] | None = None
+    sizes: tuple[int, ...] = ()
+    size_key: str = "times"
+
+
+def _regions_apart(demand: Demand, lot: Lot) -> int:
+    if demand.region in REGIONS and lot.depot in REGIONS:
+        return abs(REGIONS.index(demand.region) - REGIONS.index(lot.depot))
+    return int(demand.region != lot.depot)
+
+
+AMENDMENTS = {
+    "exceptionTo": Amendment("{target} does not apply"),
+    "multiplies": Amendment("{target} counts {size} times", lambda _, demand, lot, times: times, (2, 3)),
+    "scalesByDistance": Amendment(
+        "{target} counts once for each step between the depot's region and the site's",
+        lambda _, demand, lot, size: _regions_apart(demand, lot),
+    ),
+    "scalesByLotSize": Amendment(
+        "{target} counts once for each unit that the lot holds", lambda _, demand, lot, size: lot.quantity
+    ),
+    "scalesByLotCount": Amendment(
+        "{target} counts once for each lot that the supplier has in the request",
+        lambda facts, demand, lot, size: facts.lots_by_supplier[lot.supplier],
+    ),
+}
 
 
 @dataclass(frozen=True, slots=True)

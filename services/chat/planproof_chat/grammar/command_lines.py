@@ -1,9 +1,10 @@
 """Reads a message in which some lines carry a handle. Those are its commands, and the other lines are prose."""
 
 import re
+from difflib import get_close_matches
 
 from planproof_chat.grammar.command_builder import check_count
-from planproof_chat.grammar.command_kinds import LOOKS, CommandKind, kind_of
+from planproof_chat.grammar.command_kinds import CHAT_KINDS, LOOKS, CommandKind, kind_of, words
 from planproof_chat.grammar.english import Reading, exactly, fits, read_english
 from planproof_chat.grammar.hedge_words import HedgeKind, hedge_in, hedges_in
 from planproof_chat.grammar.markdown import WRAPPING, Line, plain, split_at_handles
@@ -11,14 +12,17 @@ from planproof_chat.grammar.multiline_lists import statements
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.refusal import NotUnderstood, at_line, doubtful, echo
 from planproof_chat.grammar.standard_forms import CHAT, PLANNER, read_standard
-from planproof_chat.grammar.tokenizer import NEXT_HANDLE, tokens_of, vocabulary
-from planproof_chat.grammar.unknown_handles import check_handle
+from planproof_chat.grammar.tokenizer import NEXT_HANDLE, SOFT, tokens_of, vocabulary
 from planproof_core.gauntlet.commands import Command
 from planproof_core.gauntlet.orders import Queue
 
 _LABEL_ENDS = (*":.!?=>→–—-{[", " so", "planproof chat", "final answer")
 _NEW_CLAUSE = re.compile(r"[.!?;](?<!e\.g\.)(?: |$)|\b(?:so|but)\b")
 _MOST_BREAKS = 250  # the prose on each side of one is read as English
+_OPENING = re.compile(r"""[\s*_`"'(\[]*+(?P<at>@)[@\s]*+(?P<handle>(?P<stem>[^\W_]*+)[\w.-]*+)""")
+_REAL = (CHAT[1:], PLANNER[1:])  # in every game, so that a refusal says nothing of whether this one has a planner
+_VERBS = words("help briefing answers board ask queue drop step finish set beliefs plan")
+_NEAR = 0.75  # one wrong letter in "chat"
 
 
 def read_command_lines(lines: list[Line], names: Names) -> Reading:
@@ -124,3 +128,26 @@ def _check_no_handle_is_missing(prose: str, sent: list[Command], names: Names) -
     command_kinds = {*map(kind_of, exactly(tokens, tokens.words, False))}
     if (standard and standard not in sent) or (command_kinds and command_kinds - {*map(kind_of, sent)}):
         raise doubtful(f"{echo(prose, 40)} reads as a command, and has no {CHAT}")
+
+
+def check_handle(line: Line, names: Names, *, prose_allowed: bool) -> None:
+    """The text never repeats the handle, so a game without a planner treats its handle like any other refused one."""
+    opening = _OPENING.match(line.text)
+    if not opening or not split_at_handles(line.text[opening.start("at") :], names)[0]:
+        return
+    if line.addressed or not prose_allowed or _is_meant_for_the_game(opening, names):
+        raise NotUnderstood(f"Nobody here has that handle. Start a command with {CHAT}, as in `{CHAT} help`.")
+
+
+def _is_meant_for_the_game(opening: re.Match[str], names: Names) -> bool:
+    stem, handle = opening["stem"], opening["handle"]
+    if stem in _VERBS or any(real in handle for real in _REAL) or get_close_matches(stem, _REAL, 1, _NEAR):
+        return True
+    whole = tokens_of(opening.string[opening.start("handle") :], names)
+    if whole.words and any(sense.symbol in ("<founder>", "<gatekeeper>") for sense in whole.senses(0)):
+        return True
+    rest = tokens_of(opening.string[opening.end() :], names)
+    verb = next((word for word in rest.words if word not in SOFT), "")
+    about_game = any(word in names for word in rest.words) and any(word in CHAT_KINDS for word in rest.words)
+    shaped = any(fits(rule, tokens) for rule in ("COMMAND_LINE", "PLANNER_LINE") for tokens in (rest, whole))
+    return handle in names or verb in _VERBS or about_game or shaped

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from planproof_chat.grammar.command_builder import check_count, offer
 from planproof_chat.grammar.command_kinds import CommandKind, kind_of
-from planproof_chat.grammar.command_lines import read_command_lines
+from planproof_chat.grammar.command_lines import check_handle, read_command_lines
 from planproof_chat.grammar.english import Reading, fits, read_english, without_reasons
 from planproof_chat.grammar.markdown import Line, lines_of
 from planproof_chat.grammar.multiline_lists import statements
@@ -14,7 +14,6 @@ from planproof_chat.grammar.refusal import NotUnderstood, at_line, doubtful
 from planproof_chat.grammar.send_block import last_block
 from planproof_chat.grammar.standard_forms import CHAT, read_standard
 from planproof_chat.grammar.tokenizer import tokens_of
-from planproof_chat.grammar.unknown_handles import check_handle
 from planproof_core.gauntlet import refusals
 from planproof_core.gauntlet.commands import Command, Finish, Step
 from planproof_core.gauntlet.orders import Drop

@@ -14,8 +14,7 @@ from planproof_core.allocbench.request import Allocation, Request, Row, Value, b
 from planproof_core.allocbench.rules import Flow, Market, Rules
 from planproof_core.errors import BadInput, Fault
 from planproof_optimum.allocation.branch_and_bound import MOST_FLOWS, BoundedFlow, search
-from planproof_optimum.allocation.flow import Score, score
-from planproof_optimum.allocation.merged_flow import merged_flow
+from planproof_optimum.allocation.flow import Score, merged_flow, score
 
 
 def solve(request: Request, policy: Policy, stopped: Callable[[], bool] = lambda: False) -> Allocation:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import Booking
-from planproof_core.gauntlet.scheduling.position import Position, Progress
-from planproof_core.gauntlet.scheduling.problem import Prospect, Timetable, shop_of
+from planproof_core.gauntlet.scheduling.problem import Position, Progress, Prospect, Timetable, shop_of
 
 
 class RemainingGame:

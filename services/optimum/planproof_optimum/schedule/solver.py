@@ -10,8 +10,7 @@ from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import PROOF_SECONDS, Booking, Solution, Status, orders_for
 from planproof_core.gauntlet.scheduling.budget import Budget, never
-from planproof_core.gauntlet.scheduling.position import Position, position_of
-from planproof_core.gauntlet.scheduling.problem import Incumbent, Shop, Timetable
+from planproof_core.gauntlet.scheduling.problem import Incumbent, Position, Shop, Timetable, position_of
 from planproof_core.gauntlet.scheduling.search import search
 from planproof_core.gauntlet.simulation import Desk, play_out
 from planproof_optimum.schedule.remaining_game import RemainingGame

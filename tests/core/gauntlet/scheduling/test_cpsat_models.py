@@ -10,7 +10,7 @@ from planproof_core.gauntlet.instance import Founder, Instance, Review
 from planproof_core.gauntlet.scheduling.budget import Budget
 from planproof_core.gauntlet.scheduling.cpsat_models import Capacity, Clauses, Integers
 from planproof_core.gauntlet.scheduling.greedy import as_played
-from planproof_core.gauntlet.scheduling.position import position_of
+from planproof_core.gauntlet.scheduling.problem import position_of
 from planproof_core.gauntlet.simulation import Desk
 from planproof_optimum.schedule.remaining_game import RemainingGame
 from tests.services.optimum.schedule.exhaustive import best_npv, tiny_game

@@ -2,9 +2,8 @@ import random
 
 from planproof_core.gauntlet.scheduling.budget import Budget
 from planproof_core.gauntlet.scheduling.greedy import as_played, first_plan
-from planproof_core.gauntlet.scheduling.neighbourhood_search import polish
 from planproof_core.gauntlet.scheduling.problem import Prospect, shop_of
-from planproof_core.gauntlet.scheduling.search import search
+from planproof_core.gauntlet.scheduling.search import polish, search
 
 
 def drawn(founders, gatekeepers, slack, seed=0):

@@ -10,10 +10,9 @@ from planproof.benchmarks.allocbench.factory.house.requests import draw_request
 from planproof.benchmarks.allocbench.factory.requests import Size
 from planproof_core.allocbench.house.model import HouseModel
 from planproof_core.allocbench.house.rule_variants import Rewrite, house_rivals
-from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS, Condition
 from planproof_core.allocbench.language.effects import EFFECTS
-from planproof_core.allocbench.language.rule import HouseRule
+from planproof_core.allocbench.language.rule import AMENDMENTS, HouseRule
 from planproof_core.errors import BadInput
 from planproof_optimum.allocation import solver
 from planproof_optimum.allocation_api import AllocationProver, RivalAnalysis

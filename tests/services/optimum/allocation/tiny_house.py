@@ -3,10 +3,9 @@
 from dataclasses import replace
 from random import Random
 
-from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS, condition_of
 from planproof_core.allocbench.language.effects import EFFECTS
-from planproof_core.allocbench.language.rule import HouseRule, kind_of, scalable
+from planproof_core.allocbench.language.rule import AMENDMENTS, HouseRule, kind_of, scalable
 from planproof_core.allocbench.policy import OPTIONS, Policy, validated
 from planproof_core.allocbench.request import Demand, Lot, Pin, Request, Row
 from planproof_core.errors import BadInput

@@ -1,6 +1,6 @@
 from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.scheduling.budget import Budget
-from planproof_core.gauntlet.scheduling.position import position_of
+from planproof_core.gauntlet.scheduling.problem import position_of
 from planproof_core.gauntlet.scheduling.search import search
 from planproof_core.gauntlet.simulation import Desk
 from planproof_optimum.schedule.relaxation import priced_bound

@@ -8,7 +8,7 @@ from planproof_core.gauntlet.generator import draw_game
 from planproof_core.gauntlet.instance import Founder, Instance, Review
 from planproof_core.gauntlet.orders import Drop
 from planproof_core.gauntlet.proof import Booking, Status, holds, orders_for, proof_from
-from planproof_core.gauntlet.scheduling.position import Position, Progress, position_of
+from planproof_core.gauntlet.scheduling.problem import Position, Progress, position_of
 from planproof_core.gauntlet.simulation import Desk, play_out
 from planproof_optimum.schedule import solver
 from planproof_optimum.schedule.solver import ScheduleSolver

@@ -2,9 +2,9 @@
 
 import re
 
-from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS
 from planproof_core.allocbench.language.effects import EFFECTS
+from planproof_core.allocbench.language.rule import AMENDMENTS
 
 
 def given_away(workspace, policy):

@@ -2,10 +2,9 @@
 
 import pytest
 
-from planproof.benchmarks.allocbench import batch
-from planproof.benchmarks.allocbench.batch import batch_task
+from planproof.benchmarks.allocbench import task_writer
 from planproof.benchmarks.allocbench.factory.salt import salt_from
-from planproof.benchmarks.allocbench.task_writer import write_task
+from planproof.benchmarks.allocbench.task_writer import batch_task, write_task
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.cli.alloc import new
 from planproof.harness.seeds import SECRET_VARIABLE, chosen_seed
@@ -32,7 +31,7 @@ def test_the_environments_secret_stands_in_for_a_seed(monkeypatch):
 
 def test_a_batch_does_not_make_a_task_twice(fair_task, tmp_path, monkeypatch, capsys):
     drawn = []
-    monkeypatch.setattr(batch, "new_task", lambda salt, **_: drawn.append(salt) or fair_task)
+    monkeypatch.setattr(task_writer, "new_task", lambda salt, **_: drawn.append(salt) or fair_task)
     for _ in range(2):
         new(tmp_path, seed="1", count=1)
     assert drawn == [fair_task.salt]

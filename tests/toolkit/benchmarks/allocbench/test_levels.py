@@ -8,21 +8,20 @@ from random import Random
 
 import pytest
 
-from planproof.benchmarks.allocbench.batch import batch_task
 from planproof.benchmarks.allocbench.factory.fairness import Unfair
 from planproof.benchmarks.allocbench.factory.house.cases import may_pass_without_rules
 from planproof.benchmarks.allocbench.factory.house.certificate import certify
 from planproof.benchmarks.allocbench.factory.house.levels import LEVELS
-from planproof.benchmarks.allocbench.factory.house.new_task import check_rules_matter, draw_house_task
 from planproof.benchmarks.allocbench.factory.house.policies import PolicyBuilder
+from planproof.benchmarks.allocbench.factory.new_task import check_rules_matter, draw_house_task
 from planproof.benchmarks.allocbench.factory.salt import salt_from
 from planproof.benchmarks.allocbench.recertification import flaw_of
-from planproof.benchmarks.allocbench.task_files import read_task_files
-from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof.benchmarks.allocbench.task_writer import batch_task
+from planproof.benchmarks.allocbench.taskfolder import read_task, read_task_files
 from planproof.benchmarks.allocbench.verdictfile import dump_verdict, read_verdict
-from planproof.integrations.harbor import allocbench_task
-from planproof_core.allocbench.language.amendments import AMENDMENTS
+from planproof.integrations.harbor import task_files
 from planproof_core.allocbench.language.effects import EFFECTS, ROUND_DOLLARS
+from planproof_core.allocbench.language.rule import AMENDMENTS
 from planproof_core.allocbench.policy import validated
 from planproof_core.allocbench.request import Demand, Lot, Request, Row
 from planproof_core.allocbench.task import Case
@@ -144,8 +143,8 @@ def test_certifying_again_passes_a_fair_task_and_fails_one_whose_evidence_is_fal
 
 
 def test_a_harbor_task_carries_the_whole_oracle_and_hides_the_rules_from_the_agent(house_folder, monkeypatch):
-    monkeypatch.setattr(allocbench_task, "build_wheel", lambda: b"")
-    files = allocbench_task.alloc_task("name", read_task_files(house_folder))
+    monkeypatch.setattr(task_files, "build_wheel", lambda: b"")
+    files = task_files.alloc_task("name", read_task_files(house_folder))
     oracle = house_folder / "private/oracle/allocator"
     assert {f"solution/{path.relative_to(oracle)}" for path in oracle.rglob("*.py")} < files.keys()
     assert not any(b"rule-01" in text for path, text in files.items() if not path.startswith(("solution/", "tests/")))

@@ -10,7 +10,7 @@ from planproof.benchmarks.gauntlet.catalog import GAMES
 from planproof.benchmarks.gauntlet.factory.certification import MOST_TRIES
 from planproof.benchmarks.gauntlet.players import player_for
 from planproof.benchmarks.gauntlet.reference_scores import EXPERT, EXPERT_SEED, FIXED, RULE, SCORING, kept_files
-from planproof.harness.scoring import ReferenceOptions
+from planproof.harness.benchmark import ReferenceOptions
 from planproof.harness.suite import link_suite, write_suite
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.generator import draw_game

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp, norm
 
 import planproof
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.benchmarks.gauntlet.training import reward_of
 from planproof.gym.dispatch import DispatchEnv, DispatchVectorEnv, by_name, hidden_state, steps
 from planproof.gym.dispatch.chat_player import Dispatcher
 from planproof.gym.dispatch.spaces import ASK, BURN, CASH, DROP, IDLE, REVIEW, ROUND, SEE
-from planproof.gym.typed_observation import ObservationTracker
+from planproof.gym.typed import ObservationTracker
 from planproof_core.gauntlet.commands import Ask
 from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.gamefile import parse_game

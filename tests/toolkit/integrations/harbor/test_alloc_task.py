@@ -3,8 +3,7 @@ import shutil
 
 import pytest
 
-from planproof.benchmarks.allocbench.task_files import read_task_files
-from planproof.benchmarks.allocbench.taskfolder import read_task
+from planproof.benchmarks.allocbench.taskfolder import read_task, read_task_files
 from planproof_core.errors import BadInput
 
 

@@ -13,9 +13,9 @@ from packaging.utils import canonicalize_name
 
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.integrations.harbor import scripts
-from planproof.integrations.harbor.gauntlet_task import game_task
 from planproof.integrations.harbor.inside import chatd, game_verifier
 from planproof.integrations.harbor.rendering import pinned
+from planproof.integrations.harbor.task_files import game_task
 from planproof_core.gauntlet.log import Settings
 from planproof_core.rpc.tokens import token_hash
 

@@ -12,7 +12,7 @@ from planproof.benchmarks.allocbench.task_writer import oracle_source
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.catalog import task_of
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.benchmarks.gauntlet.trial_folder import read_result
 from planproof.harness.conversationfile import read_conversation
 from planproof.harness.records import ErroredTrial

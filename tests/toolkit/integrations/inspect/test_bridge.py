@@ -11,8 +11,7 @@ from inspect_ai.log import read_eval_log
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.conversationfile import read_conversation
 from planproof.harness.records import ErroredTrial
-from planproof.harness.trial_finder import find_trials
-from planproof.harness.trial_reader import read_trials
+from planproof.harness.trial_reader import find_trials, read_trials
 from tests.suites import in_process
 from tests.toolkit.integrations.inspect.scripted import (
     ANTHROPIC,

@@ -8,7 +8,7 @@ import pytest
 
 from planproof.cli.run import run
 from planproof.integrations.inspect.settings import read_options, recorded
-from planproof.integrations.inspect.spending import read_prices
+from planproof.integrations.inspect.usage_meter import read_prices
 from planproof_core.errors import BadInput, Conflict, Fault, NotReady, Unavailable
 from tests.toolkit.integrations.inspect.scripted import MODEL, Failure, Raw, in_turn, runs, says
 

@@ -22,16 +22,14 @@ from inspect_ai.tool import ToolDef
 from openai import AsyncOpenAI
 
 from planproof.harness.agents import AgentError, StopRun
-from planproof.harness.assistant_messages import MalformedCall, command_of
 from planproof.harness.conversationfile import read_conversation
-from planproof.harness.model_reply import DiscardReason
+from planproof.harness.model_reply import DiscardReason, MalformedCall, command_of
 from planproof.harness.records import AgentRecord
 from planproof.harness.usage import Usage, cost_of
 from planproof.integrations.inspect.model_session import FULL_CONTEXT, ModelSession
 from planproof.integrations.inspect.provider import check_provider, endpoint_of, open_model
 from planproof.integrations.inspect.settings import recorded
-from planproof.integrations.inspect.spending import Spending
-from planproof.integrations.inspect.usage_meter import Meter
+from planproof.integrations.inspect.usage_meter import Meter, Spending
 from tests.toolkit.integrations.inspect.scripted import (
     ANTHROPIC,
     BLOCKED,

@@ -15,10 +15,9 @@ from planproof.benchmarks.allocbench.verdict_page import VerdictDrawer, VerdictS
 from planproof.benchmarks.allocbench.verdictfile import FILE_NAME, dump_verdict, read_verdict
 from planproof.benchmarks.allocbench.verification import Verifier, verdict_of
 from planproof.harness.agents import Interrupted
-from planproof.harness.benchmark import PageDrawer, PageOptions, Trial
+from planproof.harness.benchmark import PageDrawer, PageOptions, Scoring, Trial
 from planproof.harness.effort_curve import MILESTONES, CurvePoint, first_reaching
 from planproof.harness.records import AgentRecord, Cell, Conditions, GradedTrial, Measures, visibility_of
-from planproof.harness.scoring import Scoring
 from planproof_core.allocbench.submission import File
 from planproof_core.allocbench.verdict import CaseVerdict, Verdict
 from planproof_core.errors import NotReady

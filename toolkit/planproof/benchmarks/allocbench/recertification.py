@@ -6,7 +6,7 @@ from pathlib import Path
 from planproof.benchmarks.allocbench.factory import fairness
 from planproof.benchmarks.allocbench.factory.fairness import ArchivedRun, Unfair
 from planproof.benchmarks.allocbench.factory.house import certificate
-from planproof.benchmarks.allocbench.task_files import read_task_files
+from planproof.benchmarks.allocbench.taskfolder import read_task_files
 from planproof_core import jsontext
 from planproof_core.allocbench.parser import parse_plan, parse_request
 

@@ -1,24 +1,26 @@
-"""Writes a fair task to disk: the agent's `workspace/`, and `private/` with its oracle."""
+"""Writes fair tasks to disk, alone or in a batch: the agent's `workspace/`, and `private/` with its oracle."""
 
+import hmac
 import pprint
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib import resources
 from pathlib import Path
 from string import Template
 
 from planproof.benchmarks.allocbench.factory.house import levels
 from planproof.benchmarks.allocbench.factory.house.requests import STOCKED
-from planproof.benchmarks.allocbench.factory.new_task import FairTask
+from planproof.benchmarks.allocbench.factory.new_task import FairTask, check_level, new_task
 from planproof.benchmarks.allocbench.factory.request_vocabulary import EQUIPMENT
-from planproof.benchmarks.allocbench.json_layout import laid_out
-from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE, private_files
+from planproof.benchmarks.allocbench.factory.salt import Salt, salt_from
+from planproof.benchmarks.allocbench.taskfolder import PRIVATE, WORKSPACE, is_task, laid_out, private_files, read_task
+from planproof.harness.seeds import is_secret
 from planproof_core.allocbench import submission
 from planproof_core.allocbench.language.conditions import REGIONS
 from planproof_core.allocbench.policy import Policy, policy_to_json
 from planproof_core.allocbench.request import request_to_json, rows_to_json
 from planproof_core.allocbench.task import SCRATCH_BYTES, Limits, PrivateTask
-from planproof_core.errors import BadInput
+from planproof_core.errors import BadInput, Conflict
 from planproof_core.files import DRAFT_PREFIX, drafted, fill_folder
 
 _POLICY_LINE = "POLICY: dict[str, Any] = {}\n"
@@ -28,7 +30,7 @@ _ONE_TOTAL = "After that it weighed everything, lateness too, in one total of mo
 _ORACLE_MODULES = (
     *("__init__", "errors", "money"),
     *(f"allocbench/{name}" for name in ("__init__", "policy", "request", "rules")),
-    *(f"allocbench/language/{name}" for name in ("__init__", "amendments", "conditions", "effects", "ledger", "rule")),
+    *(f"allocbench/language/{name}" for name in ("__init__", "conditions", "effects", "ledger", "rule")),
     *(f"allocbench/house/{name}" for name in ("__init__", "model", "plan_scoring", "problem")),
 )
 
@@ -133,3 +135,42 @@ def _level_facts(level: int) -> dict[str, str]:
 
 def _template(name: str) -> str:
     return (resources.files("planproof.benchmarks.allocbench") / "templates" / name).read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class BatchTask:
+    """One task of a batch, whether or not it has been made yet."""
+
+    salt: Salt
+    parent: Path
+    level: int = 1
+
+    @property
+    def name(self) -> str:
+        return self.salt.task_name(self.level)
+
+    @property
+    def folder(self) -> Path:
+        return self.parent / self.name
+
+    def is_made(self) -> bool:
+        """Whether an earlier run made it. Raises if something else is in its place."""
+        if not is_task(self.folder):
+            check_destination(self.folder)
+            return False
+        if read_task(self.folder).name != self.name:
+            raise Conflict(f"{self.folder} holds another task. Choose another --out.")
+        return True
+
+    def make(self) -> None:
+        write_task(new_task(self.salt, level=self.level), self.folder)
+
+
+def batch_task(seed: str, index: int, parent: Path, level: int = 1) -> BatchTask:
+    """The first, at index 0, is the task that the seed makes alone. No secret task gives away another."""
+    check_level(level)
+    if index and is_secret(seed):
+        seed = hmac.digest(seed.encode(), f"allocbench/{index}".encode(), "sha256").hex()
+    elif index:
+        seed = f"{seed}-{index + 1}"
+    return BatchTask(salt_from(seed), parent, level)

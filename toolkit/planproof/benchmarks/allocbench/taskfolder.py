@@ -1,24 +1,26 @@
-"""A task's `private/` folder: what is stored there, and reading it back for the verifier."""
+"""A task's folder: what is stored in `private/`, and reading it back for the verifier, a suite or an export."""
 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from planproof.benchmarks.allocbench.json_layout import laid_out
+from planproof_core import jsontext
 from planproof_core.allocbench.parser import parse_plan, parse_policy, parse_request
 from planproof_core.allocbench.policy import policy_to_json
 from planproof_core.allocbench.request import Request, request_to_json, rows_to_json
 from planproof_core.allocbench.task import Case, Limits, PrivateTask, validated
 from planproof_core.errors import BadInput, NotFound
-from planproof_core.files import check_format, read_json
+from planproof_core.files import check_format, read_bytes, read_json, read_record
 
 PLAIN_FORMAT, FORMAT = "planproof.alloc-task/1", "planproof.alloc-task/2"  # at level 1, and above it
 PRIVATE, WORKSPACE = "private", "workspace"
 # Spelt out, so that a new limit changes no digest.
 _DIGESTED_LIMITS = ("memory_mib", "processes", "threads", "output_bytes")
+_WIDTH = 100
+_DOCUMENTS = ("README.md", "CONTRACT.md", "try_archive.py")
 
 
 def blank_solver() -> bytes:
@@ -106,3 +108,51 @@ def _task_digest(task: PrivateTask, archive_digest: str) -> str:
 
 def _digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def laid_out(data: Any, indent: str = "") -> str:
+    """JSON for people to read, with one row of a table on each line."""
+    flat = json.dumps(data)
+    members = list(data.values()) if isinstance(data, dict) else data if isinstance(data, list) else []
+    nested = any(isinstance(member, dict | list) and member for member in members)
+    is_row = isinstance(data, dict) and not nested and ("id" in data or len(flat) <= _WIDTH)
+    if not members or is_row or (isinstance(data, list) and not nested and len(flat) <= _WIDTH):
+        return flat
+    inner = indent + "  "
+    if isinstance(data, dict):
+        lines, brackets = [f"{json.dumps(key)}: {laid_out(value, inner)}" for key, value in data.items()], "{}"
+    else:
+        lines, brackets = [laid_out(member, inner) for member in data], "[]"
+    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{brackets[1]}"
+
+
+@dataclass(frozen=True)
+class TaskFiles:
+    task: PrivateTask
+    workspace: dict[str, bytes]
+    private: dict[str, str]  # only what verifying and certifying read: not the salt, and not the oracle
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """The runs and cases that a certificate names above level 1. `tasks certify` tests them."""
+
+    staircase: dict[str, list[str]]
+    rules_tested: dict[str, list[str]]
+    neighbours_contradicted: dict[str, list[str]]
+
+
+def read_task_files(folder: Path) -> TaskFiles:
+    """The workspace as it was handed out. Work that someone has left there since may give the policy away."""
+    task, workspace = read_task(folder), folder / WORKSPACE
+    if not workspace.is_dir():
+        raise BadInput(f"{folder} has no {WORKSPACE}/, which is what the agent gets.")
+    runs = sorted((workspace / "archive").glob("[!.]*.json"))
+    archive = {f"archive/{path.name}": read_bytes(path) for path in runs}
+    parsed = [jsontext.loads(text, str(workspace / name)) for name, text in archive.items()]
+    evidence = asdict(read_record(folder / PRIVATE / "certificate.json", _Evidence)) if task.level else {}
+    private = private_files(task, parsed, evidence)
+    if json.loads(private["certificate.json"])["digest"] != task.digest:
+        raise BadInput(f"{workspace}/archive was changed after it was certified, so it may be unfair. Make it again.")
+    documents = {name: read_bytes(workspace / name) for name in _DOCUMENTS}
+    return TaskFiles(task, documents | archive | {"allocator/solve.py": blank_solver()}, private)

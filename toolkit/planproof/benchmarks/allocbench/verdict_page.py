@@ -5,9 +5,8 @@ from pathlib import Path
 
 from planproof.benchmarks.allocbench.submission_store import read_submitted
 from planproof.benchmarks.allocbench.verdictfile import read_verdict
-from planproof.harness.benchmark import TrialPage
+from planproof.harness.benchmark import Scoring, TrialPage
 from planproof.harness.records import Cell, GradedTrial
-from planproof.harness.scoring import Scoring
 from planproof_core.allocbench.language.rule import rule_words
 from planproof_core.allocbench.policy import policy_to_json
 from planproof_core.allocbench.request import Demand, Lot

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from planproof.benchmarks.allocbench.catalog import AllocTask
-from planproof.benchmarks.allocbench.task_files import read_task_files
+from planproof.benchmarks.allocbench.taskfolder import read_task_files
 from planproof_core import jsontext
 from planproof_core.allocbench import submission
 from planproof_core.allocbench.submission import File

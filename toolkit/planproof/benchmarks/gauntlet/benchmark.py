@@ -13,11 +13,10 @@ from planproof.benchmarks.gauntlet.reference_scores import SCORING, saved_instan
 from planproof.benchmarks.gauntlet.result import Provenance, Result, error_in
 from planproof.benchmarks.gauntlet.seats import GameSeat, LocalSeat, ServedSeat
 from planproof.harness.agents import AgentError
-from planproof.harness.benchmark import PageDrawer, PageOptions, Trial
+from planproof.harness.benchmark import PageDrawer, PageOptions, Scoring, Trial
 from planproof.harness.endings import decide
 from planproof.harness.errorfile import last_error
 from planproof.harness.records import AgentRecord, Cell, Conditions, EndedTrial, GradedTrial, Measures
-from planproof.harness.scoring import Scoring
 from planproof_core.clients.operator import Operator
 from planproof_core.errors import BadInput, Unproved
 from planproof_core.gauntlet import RULES_VERSION
@@ -51,10 +50,7 @@ class Gauntlet:
         self._settings = settings or Settings()
         self._proof_seconds = proof_seconds
         self._unproved: dict[str, Unproved] = {}  # by digest, so that a game's other trials do not wait as long
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return asdict(self._settings)
+        self.settings: Mapping[str, Any] = asdict(self._settings)
 
     def conditions(self, visibility: str, agent: AgentRecord, settings: Mapping[str, Any]) -> Conditions:
         planner, clock = settings["planner"], settings["clock_seconds"]

@@ -3,15 +3,14 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.benchmarks.gauntlet.result import Result
 from planproof.benchmarks.gauntlet.trial_folder import RESULT, read_provenance, read_result
 from planproof.harness.errorfile import REWARD
 from planproof.harness.records import AgentRecord
 from planproof_core.errors import BadInput, Fault
 from planproof_core.files import read_json
-from planproof_core.gauntlet.grade import Grade
-from planproof_core.gauntlet.log import Log
+from planproof_core.gauntlet.log import Grade, Log
 from planproof_core.gauntlet.proof import proof_from
 from planproof_core.gauntlet.rules_versions import start_game
 

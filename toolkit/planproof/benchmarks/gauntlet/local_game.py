@@ -1,5 +1,6 @@
 """A game in this process: the services' own code, with calls in place of RPCs."""
 
+import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -7,7 +8,6 @@ from os import PathLike
 from pathlib import Path
 
 from planproof.benchmarks.gauntlet.catalog import read_game
-from planproof.benchmarks.gauntlet.local_solvers import advise, prove
 from planproof.benchmarks.gauntlet.result import Result
 from planproof.benchmarks.gauntlet.trial_folder import save_trial
 from planproof.harness.records import AgentRecord
@@ -15,15 +15,20 @@ from planproof_chat.api import Conversation, reply_text
 from planproof_core.clock import wall_clock
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import limits
+from planproof_core.gauntlet.advice import Advice
 from planproof_core.gauntlet.game import Game
 from planproof_core.gauntlet.gamefile import GameFile
+from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.log import Log, Message, Settings, Setup, Turn, TurnKind, check_repeat
 from planproof_core.gauntlet.outcome import Outcome, Reply, View
+from planproof_core.gauntlet.proof import PROOF_SECONDS, Solution
 from planproof_core.gauntlet.rules_versions import start_game
 from planproof_core.gauntlet.terms import Roster
 from planproof_grader.api import grade, prepare
 
 _IN_PYTHON = AgentRecord(name="python", kind="python", isolated=False, can_run_code=True)
+# In CP-SAT's deterministic seconds: a little more than one core of a 2-core AMD EPYC does in PROOF_SECONDS.
+PROOF_WORK = 250.0
 
 
 def open_game(
@@ -132,3 +137,16 @@ def npv_so_far(game: LocalGame) -> int:
 
 def reply_to(outcome: Outcome) -> Reply:
     return Reply(reply_text(outcome), outcome.ending is not None, outcome)
+
+
+def prove(instance: Instance, seconds: float | None = PROOF_SECONDS) -> Solution:
+    """With None for `seconds` the limit is on work, so that a slow machine proves just what a fast one does."""
+    from planproof_optimum.api import solve  # on first use, as the planner is: most games need neither
+
+    return solve(instance, math.inf, work=PROOF_WORK) if seconds is None else solve(instance, seconds)
+
+
+def advise(view: View) -> Advice:
+    from planproof_planner.api import plan
+
+    return plan(view)

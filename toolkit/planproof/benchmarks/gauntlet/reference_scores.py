@@ -12,9 +12,9 @@ from planproof.benchmarks.gauntlet.players import player_for
 from planproof.benchmarks.gauntlet.players.fixed import founders_kept
 from planproof.benchmarks.gauntlet.replay import losses
 from planproof.benchmarks.gauntlet.trial_folder import GAME, read_log
+from planproof.harness.benchmark import ByTask, ReferenceOptions, Scoring
 from planproof.harness.process_pool import as_done
 from planproof.harness.records import GradedTrial, visibility_of
-from planproof.harness.scoring import ByTask, ReferenceOptions, Scoring
 from planproof.harness.suite import suite_of
 from planproof.version import __version__
 from planproof_core.errors import PlanproofError

@@ -6,8 +6,7 @@ from planproof.harness.endings import Evidence, decide
 from planproof.harness.records import AgentRecord, visibility_of
 from planproof.version import __version__
 from planproof_core.errors import Fault
-from planproof_core.gauntlet.grade import Grade
-from planproof_core.gauntlet.log import Settings
+from planproof_core.gauntlet.log import Grade, Settings
 
 RESULT_FORMAT = "planproof.result/1"
 

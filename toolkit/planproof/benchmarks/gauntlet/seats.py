@@ -1,4 +1,4 @@
-"""The seat through which an agent plays one game, whether a server or this process holds the game."""
+"""The seat through which an agent plays one game, on a server or in this process, and the built-in players in it."""
 
 import os
 import shlex
@@ -11,16 +11,18 @@ from dataclasses import replace
 from time import monotonic
 
 from planproof.benchmarks.gauntlet.local_game import log_of, open_game
+from planproof.benchmarks.gauntlet.players import player_for
 from planproof.benchmarks.gauntlet.prompts import command_instruction
+from planproof.benchmarks.gauntlet.reference_scores import EXPERT_SEED
 from planproof.benchmarks.gauntlet.sandbox_relay import serve_client
 from planproof.client import PATIENCE_VARIABLE, patience_from_environment
 from planproof.harness.agents import Interrupted
-from planproof.harness.benchmark import Trial
+from planproof.harness.benchmark import Task, Trial
 from planproof.harness.command_agent import TaskSetup
 from planproof.harness.endings import Evidence
 from planproof.harness.records import AgentRecord
-from planproof_core.clients.grader import OpenedGame
-from planproof_core.clients.operator import PATIENCE, Operator
+from planproof_core.clients.operator import PATIENCE, OpenedGame, Operator
+from planproof_core.errors import BadInput
 from planproof_core.gauntlet.advice import Advice, AdviceStatus
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Log, Settings
@@ -188,3 +190,25 @@ class ServedSeat(GameSeat):
 
     def _lose(self, seconds: float) -> None:
         self._seen = replace(self._seen, lost_seconds=self._seen.lost_seconds + seconds)
+
+
+def default_seed(player: str | None) -> int:
+    """Tasks are chosen because the expert passes them on one of its first seeds, which would flatter it."""
+    return EXPERT_SEED if player and player.startswith("expert") else 0
+
+
+class PlayerAgent:
+    """`planner` says whether the games have one."""
+
+    def __init__(self, name: str, label: str = "", *, planner: bool = False) -> None:
+        if name == "planner" and not planner:
+            raise BadInput("The planner player needs games with the planner. Add --planner.")
+        self._name = name
+        self.record = AgentRecord(label or name, "player", isolated=True, can_run_code=True)
+
+    def check(self, task: Task[GameFile]) -> None:
+        player_for(self._name, task.content)
+
+    def play(self, seat: GameSeat) -> AgentRecord:
+        player_for(self._name, seat.game)(seat, seat.seed)
+        return self.record

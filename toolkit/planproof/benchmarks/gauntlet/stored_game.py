@@ -2,8 +2,7 @@
 
 from secrets import token_hex
 
-from planproof.benchmarks.gauntlet.local_game import reply_to
-from planproof.benchmarks.gauntlet.local_solvers import advise, prove
+from planproof.benchmarks.gauntlet.local_game import advise, prove, reply_to
 from planproof_chat.api import Conversation
 from planproof_core.errors import NotFound
 from planproof_core.gauntlet.gamefile import GameFile

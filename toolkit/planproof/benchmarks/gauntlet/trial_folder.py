@@ -19,8 +19,7 @@ from planproof_core.errors import BadInput, Conflict, NotReady, PlanproofError
 from planproof_core.files import parse_record, read_bytes, read_record, write_json, write_text
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.gamefile import GameFile, dump_game, parse_game
-from planproof_core.gauntlet.grade import Grade
-from planproof_core.gauntlet.log import Log, Settings, Setup, Turn
+from planproof_core.gauntlet.log import Grade, Log, Settings, Setup, Turn
 from planproof_core.rpc.codec import decode, encode
 from planproof_core.stubs.game.v1 import truth_pb2
 from planproof_grader import api as grader

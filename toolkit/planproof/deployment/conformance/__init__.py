@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from planproof.deployment.conformance import access_checks, grade_checks, play_checks
+from planproof.deployment.conformance import access_checks, play_checks
 from planproof.deployment.conformance.deployment import Deployment, RuleBroken
 from planproof_core.errors import PlanproofError
 
@@ -14,11 +14,11 @@ _RULES: dict[str, Callable[[Deployment], None]] = {
     "A request id cannot be used for other text": play_checks.reuse,
     "Clients that race on one game leave one valid log": play_checks.race,
     "The planner advises where it is allowed, and nowhere else": play_checks.planner,
-    "A grade equals a replay of the log on this machine": grade_checks.grade,
-    "An ended game stays as it ended": grade_checks.ending,
-    "An operator can finish an abandoned game": grade_checks.abandoned,
-    "The clock ends a late game": grade_checks.clock,
-    "A false proof is replaced by a true one": grade_checks.proof,
+    "A grade equals a replay of the log on this machine": play_checks.grade,
+    "An ended game stays as it ended": play_checks.ending,
+    "An operator can finish an abandoned game": play_checks.abandoned,
+    "The clock ends a late game": play_checks.clock,
+    "A false proof is replaced by a true one": play_checks.proof,
     "An open game has no grade": access_checks.no_early_grade,
     "No reply holds a hidden number": access_checks.hidden_numbers,
     "Only a game's own token plays it": access_checks.game_token,

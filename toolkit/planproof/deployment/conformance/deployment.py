@@ -5,8 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import replace
 
 from planproof_core.clients.chat import RemoteChat
-from planproof_core.clients.grader import OpenedGame
-from planproof_core.clients.operator import Operator
+from planproof_core.clients.operator import OpenedGame, Operator
 from planproof_core.errors import PlanproofError
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.log import Settings

@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from planproof.benchmarks.allocbench.catalog import PUBLIC_TASK
-from planproof.benchmarks.allocbench.task_files import read_task_files
+from planproof.benchmarks.allocbench.taskfolder import read_task_files
 from planproof.benchmarks.gauntlet.certificate import certificate_of
 from planproof.benchmarks.gauntlet.factory.certification import played
-from planproof.benchmarks.gauntlet.players import oracle
+from planproof.benchmarks.gauntlet.players.fixed import oracle
 from planproof.benchmarks.selection import select
 from planproof.harness.benchmark import ContentT, Task
-from planproof.integrations.harbor.allocbench_task import alloc_task
 from planproof.integrations.harbor.dataset_writer import Dataset, write_datasets
-from planproof.integrations.harbor.gauntlet_task import game_task
 from planproof.integrations.harbor.inside.verifier_output import SIZE_VARIABLE, SUITE_VARIABLE
+from planproof.integrations.harbor.task_files import alloc_task, game_task
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import RULES_VERSION, limits
 from planproof_core.gauntlet.gamefile import GameFile
@@ -62,7 +61,7 @@ def _check_certified(game: GameFile) -> None:
         flaw = "its proof is missing or does not hold"
     elif (bar.optimum, bar.best_fixed, bar.npv) != (certificate.optimum, certificate.best_fixed, certificate.bar):
         flaw = "its proof gives another bar than its certificate"
-    elif any(played(instance, oracle.replay(game), 0, planner=planner)[0] < bar.npv for planner in (False, True)):
+    elif any(played(instance, oracle(game), 0, planner=planner)[0] < bar.npv for planner in (False, True)):
         flaw = "its certificate's messages do not pass"
     else:
         return

@@ -27,9 +27,8 @@ from planproof.harness.sealing import choose_sandbox
 from planproof.harness.trial_loop import Attempt
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.eval_attempts import EvalAttempts
-from planproof.integrations.inspect.metrics import SHARE, mean_score, pass_rate
 from planproof.integrations.inspect.model_session import FULL_CONTEXT, OUT_OF_TIME
-from planproof.integrations.inspect.sample_trial import SampleTrial, Scaffold, build_task
+from planproof.integrations.inspect.sample_trial import SHARE, SampleTrial, Scaffold, build_task, mean_score, pass_rate
 from planproof_allocator_verifier.api import open_sandbox
 
 

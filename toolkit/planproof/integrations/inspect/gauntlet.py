@@ -29,9 +29,16 @@ from planproof.harness.sealing import choose_sandbox
 from planproof.harness.trial_loop import Attempt
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.eval_attempts import EvalAttempts
-from planproof.integrations.inspect.metrics import SHARE, mean_score, median_score_vs_naive, pass_rate
 from planproof.integrations.inspect.model_session import CANCELLED, FULL_CONTEXT, OUT_OF_TIME
-from planproof.integrations.inspect.sample_trial import SampleTrial, Scaffold, build_task
+from planproof.integrations.inspect.sample_trial import (
+    SHARE,
+    SampleTrial,
+    Scaffold,
+    build_task,
+    mean_score,
+    median_score_vs_naive,
+    pass_rate,
+)
 from planproof_core.errors import NotReady
 from planproof_core.gauntlet import RULES_VERSION, limits
 from planproof_core.gauntlet.log import Settings

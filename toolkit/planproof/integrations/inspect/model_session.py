@@ -25,18 +25,16 @@ from inspect_ai.tool import Tool, ToolChoice, ToolInfo
 from inspect_ai.util import LimitExceededError
 
 from planproof.harness.agents import AgentError, StopRun
-from planproof.harness.assistant_messages import MalformedCall, command_of
 from planproof.harness.conversationfile import ConversationLog, save_conversation
 from planproof.harness.endings import Evidence, decide
-from planproof.harness.model_reply import DiscardReason, ModelReply
+from planproof.harness.model_reply import DiscardReason, MalformedCall, ModelReply, command_of
 from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect.provider import describe, endpoint_of, one_line
 from planproof.integrations.inspect.provider_errors import ProviderError, error_of
 from planproof.integrations.inspect.response_checks import GARBLED, OBSERVER, Attempt, checked
 from planproof.integrations.inspect.settings import as_sent, recorded
-from planproof.integrations.inspect.spending import Spending, usage_of
 from planproof.integrations.inspect.truncation import TruncationCheck
-from planproof.integrations.inspect.usage_meter import Meter
+from planproof.integrations.inspect.usage_meter import Meter, Spending, usage_of
 from planproof_core.errors import Fault
 
 FULL_CONTEXT = "its context was full"

@@ -1,35 +1,40 @@
 """Runs a trial as an Inspect sample, and builds the Inspect task that sets it up, plays it and grades it."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from math import nan
+from statistics import fmean, median
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from inspect_ai import SampleSource, Task
 from inspect_ai.dataset import Sample
 from inspect_ai.event import SampleLimitEvent, SpanBeginEvent
-from inspect_ai.log import transcript
+from inspect_ai.log import HeadlineMetric, transcript
 from inspect_ai.model import GenerateConfig, get_model
-from inspect_ai.scorer import Metric, Score, Scorer, Target, scorer
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import LimitExceededError
 
+from planproof.harness import score_points
 from planproof.harness.agents import AgentError, Interrupted
 from planproof.harness.command_agent import CommandSeat, ShellCommand
 from planproof.harness.records import AgentRecord, GradedTrial
 from planproof.harness.trial_loop import Attempt
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.bridge import BridgedCommand
-from planproof.integrations.inspect.metrics import HEADLINE
 from planproof.integrations.inspect.model_session import CANCELLED, ModelSession
 from planproof.integrations.inspect.provider import RETRIES
 from planproof.integrations.inspect.settings import recorded
-from planproof.integrations.inspect.spending import Spending
+from planproof.integrations.inspect.usage_meter import Spending
 from planproof_core.errors import Fault
 from planproof_core.sandbox.spec import Spec
 
 SeatT = TypeVar("SeatT", bound=CommandSeat)
+HEADLINE = HeadlineMetric(metric="score")
+SHARE = "score"  # the key in a sample's metadata of its own score, from 0 to 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,3 +189,40 @@ def build_task(kind: type[SampleTrial[Any]], attempts: Attempts, scaffold: Scaff
         version=kind.version,
         **options,
     )
+
+
+@metric(name="score", scores="unreduced")
+def mean_score() -> Metric:
+    """The benchmark's score from 0 to 100, and the ends of its 95% interval, as `planproof report` gives them."""
+
+    def compute(scores: list[SampleScore]) -> Value:
+        tasks = defaultdict(list)
+        for scored in scores:
+            tasks[scored.sample_id].append(float((scored.score.metadata or {})[SHARE]))
+        if not tasks:
+            return nan
+        found = score_points.score([fmean(task) for task in tasks.values()])
+        return {"score": found.value, "score_low": found.low, "score_high": found.high}
+
+    return compute
+
+
+@metric
+def pass_rate() -> Metric:
+    """The mean over tasks of the share of its epochs that passed."""
+
+    def compute(scores: list[SampleScore]) -> float:
+        return fmean(scored.score.as_float() for scored in scores) if scores else nan
+
+    return compute
+
+
+@metric(scores="unreduced")
+def median_score_vs_naive() -> Metric:
+    """Over every game played. The score has no floor, so one game can swamp its mean."""
+
+    def compute(scores: list[SampleScore]) -> float:
+        values = [float((scored.score.metadata or {})["score_vs_naive"]) for scored in scores]
+        return median(values) if values else nan
+
+    return compute

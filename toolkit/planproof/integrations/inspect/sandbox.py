@@ -9,11 +9,9 @@ from inspect_ai.model import get_model
 from inspect_ai.tool import Tool, ToolDef
 from pydantic import BaseModel
 
-from planproof.harness.bash_command import OUTPUT_BYTES, BashCommand
-from planproof.harness.bash_tool import COMMAND_SECONDS, DESCRIPTION, NAME, PARAMETERS
+from planproof.harness.bash_tool import COMMAND_SECONDS, DESCRIPTION, NAME, OUTPUT_BYTES, PARAMETERS, BashCommand
 from planproof_core.errors import NotReady
-from planproof_core.sandbox.output import as_text
-from planproof_core.sandbox.session import Sandbox
+from planproof_core.sandbox.session import Sandbox, as_text
 from planproof_core.sandbox.spec import Spec
 
 T = TypeVar("T")

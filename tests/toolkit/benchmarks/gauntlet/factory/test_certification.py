@@ -15,7 +15,7 @@ from planproof.benchmarks.gauntlet.factory.certification import (
     recheck,
     unplanned_play,
 )
-from planproof.benchmarks.gauntlet.players import fixed, oracle
+from planproof.benchmarks.gauntlet.players import fixed
 from planproof_core.errors import NotReady
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.commands import spell
@@ -57,7 +57,7 @@ def test_a_public_level_2_task_is_what_its_seed_draws_and_its_run_passes(task, s
     game = public_task(task)
     claimed = certificate_of(game)
     assert game.instance == draw_game(task, task.rpartition("-s")[2], size, level=2)
-    assert played(game.instance, oracle.replay(game), 0)[0] == claimed.run.npv >= claimed.bar
+    assert played(game.instance, fixed.oracle(game), 0)[0] == claimed.run.npv >= claimed.bar
 
 
 @pytest.mark.long

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from planproof.benchmarks.gauntlet.catalog import read_games
-from planproof.benchmarks.gauntlet.local_solvers import prove
+from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.cli import main
 from planproof.harness.seeds import SECRET_VARIABLE
 from planproof_core.gauntlet.gamefile import dump_game

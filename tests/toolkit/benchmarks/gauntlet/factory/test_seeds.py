@@ -2,7 +2,7 @@ import stat
 
 import pytest
 
-from planproof.benchmarks.gauntlet.factory.seeds import Seed
+from planproof.benchmarks.gauntlet.factory.new_tasks import Seed
 from planproof.harness.seeds import SECRET_FILE, SECRET_VARIABLE, batch_seed
 from planproof_core.errors import BadInput
 

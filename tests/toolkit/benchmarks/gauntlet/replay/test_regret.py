@@ -5,8 +5,7 @@ import pytest
 
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.benchmarks.gauntlet.replay.history import history_of, optimal_history
-from planproof.benchmarks.gauntlet.replay.regret import Regret, best_by_week
-from planproof.benchmarks.gauntlet.replay.worst_weeks import explain_week
+from planproof.benchmarks.gauntlet.replay.regret import Regret, best_by_week, explain_week
 from planproof_core.gauntlet.commands import Step, spell
 from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.generator import draw_game

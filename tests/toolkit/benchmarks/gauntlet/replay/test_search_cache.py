@@ -9,7 +9,7 @@ from planproof.benchmarks.gauntlet.replay.search_cache import SearchCache, Stopp
 from planproof_core.errors import PlanproofError
 from planproof_core.files import read_json
 from planproof_core.gauntlet.proof import Solution, Status
-from planproof_core.gauntlet.scheduling.position import position_of
+from planproof_core.gauntlet.scheduling.problem import position_of
 from planproof_core.gauntlet.simulation import Desk
 from tests.toolkit.report.trials import BLUNDER, SAMPLES, report, save
 

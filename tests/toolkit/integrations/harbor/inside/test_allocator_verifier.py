@@ -8,7 +8,7 @@ import pytest
 from planproof.benchmarks.allocbench.task_writer import oracle_source
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.allocbench.verdictfile import parse_verdict
-from planproof.integrations.harbor.inside import sandbox
+from planproof.integrations.harbor.inside import allocator_verifier
 from planproof.integrations.harbor.inside.allocator_verifier import verify_workspace
 from planproof_allocator_verifier.sandboxes.local import Unconfined
 from planproof_core.errors import NotReady
@@ -31,18 +31,18 @@ def test_the_reward_is_the_verdict(tmp_path, reward):
 def test_no_submission_runs_while_a_hidden_folder_is_open(tmp_path):
     tmp_path.chmod(0o711)
     with pytest.raises(NotReady, match="could read"):
-        sandbox.UnprivilegedUser([tmp_path])
+        allocator_verifier.UnprivilegedUser([tmp_path])
 
 
 def test_no_submission_runs_as_the_verifiers_own_user(monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     with pytest.raises(NotReady, match="must run as root"):
-        sandbox.UnprivilegedUser([])
+        allocator_verifier.UnprivilegedUser([])
 
 
 def test_no_submission_runs_where_there_is_a_route_out(monkeypatch, tmp_path):
     (tmp_path / "route").write_text("Iface\tDestination\neth0\t00000000\n")
     monkeypatch.setattr(os, "geteuid", lambda: 0)
-    monkeypatch.setattr(sandbox, "_ROUTES", tmp_path / "route")
+    monkeypatch.setattr(allocator_verifier, "_ROUTES", tmp_path / "route")
     with pytest.raises(NotReady, match="has a network"):
-        sandbox.UnprivilegedUser([])
+        allocator_verifier.UnprivilegedUser([])

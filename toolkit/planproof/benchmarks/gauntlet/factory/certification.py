@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from enum import Enum
 
 from planproof.benchmarks.gauntlet.certificate import Certificate, PassingRun, Unplanned, certificate_of
-from planproof.benchmarks.gauntlet.local_game import log_of, npv_so_far, open_game
-from planproof.benchmarks.gauntlet.local_solvers import prove
-from planproof.benchmarks.gauntlet.players import Player, oracle, player_for
+from planproof.benchmarks.gauntlet.local_game import log_of, npv_so_far, open_game, prove
+from planproof.benchmarks.gauntlet.players import Player, player_for
 from planproof.benchmarks.gauntlet.players.fixed import random_ranking
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet import RULES_VERSION
@@ -91,7 +90,7 @@ def recheck(game: GameFile, seconds: float | None, *, hard: bool = False) -> Rec
         return Recheck(False, "Its proof is missing, or its schedule does not replay to its value.")
     _, bar = proved(game, seconds)
     unplanned = unplanned_play(instance, bar)
-    replayed, _ = played(instance, oracle.replay(game), 0)
+    replayed, _ = played(instance, player_for("oracle", game), 0)
     figures = {
         "rules_version": (claimed.rules_version, RULES_VERSION),
         "proof.npv": (game.proof.npv, bar.optimum),

@@ -1,25 +1,56 @@
 """Drawing games until one is worth keeping. A task depends on its seed, recipe and index, and on no other task."""
 
+import hmac
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from planproof.benchmarks.gauntlet.catalog import read_game
 from planproof.benchmarks.gauntlet.certificate import certificate_of
 from planproof.benchmarks.gauntlet.factory.certification import Rejection, certify, proved
-from planproof.benchmarks.gauntlet.factory.seeds import Seed
 from planproof.harness.process_pool import as_done
+from planproof.harness.seeds import is_secret
 from planproof_core.errors import BadInput, Conflict, NotReady, Unproved
 from planproof_core.files import write_text
 from planproof_core.gauntlet.gamefile import GameFile, dump_game
-from planproof_core.gauntlet.generator import SIZES, draw_game
+from planproof_core.gauntlet.generator import SIZES, draw_game, family_of
 from planproof_core.gauntlet.instance import Instance
 
 MOST_DRAWS = 300  # for one task
 _MOST_UNPROVED = 3  # draws in a row
 _PROVABLE = SIZES | {1: range(2, 21)}  # the sizes at which the usual work proves games with the usual runways
+
+
+@dataclass(frozen=True)
+class Seed:
+    text: str = field(repr=False)  # of a batch: a secret, or else short enough to guess
+
+    def __post_init__(self) -> None:
+        is_secret(self.text)  # refuses a malformed seed
+
+    @property
+    def secret(self) -> bool:
+        return is_secret(self.text)
+
+    def task_name(self, size: int, index: int, level: int = 1) -> str:
+        shape = f"{size}x{family_of(level, size).gatekeepers}"
+        purpose = f"name/{size if level == 1 else shape}/{index}"
+        tag = self._derive(purpose)[:10] if self.secret else f"s{self._numbered(index)}"
+        return f"gauntlet-{shape}-{tag}"
+
+    def for_draw(self, index: int, draw: int) -> str:
+        """The generator's seed. Nothing about the secret, or about another task, follows from a secret one."""
+        if self.secret:
+            return self._derive(f"draw/{index}/{draw}")
+        return f"{self._numbered(index)}/{draw}" if draw else self._numbered(index)
+
+    def _numbered(self, index: int) -> str:
+        return f"{self.text}-{index + 1}" if index else self.text
+
+    def _derive(self, purpose: str) -> str:
+        return hmac.digest(self.text.encode(), purpose.encode(), "sha256").hex()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from planproof.benchmarks.gauntlet.players import fixed, oracle
+from planproof.benchmarks.gauntlet.players import fixed
 from planproof.benchmarks.gauntlet.players.chat import Chat
 from planproof_core.errors import BadInput
 from planproof_core.gauntlet.gamefile import GameFile
@@ -30,7 +30,7 @@ NAMES = ", ".join([*_PLAYERS, "oracle", "list-strict", "list-loose", "list-stric
 def player_for(name: str, game: GameFile) -> Player:
     """Only the oracle is given anything from `game`: the messages in its certificate."""
     if name == "oracle":
-        return oracle.replay(game)
+        return fixed.oracle(game)
     if listed := _LIST.fullmatch(name):
         drops, founders = int(listed[2] or 0), len(game.instance.founders)
         if drops >= founders:

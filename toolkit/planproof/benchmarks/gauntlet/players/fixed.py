@@ -1,8 +1,12 @@
-"""Players that give all their orders at week 0."""
+"""Players whose moves are fixed before the game: lists given at week 0, and the oracle's replay."""
 
+from collections.abc import Callable
+
+from planproof.benchmarks.gauntlet.certificate import certificate_of
 from planproof.benchmarks.gauntlet.players.chat import Chat, read_briefing, say
 from planproof_core.gauntlet.bar import biggest_first, list_orders
 from planproof_core.gauntlet.commands import Finish
+from planproof_core.gauntlet.gamefile import GameFile
 from planproof_core.gauntlet.keyed_random import KeyedRandom
 from planproof_core.gauntlet.orders import Mode
 
@@ -36,3 +40,15 @@ def founders_kept(level: int | None, size: int) -> int:
     if level == 2:
         return 1 if size <= 10 else 2
     return min(size, (size + 5) // 3)
+
+
+def oracle(game: GameFile) -> Callable[[Chat, int], None]:
+    """Replays the run in a task's certificate. It shows that the task can be passed, not how to find the way."""
+    messages = certificate_of(game).run.messages
+
+    def play(chat: Chat, seed: int) -> None:
+        for message in messages:
+            if chat.send(message).game_over:
+                return
+
+    return play

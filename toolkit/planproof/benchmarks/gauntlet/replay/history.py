@@ -10,7 +10,7 @@ from planproof_core.gauntlet.log import Turn
 from planproof_core.gauntlet.orders import Drop, Mode, Queue
 from planproof_core.gauntlet.outcome import FounderPlace, Queued, Stepped
 from planproof_core.gauntlet.proof import Booking, Proof, orders_for
-from planproof_core.gauntlet.scheduling.position import Position, position_of
+from planproof_core.gauntlet.scheduling.problem import Position, position_of
 from planproof_core.gauntlet.simulation import NOBODY, Desk
 
 

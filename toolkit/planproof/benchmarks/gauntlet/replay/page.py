@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from planproof.benchmarks.gauntlet.replay.conversation_weeks import weeks_of
 from planproof.benchmarks.gauntlet.replay.history import history_of, optimal_history
 from planproof.benchmarks.gauntlet.replay.losses import TERMS, losses_of
-from planproof.benchmarks.gauntlet.replay.page_content import replay_of
+from planproof.benchmarks.gauntlet.replay.page_content import replay_of, weeks_of
 from planproof.benchmarks.gauntlet.replay.regret import Regret, best_by_week
 from planproof.benchmarks.gauntlet.replay.search_cache import SearchCache, SolveFrom
 from planproof.benchmarks.gauntlet.trial_folder import TRANSCRIPT, read_log, read_transcript
@@ -18,7 +17,7 @@ from planproof.harness.benchmark import PageOptions, TrialPage
 from planproof.harness.errorfile import REWARD
 from planproof.harness.records import Cell, GradedTrial
 from planproof_core.clients.operator import PATIENCE, checked_token
-from planproof_core.clients.schedule import RemoteSchedules
+from planproof_core.clients.optimum import RemoteSchedules
 from planproof_core.errors import BadInput, Fault
 from planproof_core.gauntlet.rules_versions import start_game
 from planproof_core.money import short_dollars

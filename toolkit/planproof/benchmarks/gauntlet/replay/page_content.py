@@ -1,13 +1,14 @@
 """All that a game's replay page shows."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from planproof.benchmarks.gauntlet.replay.gantt import Gantt, codes_for, gantt_of
 from planproof.benchmarks.gauntlet.replay.history import History
-from planproof.benchmarks.gauntlet.replay.regret import Best, Regret
-from planproof.benchmarks.gauntlet.replay.worst_weeks import WorstWeek, explain_week
+from planproof.benchmarks.gauntlet.replay.regret import Best, Regret, WorstWeek, explain_week
 from planproof_chat.api import reply_text
 from planproof_core.gauntlet.estimates import Estimates
 from planproof_core.gauntlet.instance import Instance
@@ -24,6 +25,9 @@ _NOTES = {
     TurnKind.EXPIRY: "The clock had run out, so the game played out on the standing orders.",
     TurnKind.FINISH: "The agent had stopped, so the game played out on the standing orders.",
 }
+_LINE_END = re.compile(r'[\r\n"]|\\n')  # some agents wrap a command's output in JSON
+_CHAT_COMMAND = re.compile(r"""\bchat\s+(['"])(@.{0,4000}?)\1""", re.DOTALL)
+_WEEK = re.compile(r"\bweek \d", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,3 +163,30 @@ def _numbers(instance: Instance, turns: Iterable[Turn]) -> list[Numbers]:
         )
         for true, told in zip(instance.founders, Estimates(instance).briefed_founders, strict=True)
     ]
+
+
+class Step(Protocol):
+    cut: str
+
+    def texts(self, *kinds: str) -> list[str]: ...
+
+
+def weeks_of(steps: Iterable[Step], turns: Sequence[ShownTurn]) -> Iterator[tuple[int, int]]:
+    """The week in which each step began, and that in which it left the game.
+
+    A conversation does not record that, since a program of the model's may play any number of turns. So a step is taken
+    to have reached the latest turn whose reply came back to it, or that it sent with a plain `chat` command.
+    """
+    first_said: dict[str, int] = {}  # each line that names a week, and how many turns it took to be said
+    for count, turn in enumerate(turns, 1):
+        for line in filter(_WEEK.search, _LINE_END.split(turn.reply)):
+            first_said.setdefault(line.strip(), count)
+    weeks, played = [0, *(turn.end for turn in turns)], 0
+    for step in steps:
+        start = weeks[played]
+        for _, message in _CHAT_COMMAND.findall("\n".join(step.texts("command"))):
+            if not step.cut and played < len(turns) and message == turns[played].message:
+                played += 1
+        for line in _LINE_END.split("\n".join(step.texts("told", "output"))):
+            played = max(played, first_said.get(line.strip(), 0))
+        yield start, weeks[played]

@@ -16,7 +16,7 @@ from planproof_core.files import make_folder
 from planproof_core.gauntlet import RULES_VERSION
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.proof import Booking, Solution, Status
-from planproof_core.gauntlet.scheduling.position import Position
+from planproof_core.gauntlet.scheduling.problem import Position
 
 _APPLICATION_ID = int.from_bytes(b"pprg")
 _FORMAT = 1

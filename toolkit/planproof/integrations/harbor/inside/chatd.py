@@ -18,7 +18,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from planproof.benchmarks.gauntlet.catalog import read_game
-from planproof.benchmarks.gauntlet.local_solvers import advise, prove
+from planproof.benchmarks.gauntlet.local_game import advise, prove
 from planproof.integrations.harbor.inside.game_verifier import HANDED_OVER, save_trial
 from planproof.integrations.harbor.inside.verifier_output import run_or_exit
 from planproof_chat.api import Conversation

@@ -10,10 +10,9 @@ from planproof.benchmarks.allocbench.factory.house.levels import ORDINARY, SMALL
 from planproof.benchmarks.allocbench.factory.house.requests import draw_request
 from planproof.benchmarks.allocbench.factory.policy_family import draw_policy
 from planproof_core.allocbench.house.rule_variants import EVERY_CONDITION
-from planproof_core.allocbench.language.amendments import AMENDMENTS
 from planproof_core.allocbench.language.conditions import CONDITIONS, Condition, Facts
 from planproof_core.allocbench.language.effects import EFFECTS, ROUND_DOLLARS
-from planproof_core.allocbench.language.rule import HouseRule, kind_of, scalable
+from planproof_core.allocbench.language.rule import AMENDMENTS, HouseRule, kind_of, scalable
 from planproof_core.allocbench.policy import Policy
 
 _LATE_PRICES = {"days": (150, 200, 300), "weeks": (750, 1000, 1500), "units": (1500, 2000, 3000), "squared": (20, 30)}
