@@ -1,3 +1,3 @@
 """The release's version, apart from `__init__` so that any module can import it."""
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
