@@ -5,6 +5,7 @@ import pytest
 
 import planproof
 from planproof.benchmarks.gauntlet.model_turns import CUT_OFF, IDLE_REPLIES
+from planproof.benchmarks.gauntlet.prompts import opening
 from tests.training.calls import calling
 
 TASK = "gauntlet-6x6-s6003"
@@ -12,10 +13,10 @@ TASK = "gauntlet-6x6-s6003"
 
 def test_an_episode_opens_with_the_evaluations_prompt_and_pays_the_npv_over_the_briefed_rounds():
     episode, game = planproof.Episode(TASK), planproof.open_game(TASK)
-    opening = episode.messages[0]["content"]
+    prompt = episode.messages[0]["content"]
     assert episode.messages == [{"role": "user", "content": opening(3600)}]
     replies = [game.send("@chat help\n@chat briefing"), game.send("@chat finish")]
-    assert episode.step(opening[opening.rindex("<send>") :]) == replies[0].text
+    assert episode.step(prompt[prompt.rindex("<send>") :]) == replies[0].text
     assert episode.step("<think>@chat drop ada</think>@chat finish") == replies[1].text
     assert [message["role"] for message in episode.messages] == ["user", "assistant", "user", "assistant", "user"]
     assert (episode.done, episode.stop, episode.npv) == (True, "", replies[1].outcome.ending.npv)

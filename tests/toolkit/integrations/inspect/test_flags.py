@@ -20,7 +20,7 @@ def command(provider, small_game_path, tmp_path, monkeypatch):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def call(*tasks, **flags):
-        run(tmp_path / "out", list(map(str, tasks or [small_game_path])), **{"model": MODEL} | flags)
+        run(out=tmp_path / "out", tasks=list(map(str, tasks or [small_game_path])), **{"model": MODEL} | flags)
 
     return call
 

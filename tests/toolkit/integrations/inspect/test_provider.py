@@ -123,4 +123,4 @@ def test_a_providers_missing_package_gets_its_install_command(refusal, monkeypat
 def test_a_missing_extra_gets_its_install_command(monkeypatch, tmp_path):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
     with pytest.raises(PlanproofError, match=r'\[inspect\]"'):
-        run(tmp_path, model=MODEL)
+        run(out=tmp_path, model=MODEL)
