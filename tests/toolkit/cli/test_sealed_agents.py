@@ -167,6 +167,14 @@ def test_a_command_that_is_not_visible_is_told_what_to_mount(agent, monkeypatch,
         check_visible(choose_sandbox(), command.format(agent=agent))
 
 
+def test_a_script_beside_the_tasks_is_told_to_mount_the_file_alone(agent):
+    (script := agent / "go.sh").touch()
+    hidden = [agent / "suite"]
+    with pytest.raises(NotFound, match=f"add --mount {script},"):
+        check_visible(choose_sandbox(hidden=hidden), f"sh {script}")
+    assert check_visible(choose_sandbox(mounts=[script], hidden=hidden), f"sh {script}") is None
+
+
 def test_shell_syntax_and_arguments_are_not_taken_for_missing_programs(task):
     spec = choose_sandbox()
     for command in (f"cat {task}", "case $A in *) ;; esac", "(cd /; ls)", "f() { :; }; f", "python -c '\n'", "$GO"):

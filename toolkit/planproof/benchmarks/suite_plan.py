@@ -62,7 +62,7 @@ class SuitePlan:
         if is_suite(self.folder):
             suite = read_suite(self.folder)
             if {self.folder / entry.path for entry in suite.entries} != set(planned):
-                raise Conflict(f"{self.folder} already holds another suite. Choose another --out.")
+                raise Conflict(f"{self.folder} already holds another suite. Repeat its flags, or choose another --out.")
         if strays := [*GAMES.strays(self.folder, planned), *ALLOC_TASKS.strays(self.folder, planned)]:
             raise Conflict(f"{strays[0]} is a task that this suite would not list. Choose another --out.")
         for path, task in self.copies.items():

@@ -76,7 +76,7 @@ def check_visible(spec: Spec, command: str) -> None:
     with Sandbox(spec) as sandbox:
         for word, test in _needed(command):
             if sandbox.run(["sh", "-c", test, word], env={"PATH": search_path(sandbox)}, seconds=_SECONDS).status:
-                raise NotFound(_advice(word))
+                raise NotFound(_advice(word, spec))
 
 
 def search_path(sandbox: Sandbox) -> str:
@@ -87,7 +87,7 @@ def search_path(sandbox: Sandbox) -> str:
 
 
 def _check_mount(mount: Path, private: Iterable[Path]) -> None:
-    real, advice = mount.resolve(), "so mount a folder that holds only the agent."
+    real, advice = mount.resolve(), "so mount a folder that holds only the agent, or its one file."
     for path in private:
         if path.is_relative_to(real) or real.is_relative_to(path):
             raise BadInput(f"--mount {mount} would show {max(path, real)}, which the agent must not see, {advice}")
@@ -156,11 +156,13 @@ def _needed(command: str) -> Iterator[tuple[str, str]]:
             yield script, 'test -e "$0"'
 
 
-def _advice(word: str) -> str:
+def _advice(word: str, spec: Spec) -> str:
     found = word if os.path.isfile(word) else shutil.which(word)
     if not found:
         return f"--agent names {word}, which does not exist: install it, and pass its folder to --mount."
     path = Path(os.path.abspath(found))
     folder = path.parents[1] if path.parent.name == "bin" else path.parent
+    if any(hidden.is_relative_to(folder.resolve()) for hidden in spec.hidden):  # that mount would be refused
+        folder = path
     name = f" and name it as {path}" if word == found != str(path) else ""
     return f"The sealed agent cannot see {word}, so add --mount {folder}{name}, or --unsealed if you trust it."

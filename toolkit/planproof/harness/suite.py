@@ -16,7 +16,7 @@ from planproof_core.files import read_record, read_text, write_json
 
 MANIFEST, FORMAT = "suite.json", "planproof.suite/1"
 _LINK_FORMAT = "planproof.suite-link/1"
-_MEND = "Restore it, or make a new suite with `planproof suite new`."
+_MEND = "To restore a task, delete it and repeat the `planproof suite new` that made it, with the same flags."
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def read_suite(path: Path) -> Suite:
     source = _manifest_at(path)
     manifest = read_record(source, _Manifest, FORMAT)
     if manifest.digest != _digest(manifest.tasks):
-        raise BadInput(f"{source} was edited: its digest is not that of the tasks that it lists. {_MEND}")
+        raise BadInput(f"{source} was edited: its digest is not that of the tasks that it lists. Restore it.")
     return Suite(source.parent, manifest.digest, manifest.tasks)
 
 

@@ -1,6 +1,6 @@
 """Inspect's entry point. Every Inspect process imports it, so each task imports its own parts when it is made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,11 +23,12 @@ def gauntlet(
     tools: str | None = "none",
     sandbox: str = "auto",
     mounts: str | list[str] | None = None,
+    **others: object,
 ) -> Task:
     """Gauntlet: run a fundraising desk through a chat, against a bar set by the proved optimum.
 
     Args:
-        games: Public tasks, game files or folders. Default: the public tasks.
+        games: Suites, public tasks, game files or folders. Default: the public tasks.
         planner: Whether the games have the planner.
         clock: Seconds of real time from a game's first message; 0 turns it off.
         out: Where to write trial folders for `planproof report` and `planproof grade`.
@@ -48,7 +49,7 @@ def gauntlet(
         if tools == "code":
             check_sandbox_name(sandbox)
         return gauntlet_task(
-            _names(games),
+            _chosen("games", games, others),
             settings,
             out=_text("out", out),
             label=_text("label", label),
@@ -64,11 +65,12 @@ def allocbench(
     out: str | None = None,
     label: str | None = None,
     mounts: str | list[str] | None = None,
+    **others: object,
 ) -> Task:
     """AllocBench: recover a hidden allocation policy from an archive, and ship a solver that follows it.
 
     Args:
-        tasks: Folders from `planproof alloc new`, or folders of those. Default: one public task.
+        tasks: Suites, folders from `planproof alloc new`, or folders of those. Default: one public task.
         sandbox: Where the model works and its solver is verified: bubblewrap, docker, or auto for the first that works.
         out: Where to write verdicts for `planproof report`, each with its submission.
         label: The agent's name there. Default: the model's.
@@ -79,7 +81,7 @@ def allocbench(
     with _in_one_sentence():
         check_sandbox_name(sandbox)
         return allocbench_task(
-            _names(tasks),
+            _chosen("tasks", tasks, others),
             out=_text("out", out),
             label=_text("label", label),
             sandbox_name=sandbox,
@@ -92,6 +94,13 @@ def chat() -> Tool:
     from planproof.integrations.inspect.gauntlet import chat_tool
 
     return chat_tool()
+
+
+def _chosen(argument: str, given: object, others: Mapping[str, object]) -> list[str]:
+    """Inspect only warns of an unknown argument, and the public tasks would then be played in a suite's place."""
+    if not _names(given) and (unknown := others.keys() - {"planner", "clock", "tools"}):  # one eval may run both tasks
+        raise BadInput(f"This task has no argument {min(unknown)}. Name what it plays with -T {argument}=...")
+    return _names(given)
 
 
 def _names(given: object) -> list[str]:

@@ -60,7 +60,7 @@ class BenchmarkResult:
                 return f"the {role} did not play {counted(count, 'task')} of the suite. Run it on the whole suite."
         if judged.difference and judged.at_worst >= -margin:
             return ""
-        failure = f"the candidate is not shown to be no more than {margin:g} points worse."
+        failure = f"the candidate may be more than {margin:g} points worse."
         if judged.difference is None or (judged.difference.low or 0) >= -margin:
             return f"{failure} Trials that have no score could have changed that. Run them again."
         if judged.gap <= -margin:
@@ -68,7 +68,7 @@ class BenchmarkResult:
         if more := more_tasks(self.pair.tallies, judged.gap + margin):
             failure += f" If the difference holds, about {counted(roughly(more), 'more task')} would show it."
         least = f"--margin {self.benchmark.name}={math.ceil(-judged.at_worst)}"
-        return f"{failure} These tasks show no less than {least}, and --only leaves out a benchmark with too few."
+        return f"{failure} The smallest margin that these tasks would pass is {least}."
 
     def as_json(self) -> dict[str, Any]:
         judged, unknown = self.pair.judged, dict.fromkeys(("value", "low", "high"))

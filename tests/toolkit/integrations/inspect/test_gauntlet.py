@@ -151,6 +151,7 @@ def test_a_second_eval_replaces_no_trial(evaluate, small, small_game, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ({"games": None, "tasks": "suite"}, "no argument tasks. Name what it plays with -T games="),
         ({"games": "nowhere"}, "neither a game file nor a public task"),
         ({"planner": "maybe"}, "true or false"),
         ({"tools": "python"}, "none or code"),

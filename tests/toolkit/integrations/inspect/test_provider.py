@@ -1,5 +1,6 @@
 """What is reported before any game starts."""
 
+import re
 import socket
 import sys
 
@@ -38,8 +39,10 @@ def test_an_unknown_provider_is_named(refusal):
 
 
 def test_a_model_that_the_provider_rejects_is_named(refusal, provider):
-    assert refusal("openai-api/scripted/modle") == (
-        "The provider does not know openai-api/scripted/modle: The model `modle` does not exist (HTTP 404)."
+    assert re.fullmatch(
+        r"The provider at http://127\.0\.0\.1:\S+ does not know openai-api/scripted/modle: "
+        r"The model `modle` does not exist \(HTTP 404\)\.",
+        refusal("openai-api/scripted/modle"),
     )
 
 

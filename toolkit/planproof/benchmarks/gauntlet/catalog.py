@@ -24,7 +24,7 @@ def read_game(game: str | PathLike[str] | GameFile) -> GameFile:
     if path.is_dir():
         raise BadInput(f"{path} is a folder, and one game is needed here. Name a file in it.")
     if not path.exists():
-        raise NotFound(f"{path} is neither a game file nor a public task ({', '.join(TASK_NAMES)}).")
+        raise NotFound(f"{path} does not exist. It is neither a game file nor a public task ({', '.join(TASK_NAMES)}).")
     return _parsed(read_bytes(path), str(path))
 
 

@@ -113,7 +113,9 @@ async def _first_call(model: Model, prompt: str, tools: Sequence[Tool], choice: 
         if tools and status != 429 and _ABOUT_TOOLS.search(error.words.replace(model.name.split("/")[-1], "")):
             raise _cannot_call_tools(model, said) from None
         if status == 404:
-            raise NotFound(f"The provider does not know {model}: {said}.") from None
+            raise NotFound(
+                f"The provider at {endpoint_of(model) or 'its address'} does not know {model}: {said}."
+            ) from None
         if not error.may_pass:
             raise NotReady(f"The provider refused a first call to {model}: {said}.") from None
     return None
