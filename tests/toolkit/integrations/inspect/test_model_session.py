@@ -462,3 +462,10 @@ def test_inspects_log_holds_no_key(provider, in_eval, model):
     log = in_eval(opened, play)
     assert ([secret for secret in secrets if secret in log], "[key]" in log) == ([], True)
     assert model != MODEL or provider.requests[0]["route"] == {"api_key": secrets[2]}
+
+
+def test_a_key_is_hidden_though_only_the_client_or_the_environment_holds_it(provider, monkeypatch):
+    api = open_model(MODEL, GenerateConfig()).api
+    monkeypatch.setenv("OTHER_KEY", "key-in-the-environment")
+    api.api_key, api.api_key_vars = None, ["OTHER_KEY"]
+    assert api.hide_keys(f"{KEY} key-in-the-environment") == "[key] [key]"

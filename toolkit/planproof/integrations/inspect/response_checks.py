@@ -4,6 +4,7 @@ It sits inside Inspect's retry loop, so a broken reply is retried and logged lik
 """
 
 import json
+import os
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -126,8 +127,9 @@ class CheckedAPI(ModelAPI):
 
     def hide_keys(self, text: str) -> str:
         """The text without the keys that a request carries, which some providers repeat in their errors."""
-        for key in (self.api_key, getattr(getattr(self, "client", None), "auth_token", None), *self._keys):
-            if key and len(key := key.removeprefix("Bearer ")) >= _SHORTEST_KEY:
+        held = [getattr(getattr(self, "client", None), name, None) for name in ("api_key", "auth_token")]
+        for key in (self.api_key, *held, *map(os.getenv, self.api_key_vars), *self._keys):
+            if isinstance(key, str) and len(key := key.removeprefix("Bearer ")) >= _SHORTEST_KEY:
                 text = text.replace(key, "[key]")
         return encodable(text)
 
