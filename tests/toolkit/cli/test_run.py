@@ -121,7 +121,8 @@ def test_an_agent_ends_with_its_run_and_nothing_half_played_is_graded(tmp_path, 
         assert b"Traceback" not in run.communicate()[1]
     assert run.returncode == status
     wait_until_gone(child)
-    assert not list(tmp_path.rglob("*.json"))
+    names = [name for _, _, files in os.walk(tmp_path) for name in files]  # rglob fails as the supervisor clears up
+    assert not [name for name in names if name.endswith(".json")]
 
 
 def test_run_uses_a_deployment_through_its_control_address(planproof_cli, running, tmp_path):
