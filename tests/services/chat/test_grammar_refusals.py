@@ -31,6 +31,7 @@ def refusal(text, roster=PLAIN):
         ("@chat ask ada review vc", "Did you mean lead-vc?", "`@chat ask ada review lead-vc`"),
         ("@chat stpe 2", "Did you mean step?", "`@chat step 2`"),
         ("@chat step\n@chat drop zed", 'Line 2: No founder is called "zed"', "ada, bo, cy, dee"),
+        ("@chat step\\n@chat drop zed", 'Line 2: No founder is called "zed"', "ada, bo, cy, dee"),
         ("@chat drop lawyer", "lawyer is a gatekeeper", "`@chat drop FOUNDER...`"),
         ("@chat queue lawyer bo cy Bo", "names bo twice", "`@chat queue GATEKEEPER"),
         ("Don't drop Ada", "negates", "`@chat drop FOUNDER...`"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from planproof_chat.grammar.names import Names
 from planproof_chat.grammar.refusal import doubtful
-from planproof_chat.grammar.standard_forms import CHAT, PLANNER
+from planproof_chat.grammar.standard_forms import CHAT
 
 _TYPOGRAPHY = str.maketrans(
     {
@@ -20,13 +20,15 @@ _TYPOGRAPHY = str.maketrans(
         **dict(zip("＠，、：；。！？（）➡\u20e3", "@,,:;.!?()→.", strict=True)),
     }
 )
-# A shell passes on a typed \n as two characters.
-_BREAK = re.compile(r"\\n(?=@)|<br ?/?>|\\\\(?=\s)|(?<=[^\W_])(?=@chat (?:ask|queue|drop|step|finish)\b)")
+# A search keeps every other thread waiting. So in the patterns that scan a whole message, each alternative opens with a
+# plain character, which `re` can skip ahead to, and only then looks behind.
+_GLUED_HANDLE = re.compile(r"@(?<=[^\W_]@)(?=chat (?:ask|queue|drop|step|finish)\b)")
+_BREAK = re.compile(r"\\n(?=@)|<br ?/?>|\\\\(?=\s)")  # a shell passes on a typed \n as two characters
 _DRESSING = re.compile(
-    r"</?(?:b|i|u|em|strong|code|pre|p|li|ul|ol|tt|kbd)>|</(?!s>|del>|strike>)\w{1,20}>|\$\$|\$(?=\\)|(?<=\})\$"
+    r"</?(?:b|i|u|em|strong|code|pre|p|li|ul|ol|tt|kbd)>|</(?!s>|del>|strike>)\w{1,20}>|\$\$|\$(?=\\)|\$(?<=\}\$)"
     r"|\\(?:text\w{0,2}|math\w\w)(?=\{)|\\(?:begin|end)\{\w+\}(?:\{\w\})?|\\[,;]|\\(?=[-*_`.#>\[\]()!@$]| \S)"
-    r"|[\u2300-\u23ff\u2600-\u2793\u2b00-\u2bff\U0001f000-\U0001faff]"
 )
+_EMOJI = re.compile(r"[\u2300-\u23ff\u2600-\u2793\u2b00-\u2bff\U0001f000-\U0001faff]")
 _BOXED = re.compile(r"(?:(?:the |my )?final answer(?: is)?\W{0,6})?\\boxed\{")
 _TAG = re.compile(r"^ *<(?!s>|del>|strike>)(\w{1,20})>", re.MULTILINE)
 # With no handle anywhere, a label on the last line says where the command is.
@@ -41,12 +43,12 @@ _MOST_LINES = 3_000
 _FENCE = re.compile(r"[\s>]*+(?:`{3,}+|~{3,}+)([^`]*+)$")
 _LANGUAGES = {"", "text", "txt", "plain", "plaintext", "bash", "sh", "shell", "console", "markdown", "md", "chat"}
 _RULE = re.compile(r"[-=*_`\"'\[\]{}|\s]*+")
-_STRIKES = re.compile(r"(?<!~)~~(?!~)|</?(?:s|del|strike)>|<!--|-->|(?<![^\s(\[{`\"'>,;:])/\*|\*/")
+_STRIKES = re.compile(r"~~(?<!~~~)(?!~)|</?(?:s|del|strike)>|<!--|-->|/(?<![^\s(\[{`\"'>,;:]/)\*|\*/")
 _WITHDRAWN = re.compile(r"[-*\d.\s]*+(?:~~`?@[^~@]*+~~(?:\s*+[-(#–—][^@]*+)?|#\s*+@[^~]*+)\s*+")  # a whole command
 _CLOSED_BY = {"~~": "~~", "<s>": "</s>", "<del>": "</del>", "<strike>": "</strike>", "<!--": "-->", "/*": "*/"}
-_HANDLE = r"(?<![^\W_])(?<!@)({})(?![^\W_]|[-@]|[._][^\W_])"
-_CHAT_ONLY = re.compile(_HANDLE.format(CHAT))
-_EITHER = re.compile(_HANDLE.format(f"{CHAT}|{PLANNER}"))
+_HANDLE = r"(@(?<![^\W_]@)(?<!@@)(?:{}))(?![^\W_]|[-@]|[._][^\W_])"
+_CHAT_ONLY = re.compile(_HANDLE.format("chat"))
+_EITHER = re.compile(_HANDLE.format("chat|planner"))
 WRAPPING = " \t*_`\"'"  # emphasis and quotes
 
 
@@ -74,8 +76,9 @@ def plain(text: str) -> str:
 
 def lines_of(folded: str, names: Names) -> list[Line]:
     """The lines that hold any words."""
-    text = _DRESSING.sub("", _BREAK.sub("\n", folded if folded.isascii() else folded.translate(_TYPOGRAPHY)))
-    text = _TAG.sub(r"\1: ", _BOXED.sub("final answer: ", text))
+    text = _BREAK.sub("\n", folded if folded.isascii() else folded.translate(_TYPOGRAPHY))
+    text = _EMOJI.sub("", _DRESSING.sub("", _GLUED_HANDLE.sub("\n@", text)))
+    text = _TAG.sub(r"\1: ", _BOXED.sub("final answer: ", text) if "\\boxed" in text else text)
     if "@" not in text:
         above, newline, last = text.rstrip().rpartition("\n")
         text = above + newline + _ANSWER.sub(rf"\g<0> {CHAT} ", last)
