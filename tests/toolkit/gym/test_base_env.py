@@ -114,6 +114,11 @@ def test_stalling_ends_with_the_game_played_out_and_its_losses_paid():
         env.step("board")
 
 
+def test_there_are_no_masks_before_the_first_reset():
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        TypedEnv().copy().action_masks()
+
+
 @pytest.mark.parametrize("clone", [TypedEnv.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_in_mid_play_is_independent_and_has_the_same_future(clone):
     env = TypedEnv(graded=False)

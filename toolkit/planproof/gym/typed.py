@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Dict, Discrete
 from numpy.typing import NDArray
 
@@ -152,13 +153,12 @@ def _messages(size: int) -> tuple[str, ...]:
 class TypedEnv(StreamEnv[Observation, np.int64]):
     """Action `a` sends `actions[a]` through the chat. A masked action does nothing."""
 
-    _tracker: ObservationTracker
-
     def __init__(self, size: int = 6, **settings: Any) -> None:
         super().__init__(size, **settings)
         self.actions = _messages(size)
         self.action_space = Discrete(len(self.actions))
         self.observation_space = observation_space(size)
+        self._tracker: ObservationTracker | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -174,13 +174,13 @@ class TypedEnv(StreamEnv[Observation, np.int64]):
         if not self.action_space.contains(action):
             raise BadInput(f"An action is a whole number from 0 to {len(self.actions) - 1}, not {action!r}.")
         reply, reward, info = self._play(f"{self.actions[action]}\n@chat board")
-        self._tracker.learn(reply.outcome)
+        self._known.learn(reply.outcome)
         info["action_mask"] = self.action_masks().view(np.int8)  # the type that `Discrete.sample` takes
-        return self._tracker.observation(), reward, reply.game_over, False, info
+        return self._known.observation(), reward, reply.game_over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """True for each action that the rules would obey and that names something still to come."""
-        known, is_open = self._tracker.arrays, self._tracker.open_founders()
+        known, is_open = self._known.arrays, self._known.open_founders()
         finished = known["reviews_finished"]
         started = finished + (known["standing"] == STANDINGS.index(Standing.IN_REVIEW))
         may_ask = is_open & (known["questions_left"][0] > 0)
@@ -197,6 +197,11 @@ class TypedEnv(StreamEnv[Observation, np.int64]):
 
     def copy(self) -> Self:
         twin = super().copy()
-        if self._game is not None:
-            twin._tracker = self._tracker.copy()
+        twin._tracker = self._tracker and self._tracker.copy()
         return twin
+
+    @property
+    def _known(self) -> ObservationTracker:
+        if self._tracker is None:
+            raise ResetNeeded("Call reset() first.")
+        return self._tracker
