@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from click import ClickException
 from inspect_ai.agent import react
-from inspect_ai.solver import generate
+from inspect_ai.solver import generate, solver
 from inspect_ai.tool import python
 
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
@@ -140,6 +140,22 @@ def test_an_outage_under_another_solver_is_an_error_too(evaluate, provider, smal
     provider.script = in_order(calls("chat", message="@chat step"), After(100, Failure(503)), "Done.")
     evaluate(TASK, small | {"clock": 150}, solver=generate())
     assert "failed or waiting calls" in read_error(*trials(tmp_path)).error
+
+
+@pytest.mark.parametrize(("retries", "attempts"), [(0, 1), (1, 2)])
+def test_a_crash_of_another_solver_stays_on_record(evaluate, provider, small, tmp_path, retries, attempts):
+    @solver
+    def crash():
+        async def solve(state, generate):
+            raise RuntimeError("I was losing")
+
+        return solve
+
+    provider.script = in_turn(calls("chat", message="@chat step"), "Done.")
+    evaluate(TASK, small, solver=[generate(), crash()], retry_on_error=retries)
+    error = read_error(*trials(tmp_path))
+    assert ("I was losing" in error.error, error.attempts) == (True, attempts)
+    assert error.agent.input_tokens == 2 * PROMPT_TOKENS
 
 
 def test_a_second_eval_replaces_no_trial(evaluate, small, small_game, tmp_path):

@@ -49,7 +49,7 @@ class EvalAttempts:
         trial = Trial(self._tasks[str(state.sample_id)], state.epoch, self._folder(state, agent.name))
         return Attempt(self._benchmark, trial, agent)
 
-    def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception | None) -> None:
+    def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception) -> None:
         attempt.stopping.set()
         if isinstance(outcome, Exception):
             attempt.fail(outcome)

@@ -37,7 +37,7 @@ class RunAttempts(SampleSource):
     def __init__(self) -> None:
         self.dataset = self
         self._playing: dict[tuple[object, int], tuple[Attempt[Any, Any], Future[GradedTrial]]] = {}
-        self._outcomes: dict[tuple[object, int], GradedTrial | Exception | None] = {}
+        self._outcomes: dict[tuple[object, int], GradedTrial | Exception] = {}
         self._is_open, self._wake, self._is_closed = asyncio.Event(), asyncio.Event(), False
 
     async def add(self, attempt: Attempt[Any, Any], ended: Future[GradedTrial]) -> None:
@@ -56,7 +56,7 @@ class RunAttempts(SampleSource):
     def take(self, state: TaskState) -> Attempt[Any, Any]:
         return self._playing[state.sample_id, state.epoch][0]
 
-    def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception | None) -> None:
+    def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception) -> None:
         self._outcomes[state.sample_id, state.epoch] = outcome
 
     async def next_samples(self) -> list[Sample] | None:

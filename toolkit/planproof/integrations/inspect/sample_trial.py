@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from inspect_ai import SampleSource, Task
 from inspect_ai.dataset import Sample
-from inspect_ai.event import SampleLimitEvent, SpanBeginEvent
+from inspect_ai.event import ErrorEvent, SampleLimitEvent, SpanBeginEvent
 from inspect_ai.log import HeadlineMetric, transcript
 from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
@@ -21,12 +21,13 @@ from inspect_ai.util import LimitExceededError
 from planproof.harness import score_points
 from planproof.harness.agents import AgentError, Interrupted
 from planproof.harness.command_agent import CommandSeat, ShellCommand
+from planproof.harness.credentials import redacted
 from planproof.harness.records import AgentRecord, GradedTrial
 from planproof.harness.trial_loop import Attempt
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.bridge import BridgedCommand
 from planproof.integrations.inspect.model_session import CANCELLED, ModelSession
-from planproof.integrations.inspect.provider import RETRIES
+from planproof.integrations.inspect.provider import RETRIES, one_line
 from planproof.integrations.inspect.settings import recorded
 from planproof.integrations.inspect.usage_meter import Spending
 from planproof_core.errors import Fault
@@ -89,9 +90,18 @@ class SampleTrial(ABC, Generic[SeatT]):
         except LimitExceededError:
             raise
         except Exception as error:
-            spent = replace(self.session.record, stop="")
-            self.outcome = self.session.fault or (AgentError(str(error), spent) if isinstance(error, Fault) else error)
+            self.outcome = self.session.fault or (self._error(str(error)) if isinstance(error, Fault) else error)
             raise
+
+    def final_outcome(self) -> GradedTrial | Exception:
+        """A sample that Inspect ended early, as at another solver's crash, is an error, so that no rerun hides it."""
+        if outcome := self.outcome or self.session.fault:
+            return outcome
+        if self.attempt.stopping.is_set():
+            return Interrupted()
+        causes = [event.error.message for event in transcript().events if isinstance(event, ErrorEvent)]
+        cause = f": {one_line(redacted(causes[-1]))}" if causes else ""  # Inspect logs none before a retry
+        return self._error(f"Inspect ended the sample with no grade{cause}.")
 
     def save_conversation(self) -> None:
         self.session.save(self.attempt.trial.folder, private=self.attempt.trial.task.secret)
@@ -106,6 +116,9 @@ class SampleTrial(ABC, Generic[SeatT]):
             names = [event.name for event in events if isinstance(event, SpanBeginEvent) and event.type == "solver"]
             self.session.settings["solver"] = "+".join(dict.fromkeys(names[1:]))  # the first is the task's own setup
 
+    def _error(self, cause: str) -> AgentError:
+        return AgentError(cause, replace(self.session.record, stop=""))
+
 
 class Attempts(Protocol):
     """Where a task's trials come from: `planproof run`, or the arguments of `inspect eval`."""
@@ -115,8 +128,7 @@ class Attempts(Protocol):
 
     def take(self, state: TaskState) -> Attempt[Any, Any]: ...
 
-    def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception | None) -> None:
-        """The outcome is None for a sample that was cancelled."""
+    def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception) -> None: ...
 
 
 def build_task(kind: type[SampleTrial[Any]], attempts: Attempts, scaffold: Scaffold, **options: Any) -> Task:
@@ -167,7 +179,7 @@ def build_task(kind: type[SampleTrial[Any]], attempts: Attempts, scaffold: Scaff
 
     async def leave(state: TaskState) -> None:
         if trial := trials.pop(state.uuid, None):
-            outcome = trial.outcome or trial.session.fault
+            outcome = trial.final_outcome()
             try:
                 if isinstance(outcome, Exception) and not isinstance(outcome, Interrupted):
                     trial.save_conversation()
