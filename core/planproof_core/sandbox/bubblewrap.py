@@ -21,6 +21,7 @@ _BASE = Path(sys.base_prefix).resolve()
 _VENV = "/python"
 _PACKAGES = f"{_VENV}/lib/python{sysconfig.get_python_version()}/site-packages"
 _SHARED_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache", f"{_BASE}/lib")
+_TIME_ZONES = "/usr/share/zoneinfo"
 _PROGRAMS = (
     *(f"{top}/{name}" for top in ("/usr", "/usr/local") for name in ("bin", "sbin", "lib", "libexec", "share")),
     *("/bin", "/sbin", "/etc/alternatives", "/etc/os-release", "/etc/ssl/openssl.cnf", f"{_BASE}/bin"),
@@ -131,7 +132,7 @@ def _system_view(spec: Spec) -> tuple[list[str], list[Path]]:
     """The options that show the system, and the paths in it to mask: those `hidden`, and installed Python packages."""
     names = [*_SHARED_LIBRARIES, os.path.realpath(sysconfig.get_path("stdlib")), *(_PROGRAMS if spec.shell else ())]
     options, shown = ["--dir", "/etc"], list[Path]()
-    for path in map(Path, [*names, str(_PYTHON), *(_NAME_SERVICE if spec.network else ())]):
+    for path in map(Path, [*names, str(_PYTHON), _TIME_ZONES, *(_NAME_SERVICE if spec.network else ())]):
         if not path.exists() or any(map(path.is_relative_to, shown)):
             continue
         if path.is_symlink() and any(map(path.resolve().is_relative_to, map(Path, names))):

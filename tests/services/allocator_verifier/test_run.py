@@ -97,6 +97,36 @@ def solve(request):
     assert (report.failure, report.assignments) == (None, [1, 2, 3, 4])
 
 
+ORDINARY = {
+    "an open executor": "global pool; (pool := futures.ProcessPoolExecutor(1)).submit(int).result()",
+    "a manager": "global manager; manager = multiprocessing.Manager()",
+    "a daemon": "multiprocessing.Process(target=time.sleep, args=[60], daemon=True).start()",
+    "a thread that never ends": "threading.Thread(target=time.sleep, args=[60]).start()",
+    "a log beside its source": "open(os.path.dirname(__file__) + '/solver.log', 'w'); open(__file__, 'a')",
+    "a time zone": "import zoneinfo; zoneinfo.ZoneInfo('UTC')",
+    "an interrupt": "import _thread\ntry: _thread.interrupt_main(); time.sleep(60)\nexcept KeyboardInterrupt: pass",
+    "a table that its workers share": "table = b'x' * 2**28; multiprocessing.Pool(8).map(time.sleep, [0.3] * 8)",
+}
+
+
+@pytest.mark.parametrize("body", ORDINARY.values(), ids=ORDINARY)
+def test_what_works_in_a_new_python_works_in_a_call(sandbox, body):
+    report = call(
+        sandbox, f"import multiprocessing\nfrom concurrent import futures\n{body}\nreturn dict(assignments=[])"
+    )
+    assert (report.failure, report.assignments) == (None, [])
+
+
+def test_a_pool_of_the_default_size_fits_the_limit_on_any_machine(sandbox):
+    body = "import multiprocessing; return {'assignments': multiprocessing.Pool().map(time.sleep, [0.3])}"
+    assert call(sandbox, body, processes=2).assignments == [None]
+
+
+def test_a_sibling_module_is_not_hidden_by_one_that_the_runner_uses(sandbox):
+    files = (File("solve.py", b"from glob import solve"), File("glob.py", b"solve = lambda _: {'assignments': [1]}"))
+    assert run(sandbox, files, {}, Limits()).assignments == [1]
+
+
 def test_the_kernel_itself_stops_a_fork_bomb_even_when_the_verifier_is_root(sandbox):
     body = """
     import resource

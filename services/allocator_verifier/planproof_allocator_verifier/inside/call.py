@@ -1,5 +1,6 @@
 """What happens in the process that is forked for one call: it is confined, and then loads and calls the submission."""
 
+import atexit
 import contextlib
 import ctypes
 import errno
@@ -15,11 +16,13 @@ from importlib.machinery import SourceFileLoader
 from typing import Any
 
 if __package__:
-    from planproof_allocator_verifier.inside.watchdog import Stop
+    from planproof_allocator_verifier.inside.watchdog import LINGER_SECONDS, Stop
 
 OUT_OF_MEMORY = 112  # the process's exit status
 PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 4, 36, 38
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
+# The runner has imported these and try_archive.py has not, so there a submission's file of the same name wins.
+_RUNNERS_MODULES = {"base64", "bisect", "glob", "mmap", "random", "resource", "select", "signal", "struct", "tempfile"}
 
 
 def prctl(option: int, value: int) -> None:
@@ -52,8 +55,29 @@ def confine(limits: dict[str, Any], home: str, uid: int | None) -> None:
     prctl(PR_SET_NO_NEW_PRIVS, 1)
     prctl(PR_SET_DUMPABLE, 1)
     prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # last, because a change of user clears it
-    sys.path[:0] = [home, os.path.join(home, "allocator")]
+    _look_like_a_new_python(home, limits["processes"])
+
+
+def _look_like_a_new_python(home: str, processes: int) -> None:
+    sys.path[:0] = [home, folder := os.path.join(home, "allocator")]
     del sys.argv[1:]
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in os.listdir(folder):
+        if (module := name.removesuffix(".py")) in _RUNNERS_MODULES:
+            sys.modules.pop(module, None)
+    cores = min(os.cpu_count() or 1, max(1, processes // 2))  # or a bare Pool() would fail on a large machine alone
+    vars(os).update({name: lambda: cores for name in ("cpu_count", "process_cpu_count") if hasattr(os, name)})
+
+
+def end_workers() -> None:
+    """If the call has started processes, does as Python does at its exit, which ends those of an open pool."""
+    with contextlib.suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+        signal.setitimer(signal.ITIMER_REAL, LINGER_SECONDS)
+        if threading := sys.modules.get("threading"):
+            threading._shutdown()
+        atexit._run_exitfuncs()
 
 
 def compile_all(files: dict[str, bytes]) -> bytes:

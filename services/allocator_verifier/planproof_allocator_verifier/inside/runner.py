@@ -33,6 +33,7 @@ if __package__:
         answer,
         compile_all,
         confine,
+        end_workers,
         prctl,
     )
     from planproof_allocator_verifier.inside.leftover_state import Files, LeftoverState
@@ -100,7 +101,11 @@ class Runner:
             with open(path, "wb") as file:
                 file.write(content)
         if self._uid is not None:
-            os.chown(self._home, self._uid, self._uid)
+            for path in self._paths():
+                os.chown(path, self._uid, self._uid)
+
+    def _paths(self) -> list[str]:
+        return [*(folder for folder, _, _ in os.walk(self._home)), *self._files]
 
     def _unpack_anew(self) -> None:
         """In a process of its own, since the submission chose the names of what is removed."""
@@ -117,8 +122,7 @@ class Runner:
         self._note_state()
 
     def _note_state(self) -> None:
-        folders = [folder for folder, _, _ in os.walk(self._home)]
-        self._unpacked = Files([*folders, *self._files], self._files)
+        self._unpacked = Files(self._paths(), self._files)
         # Outside a sandbox, other programs leave traces all the time, and a submission could hide its own anywhere.
         self._leftovers = LeftoverState(os.getuid() if self._uid is None else self._uid) if os.getpid() == 1 else None
 
@@ -149,7 +153,7 @@ class Runner:
         prints, answered, ready = readers
         if not os.read(ready, 1):
             sys.exit(1)
-        watchdog = Watchdog(child, prints, answered, limits)
+        watchdog = Watchdog(child, prints, answered, limits, self._uid)
         with watchdog.prints, watchdog.answer:
             yield watchdog
         for reader in readers:
@@ -175,6 +179,7 @@ class Runner:
             if os.getpid() == me:
                 with open(answered, "wb") as pipe:
                     pipe.write(result)
+                end_workers()
         except MemoryError:
             os._exit(OUT_OF_MEMORY)
         finally:

@@ -12,7 +12,7 @@ from typing import Any
 # Waiting for a busy machine's CPU is not held against a submission, up to this many times its limit.
 PATIENCE = 4
 _POLL_SECONDS = 0.05
-_LINGER_SECONDS = 1.0  # multiprocessing's own processes end a moment after their parent
+LINGER_SECONDS = 1.0  # multiprocessing's own processes end a moment after their parent
 
 
 class Stop(Exception):
@@ -42,11 +42,18 @@ def _descendants() -> dict[int, tuple[int, int]]:
     return found
 
 
+def _share(pid: int, resident: int) -> int:
+    """A process's bytes, with shared pages divided among their users."""
+    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/smaps_rollup", "rb") as file:
+        return int(file.read().partition(b"\nPss:")[2].split()[0]) << 10
+    return resident
+
+
 class Watchdog:
     """Reads a child's prints and answer. Each has been written up to its `tell()`."""
 
-    def __init__(self, child: int, prints: int, answer: int, limits: dict[str, Any]) -> None:
-        self.child, self.limits = child, limits
+    def __init__(self, child: int, prints: int, answer: int, limits: dict[str, Any], uid: int | None) -> None:
+        self.child, self.limits, self._uid = child, limits, uid
         self.prints, self.answer = (private_memory(limits["output_bytes"] + 1) for _ in range(2))
         self._open = {prints: self.prints, answer: self.answer}
         self._began = time.monotonic()
@@ -76,7 +83,7 @@ class Watchdog:
                 next_check = time.monotonic() + _POLL_SECONDS
         while self._read(0):
             pass
-        patience = time.monotonic() + _LINGER_SECONDS
+        patience = time.monotonic() + LINGER_SECONDS
         while self._reap():
             self._enforce()
             if time.monotonic() > patience:
@@ -120,13 +127,27 @@ class Watchdog:
         with contextlib.suppress(OSError, IndexError), open(f"/proc/{self.child}/schedstat") as file:
             self._queued = int(file.read().split()[1]) / 1e9
 
+    def _fits_in_memory(self, residents: dict[int, int]) -> bool:
+        most = self.limits["memory_mib"] << 20
+        if sum(residents.values()) <= most:
+            return True
+        if not (reader := os.fork()):  # only a process of their own user is told what they share
+            try:
+                if self._uid is not None:
+                    os.setgid(self._uid)
+                    os.setuid(self._uid)
+                os._exit(sum(_share(*process) for process in residents.items()) > most)
+            finally:
+                os._exit(1)
+        return os.waitpid(reader, os.WUNTRACED)[1] == 0
+
     def _enforce(self) -> None:
         limits, alive = self.limits, _descendants()
         if len(alive) > limits["processes"]:
             raise Stop("processes", f"The submission ran more than {limits['processes']} processes at once.")
         if sum(threads for threads, _ in alive.values()) > limits["threads"]:
             raise Stop("processes", f"The submission ran more than {limits['threads']} threads at once.")
-        if sum(resident for _, resident in alive.values()) > limits["memory_mib"] << 20:
+        if not self._fits_in_memory({pid: resident for pid, (_, resident) in alive.items()}):
             raise Stop("memory", f"The submission used more than {limits['memory_mib']} MiB of memory.")
         if max(self._seconds(), (time.monotonic() - self._began) / PATIENCE) > limits["seconds"]:
             raise Stop("time", f"The submission did not finish within {limits['seconds']:g} seconds.")
