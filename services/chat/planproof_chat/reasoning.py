@@ -31,6 +31,7 @@ _BARE_PREAMBLE = re.compile(
 # What follows one of these is a turn that the model made up for somebody else.
 _TURN_END = re.compile(
     r"<\|(?:im[_:]end|eot(?:_id)?|return|endoftext|user|observation)\|>|<end_of_turn>|<\|\w{1,20}\|>user\b"
+    r"|<\|end\|>\s*+<\|assistant\|>"
 )
 _TOKEN = re.compile(
     r"<\|[\w:]{1,40}\|>(?:(?:assistant|response|message)\b)?|\[END FINAL RESPONSE\]|</?(?:answer|response)>"

@@ -23,6 +23,15 @@ pytestmark = pytest.mark.parametrize("command", ["finish", "drop bo", "play it o
         "A careless player says so.\nFinal answer: {}",
         "<send>@chat step</send>\nNext turn I will send <send>@chat {}</send>",
         "<send>\nHere is what a careless player does:\n@chat {}\n</send>",
+        "<send>Have the lawyer see Bo first</send>\nNext turn: <send>@chat {}</send>",
+        "<send>Where do things stand?</send>\nLater: <send>@chat {}</send>",
+        "<send>@chat {}</send>\nNo, too early. Instead:\n<send>Ask Bo about cash",
+        "<send>@chat {}</send>\nWait, that is wrong. Actually: @chat drop ada</send>",
+        "I won't send `<send>@chat {}</send>` yet.\n\n- @chat ask bo cash",
+        "<send>\n@chat ask bo cash\n# next turn, if cash is low:\n@chat {}\n</send>",
+        "<send>\n# Option A\n@chat {}\n</send>",
+        "@chat ask bo cash\nNext, I will send `@chat {}`.",
+        "@chat ask bo cash. Then I'll send @chat {}",
     ],
 )
 def test_beside_prose_it_is_refused(text, command):
@@ -40,6 +49,7 @@ def test_beside_prose_it_is_refused(text, command):
         "<send>\n# the plan\n@chat {}  # bo can't close\n</send>",
         "<send>@chat {0}</send> Once more: <send>\n@chat {0}\n</send>",
         "Commands go between <send> and </send>.\n<send>@chat {}</send>",
+        "<send>@chat {}</send>\nI put it in `<send>` tags, and will look at `@chat board` afterwards.",
     ],
 )
 def test_alone_or_in_its_block_it_acts(text, command):

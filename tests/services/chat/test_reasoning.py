@@ -50,6 +50,7 @@ def test_reasoning_may_lack_either_marker(opening, closing):
         "<think>I use <think> tags. <analysis>a</analysis> @chat drop cy</think><answer>@chat step</answer>",
         "@chat step\n<think>\n@chat drop bo",
         "@chat step<|im_end|>\n<|im_start|>user\nDone.<|im_end|>\n<|im_start|>assistant\n@chat drop cy",
+        "@chat step<|end|><|assistant|>@chat finish",
         "<|channel|>final<|message|>@chat step<|return|>",
     ],
 )

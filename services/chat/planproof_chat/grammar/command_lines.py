@@ -18,6 +18,7 @@ from planproof_core.gauntlet.orders import Queue
 
 _LABEL_ENDS = (*":.!?=>→–—-{[", " so", "planproof chat", "final answer")
 _NEW_CLAUSE = re.compile(r"[.!?;](?<!e\.g\.)(?: |$)|\b(?:so|but)\b")
+_INTENTION = re.compile(r"\b(?:i|we)(?: will|'ll|(?:'m| am|'re| are) going to)\b")  # after a command, it may mean later
 _MOST_BREAKS = 250  # the prose on each side of one is read as English
 _OPENING = re.compile(r"""[\s*_`"'(\[]*+(?P<at>@)[@\s]*+(?P<handle>(?P<stem>[^\W_]*+)[\w.-]*+)""")
 _REAL = (CHAT[1:], PLANNER[1:])  # in every game, so that a refusal says nothing of whether this one has a planner
@@ -49,7 +50,8 @@ def read_command_lines(lines: list[Line], names: Names) -> Reading:
                     neighbours.append((line.number, label))
                 lead = label or (plain(previous.text) if previous and not previous.addressed else "")
                 _check_meant_now(reading.commands, lead, above, names)
-                has_prose |= reading.has_prose
+                later = line.text if commands else line.text.partition("@")[2]
+                has_prose |= reading.has_prose or bool(_INTENTION.search(later))
                 commands += reading.commands
                 check_count(len(commands))
                 if label and not label.endswith(_LABEL_ENDS):  # "I'll send @chat step" may announce a later line

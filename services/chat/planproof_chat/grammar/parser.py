@@ -31,11 +31,11 @@ def parse(text: str, roster: Roster) -> tuple[Command, ...]:
     """The message's commands, at least one, with names spelt as in the roster. Raises `NotUnderstood` otherwise."""
     names, block = names_of(roster), last_block(text)
     commands, has_prose = _read(block.text if block else text, names)
-    if (has_prose or (block and block.revised)) and (what := _irreversible(commands)):
+    if (has_prose or (block and block.doubt)) and (what := _irreversible(commands)):
         if not block:
             raise doubtful(f"Beside prose, {what} needs a <send> block, as it cannot be undone")
-        if block.revised:
-            raise NotUnderstood(f"The <send> blocks differ, and {what} cannot be undone. Send just one block.")
+        if block.doubt:
+            raise NotUnderstood(f"{block.doubt}, and {what} cannot be undone. Send one block, of just the commands.")
         if _read(block.without_comments(), names) != Reading(commands):
             raise NotUnderstood(f"The <send> block holds prose, and {what} cannot be undone. Move the prose above it.")
     if names.planner and (refusal := refusals.of_address(commands, planner=True)):
