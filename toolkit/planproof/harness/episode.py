@@ -43,7 +43,8 @@ class BaseEpisode(ABC):
     def step(self, text: object, finish_reason: str | None = None) -> str:
         """Play the model's reply: its text, or its whole message. The reply and its answers are added to `messages`.
 
-        Returns the answers as one text. A reply whose `finish_reason` is "length" or "content_filter" is not acted on.
+        Returns the answers as one text. A reply whose `finish_reason` shows a limit or a filter is not acted on. One
+        that shows a provider's fault, such as "abort", raises PlanproofError and changes nothing.
         """
         self._check()
         if self.done:

@@ -1,6 +1,7 @@
 """A model's reply as both benchmarks' rules see it, and how one is read from OpenAI's Chat Completions shape."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from reprlib import repr as shortened
 from typing import Any
 
 from planproof.harness import bash_tool
-from planproof_core.errors import BadInput
+from planproof_core.errors import BadInput, Unavailable
 
 Message = dict[str, Any]
 
@@ -43,11 +44,15 @@ class DiscardReason(StrEnum):
     GARBLED_CALL = "garbled_call"
 
 
-_DISCARDED = {
-    "length": DiscardReason.LENGTH,
-    "max_tokens": DiscardReason.LENGTH,
-    "content_filter": DiscardReason.FILTER,
-}
+# Providers' finish reasons. The first are the provider's own faults, which may come with half a reply.
+BROKEN_OFF = re.compile(
+    r"error|abort|cancel|fail|time_?out|insufficient|overload|interrupt|unavailable|other|progress|queued", re.I
+)
+TOO_LONG = re.compile(r"length|max_(output_|new_)?tokens|repetition|incomplete", re.I)
+FILTERED = re.compile(
+    r"safety|sensitive|recitation|prohibited|blocklist|content_filter|guardrail|refusal|language", re.I
+)
+_DISCARDED = {DiscardReason.LENGTH: TOO_LONG, DiscardReason.FILTER: FILTERED}
 
 
 @dataclass(frozen=True)
@@ -74,9 +79,11 @@ def read_reply(
 
     Servers refuse a call that has no result, so the message keeps only calls that are to be run, each with its own id.
     """
-    message = _as_message(given)
+    message, reason = _as_message(given), finish_reason or ""
+    if BROKEN_OFF.search(reason):
+        raise Unavailable(f"The reply broke off with the finish reason {reason}, so it was not played. Ask again.")
     calls = message.pop("tool_calls", None) or []
-    discarded = _DISCARDED.get(finish_reason or "")
+    discarded = next((meant for meant, words in _DISCARDED.items() if words.search(reason)), None)
     if not discarded and not (isinstance(calls, list) and all(map(_is_named, calls))):
         discarded = DiscardReason.GARBLED_CALL
     reply = ModelReply(encodable(_text_of(message["content"])), bool(calls), discarded)

@@ -31,10 +31,21 @@ def test_a_model_that_stalls_is_paid_what_its_standing_orders_earn():
     assert (stalled.stop, stalled.reward) == ("12 replies in a row changed nothing", finished.reward)
 
 
-def test_a_reply_that_was_cut_off_is_not_sent():
+@pytest.mark.parametrize("reason", ["length", "MAX_TOKENS", "model_length"])
+def test_a_reply_that_was_cut_off_is_not_sent(reason):
     episode = planproof.Episode(TASK)
-    assert episode.step("@chat finish", "length") == CUT_OFF
+    assert episode.step("@chat finish", reason) == CUT_OFF
     assert not episode.done
+
+
+@pytest.mark.parametrize("reason", ["abort", "error", "insufficient_system_resource"])
+def test_a_reply_that_the_provider_broke_off_changes_nothing_and_can_be_asked_for_again(reason):
+    episode = planproof.Episode(TASK)
+    with pytest.raises(planproof.PlanproofError, match=reason):
+        episode.step("@chat finish", reason)
+    assert (len(episode.messages), episode.done) == (1, False)
+    episode.step("@chat finish", "stop")
+    assert episode.finished
 
 
 def test_each_seed_and_split_has_a_game_of_its_own():

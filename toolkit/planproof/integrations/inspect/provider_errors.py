@@ -9,6 +9,8 @@ from typing import Any
 
 from tenacity import RetryError
 
+from planproof.harness.model_reply import BROKEN_OFF
+
 _LONGEST = 4000  # characters of an error that are read
 _WINDOW = r"(context[ _](length|window|size|limit)|(model|sequence|prompt|input) length|max_model_len|n_ctx)\b"
 _OVER = r"(exceed|overflow|(longer|greater|larger|more) than|too (long|large|many|big)|\b(over|beyond|past) th|not fit)"
@@ -46,10 +48,6 @@ _GARBLED_CALL = re.compile(
     r"|failed to parse (tool call|input at pos)|model produced output that does not match"  # llama.cpp
     r"|tool choice is none, but model called|unexpected tokens remaining in message header",  # gpt-oss
     re.IGNORECASE,
-)
-# Finish reasons that Inspect reads as "unknown" or "stop", and hands over with half a reply.
-_BROKEN_OFF = re.compile(
-    r"error|abort|cancel|fail|time_?out|insufficient|overload|interrupt|unavailable|other|progress|queued", re.I
 )
 _STATUS_BY_TYPE = {"invalid_request_error": 400, "authentication_error": 401, "rate_limit_error": 429}
 
@@ -98,7 +96,7 @@ def error_in(body: Any) -> ProviderError | None:
         if any(error.values()) if isinstance(error, dict) else error:  # some servers send every field, empty
             return _stated(error)
     broken = broken_off(reason := finish_reason(body))
-    return broken if _BROKEN_OFF.search(reason) or broken.is_garbled_call or broken.is_full_context else None
+    return broken if BROKEN_OFF.search(reason) or broken.is_garbled_call or broken.is_full_context else None
 
 
 def no_reply(body: Any) -> ProviderError:

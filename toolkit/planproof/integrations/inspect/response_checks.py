@@ -33,7 +33,7 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from pydantic import BaseModel
 
 from planproof.harness.credentials import without_credentials
-from planproof.harness.model_reply import encodable
+from planproof.harness.model_reply import FILTERED, TOO_LONG, encodable
 from planproof.integrations.inspect.provider_errors import (
     ProviderError,
     broken_off,
@@ -50,10 +50,7 @@ REPLY_TOKENS = 32_768  # our cap on a reply, for the providers to which Inspect 
 GARBLED = "garbled_call"  # a key of an output's metadata: the server could not parse the model's tool call
 _LOW_CAP = 2048
 _SHORTEST_KEY = 8  # a shorter one is a placeholder for a server that needs none, and may be an ordinary word
-_REASONS: dict[StopReason, str] = {  # in words that Inspect does not know
-    "max_tokens": r"length|max_(output_|new_)?tokens|repetition|incomplete",
-    "content_filter": r"safety|sensitive|recitation|prohibited|blocklist|content_filter|guardrail|refusal|language",
-}
+_REASONS: dict[StopReason, re.Pattern[str]] = {"max_tokens": TOO_LONG, "content_filter": FILTERED}
 
 
 @dataclass
@@ -257,7 +254,7 @@ def _check_reply(output: ModelOutput, call: ModelCall, cap: int | None) -> None:
     if reason == "unknown" and cap and usage.output_tokens >= cap:
         reason = "max_tokens"
     if reason in ("stop", "tool_calls", "unknown"):
-        reason = next((meant for meant, words in _REASONS.items() if re.search(words, stated, re.IGNORECASE)), reason)
+        reason = next((meant for meant, words in _REASONS.items() if words.search(stated)), reason)
     if body.get("type") == "message" or "contents" in call.request:  # Anthropic and Gemini always give a known reason
         is_broken = reason == "unknown" or not stated
     else:  # servers that imitate OpenAI may give any, or none
