@@ -32,6 +32,13 @@ def test_replies_errors_and_health_pass_through_unchanged():
             send(peer)
 
 
+def test_a_request_over_4_mb_is_refused_as_the_chat_would_refuse_it():
+    with behind(Gate()) as chat, proxy_before(chat.address) as proxy, Client(proxy.address) as peer:
+        with pytest.raises(grpc.RpcError, match="4 MB") as refused:
+            stub(peer)(SendRequest(text="x" * 5_000_000))
+        assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+
+
 def test_no_call_fails_while_the_chat_retires_its_connections():
     with (
         behind(Gate(), connection_age=0.05) as chat,
