@@ -1,14 +1,16 @@
 """The verifier and the optimum service, over real gRPC."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
+from planproof.benchmarks.allocbench import verification
 from planproof.benchmarks.allocbench.task_writer import oracle_source
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.allocbench.verification import local_verifier, remote_verifier, verdict_of
 from planproof_allocator_verifier.api import open_sandbox
-from planproof_allocator_verifier.server import verifier_service
+from planproof_allocator_verifier.server import MOST_AT_ONCE, verifier_service
 from planproof_core.allocbench.submission import read_submission
 from planproof_core.clients.optimum import RemoteAllocationOptimum
 from planproof_core.errors import BadInput, Denied, NotReady, Unavailable
@@ -57,6 +59,14 @@ def test_a_remote_verdict_equals_a_local_one_and_comes_with_progress(address, ta
     assert remote.passed == (not mistake)
     assert tuple(seen) == remote.cases
     assert untimed(remote) == untimed(verify_submission(task, folder))
+
+
+def test_a_submission_waits_its_turn_at_a_busy_server(address, task, tmp_path, monkeypatch):
+    monkeypatch.setattr(verification, "_SERVER_PATIENCE_SECONDS", 0.1)
+    task, folder = replace(task, cases=task.cases[:1]), submission(tmp_path, "import time; time.sleep(0.5)")
+    with ThreadPoolExecutor(MOST_AT_ONCE + 1) as threads:
+        verdicts = threads.map(lambda _: verify_submission(task, folder, address, TOKEN), range(MOST_AT_ONCE + 1))
+    assert {verdict.cases[0].failure.rule for verdict in verdicts} == {"import"}
 
 
 def test_a_server_grades_and_explains_a_task_with_house_rules(address, task_folder, tmp_path):

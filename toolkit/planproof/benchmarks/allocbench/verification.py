@@ -1,8 +1,9 @@
 """A submission's verdict, from a verifier in this process or on a server."""
 
+import time
 import traceback
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,13 +11,13 @@ from planproof_allocator_verifier.api import JOBS, Sandbox, verify
 from planproof_core.allocbench.submission import File
 from planproof_core.allocbench.task import PrivateTask
 from planproof_core.allocbench.verdict import CaseVerdict, Verdict
-from planproof_core.errors import Fault, PlanproofError
+from planproof_core.errors import Fault, Overloaded, PlanproofError
 
 Steps = Generator[CaseVerdict | Verdict, None, None]
 Verifier = Callable[[PrivateTask, tuple[File, ...]], Steps]  # yields each case as it is decided, and then the verdict
 
 _SERVER_PATIENCE_SECONDS = 10.0
-_SERVER_DEADLINE_SECONDS = 4 * 3600.0  # a submission that uses all its time in every call, on a slow sandbox
+_SERVER_SECONDS = 4 * 3600.0  # a submission that uses all its time in every call, on a slow sandbox
 
 
 def verdict_of(steps: Steps, progress: Callable[[CaseVerdict], None] = lambda case: None) -> Verdict:
@@ -55,7 +56,12 @@ def remote_verifier(server: str, control_token: str, sandbox: str) -> Verifier:
             task=encode(task, pb.Task), files=[encode(file, pb.File) for file in files], sandbox=sandbox
         )
         with Client(server, control_token, patience=_SERVER_PATIENCE_SECONDS) as peer:
-            for reply in peer.stream(AllocatorVerifierServiceStub(peer.channel).Verify, call, _SERVER_DEADLINE_SECONDS):
-                yield decode(reply.verdict, Verdict) if reply.HasField("verdict") else decode(reply.case, CaseVerdict)
+            method, give_up = AllocatorVerifierServiceStub(peer.channel).Verify, time.monotonic() + _SERVER_SECONDS
+            while time.monotonic() < give_up:
+                with suppress(Overloaded):  # a server verifies only a few at once, so the others wait their turn
+                    for reply in peer.stream(method, call, _SERVER_SECONDS):
+                        is_last = reply.HasField("verdict")
+                        yield decode(reply.verdict, Verdict) if is_last else decode(reply.case, CaseVerdict)
+                    return
 
     return steps
