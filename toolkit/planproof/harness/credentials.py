@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from hashlib import sha256
 from typing import Any
 
 _WORD = "key|token|secret|password|passwd|credentials?|auth|authorization"
@@ -13,7 +13,7 @@ _MUST_NAME = re.compile(
     r"(password|passwd|secret|authorization|(api|access|secret)[-_]?key|(api|access|auth|hf)[-_]?token)s?$",
     re.IGNORECASE,
 )
-_KEY_LIKE = re.compile(r"(?!~?\.*/)(.{20}|.*[A-Za-z0-9]{12})")  # long, and not a path
+_KEY_LIKE = re.compile(r"(?!~?\.*/)((?P<unbroken>.*[A-Za-z0-9]{12})|.{20})")  # long, and not a path
 _VALUE = r"""(?!["']?\$)(?:"[^"]*"|'[^']*'|[^\s"';&|)]+)"""  # one that starts with $ only names a key
 # In each, the first group stays and the rest of the match is the secret.
 _SECRETS = [
@@ -21,7 +21,7 @@ _SECRETS = [
     for pattern in (
         r"(://)[^/\s]+(?=@)",  # https://user:password@host
         r"""(\bbearer\s+|authorization:\s*\w+\s+)[^\s"'$]+""",
-        r"""((?:\s-u|--user)[ =]["']?[^\s:"']+:)[^\s"'$]+""",  # curl -u user:password
+        r"""((?:(?<!python)(?<!python3)\s-u|--user)[ =]["']?[^\s:"']+:)[^\s"'$]+""",  # curl -u user:password
         r"()(?<![\w-])(?:sk-|hf_|gsk_|xai-|gh[pos]_|github_pat_|AIza)(?=[\w-]*\d)[\w-]{16,}",  # well-known shapes
     )
 ]
@@ -38,31 +38,33 @@ _SHORTEST_KEY = 12  # a shorter value of a variable may well be an ordinary word
 _HIDDEN = "***"
 
 
-def without_credentials(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings, less those at any depth whose names suggest a credential."""
-    return {
-        name: without_credentials(value) if isinstance(value, dict) else value
-        for name, value in settings.items()
-        if not _CREDENTIAL.search(name)
-    }
+def without_credentials(settings: Any) -> Any:
+    """The settings, less those at any depth whose names suggest a credential, and with their text redacted."""
+    if isinstance(settings, dict):
+        return {name: without_credentials(value) for name, value in settings.items() if not _CREDENTIAL.search(name)}
+    if isinstance(settings, list):
+        return list(map(without_credentials, settings))
+    return redacted(settings) if isinstance(settings, str) else settings
 
 
 def redacted(text: str) -> str:
     """A command or an address, with *** for whatever is named or shaped like a key, or is one in the environment."""
     for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_KEY and _is_secret(name, value):
-            text = text.replace(value, _HIDDEN)
+        if len(value) >= _SHORTEST_KEY:
+            text = text.replace(value, _shown(name, value))
     for secret in _SECRETS:
         text = secret.sub(rf"\g<1>{_HIDDEN}", text)
     for named in _NAMED:
-        text = named.sub(_hide_if_secret, text)
+        text = named.sub(
+            lambda found: found[0].removesuffix(found["value"]) + _shown(*found.group("name", "value")), text
+        )
     return text
 
 
-def _is_secret(name: str, value: str) -> bool:
-    """A short value stays unless its name leaves no doubt, since hiding a setting would make two agents one."""
-    return bool(_MUST_NAME.search(name) or (_MAY_NAME.search(name) and _KEY_LIKE.match(value.strip("\"'"))))
-
-
-def _hide_if_secret(match: re.Match[str]) -> str:
-    return match[0].removesuffix(match["value"]) + _HIDDEN if _is_secret(match["name"], match["value"]) else match[0]
+def _shown(name: str, value: str) -> str:
+    """To hide a setting would make two agents one. So a short value stays, and one of short words leaves a digest."""
+    if _MUST_NAME.search(name):
+        return _HIDDEN
+    if _MAY_NAME.search(name) and (key := _KEY_LIKE.match(value.strip("\"'"))):
+        return _HIDDEN if key["unbroken"] else f"{_HIDDEN}#{sha256(ascii(value).encode()).hexdigest()[:4]}"
+    return value

@@ -83,6 +83,14 @@ def test_a_resume_does_not_take_a_busy_provider_for_the_same_model(command, prov
     assert len(provider.requests) == 1
 
 
+def test_a_finished_run_is_not_taken_for_that_of_another_endpoint_which_fails(command, provider, monkeypatch):
+    command()
+    monkeypatch.setenv("SCRIPTED_BASE_URL", f"{provider.url}/elsewhere/v1")
+    provider.greeting = Failure(404)
+    with pytest.raises(Conflict, match="endpoint"):
+        command()
+
+
 def test_a_cost_limit_needs_a_provider_that_counts_tokens(command, provider):
     provider.greeting = Raw({"id": "c", "model": "model", "choices": [says("OK")]})
     with pytest.raises(NotReady, match="reports no token counts"):

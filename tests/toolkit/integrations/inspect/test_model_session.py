@@ -446,7 +446,7 @@ def test_slow_turns_get_anthropics_one_hour_cache(start, provider, clock, in_eva
 @pytest.mark.parametrize("model", MODELS)
 def test_inspects_log_holds_no_key(provider, in_eval, model):
     secrets = KEY, "key-in-a-header", "key-in-the-body"
-    config = GenerateConfig(extra_headers={"X-Api-Token": secrets[1]}, extra_body={"route": {"api_key": secrets[2]}})
+    config = GenerateConfig(extra_headers={"X-Api-Token": secrets[1]}, extra_body={"route": [{"api_key": secrets[2]}]})
     opened, repeated = open_model(model, config), " ".join(secrets)
     too_long = Failure(400, f"prompt is too long, over the maximum number of tokens: {repeated}")
     provider.script = in_order(
@@ -461,7 +461,7 @@ def test_inspects_log_holds_no_key(provider, in_eval, model):
 
     log = in_eval(opened, play)
     assert ([secret for secret in secrets if secret in log], "[key]" in log) == ([], True)
-    assert model != MODEL or provider.requests[0]["route"] == {"api_key": secrets[2]}
+    assert model != MODEL or provider.requests[0]["route"] == [{"api_key": secrets[2]}]
 
 
 def test_a_key_is_hidden_though_only_the_client_or_the_environment_holds_it(provider, monkeypatch):

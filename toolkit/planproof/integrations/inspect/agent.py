@@ -60,13 +60,14 @@ class ModelAgent:
         if command := self._scaffold.command:
             command.check(task)
         model, calls = self._model.connect(), self._model.first_calls
+        self.record = replace(self.record, endpoint=endpoint_of(model))  # known even if the provider is gone
         needs_tools = self.record.can_run_code and not command
         if is_first := not (needs_tools in calls or True in calls):
             meter = Meter(self._scaffold.spending)
             submit(check_provider(model, [bash()] if needs_tools else [], meter)).result()
             calls[needs_tools] = meter
         first = calls[max(calls)]
-        self.record = replace(self.record, endpoint=endpoint_of(model), served_model=first.served_model)
+        self.record = replace(self.record, served_model=first.served_model)
         return first.usage if is_first else None
 
     def lead(self, attempt: Attempt[Any, Any]) -> GradedTrial:

@@ -42,7 +42,6 @@ from planproof.integrations.inspect.provider_errors import (
     finish_reason,
     no_reply,
 )
-from planproof.integrations.inspect.settings import fields_of
 
 RecordT = TypeVar("RecordT", bound=BaseModel)
 
@@ -98,8 +97,7 @@ class CheckedAPI(ModelAPI):
         vars(self).update(vars(provider))
         self._extra_body = extra_body
         given = extra_body | (config.extra_headers or {})
-        harmless = dict(fields_of(without_credentials(given)))
-        self._keys = [key for name, key in fields_of(given) if name not in harmless and isinstance(key, str)]
+        self._keys = _texts_in(given) - _texts_in(without_credentials(given))
         self._raises_cap = (provider.max_tokens() or REPLY_TOKENS) <= _LOW_CAP
         self._cap = REPLY_TOKENS  # lowered once the provider shows that the model has a lower one
         self._begun = self._ended = 0
@@ -282,6 +280,12 @@ async def _body_middleware(request: Any, call_next: Any) -> Any:
     response = await call_next(request)
     await _note_body(response.http_response)
     return response
+
+
+def _texts_in(value: object) -> set[str]:
+    if isinstance(value, dict | list):
+        return set().union(*map(_texts_in, value.values() if isinstance(value, dict) else value))
+    return {value} if isinstance(value, str) else set()
 
 
 def _edited(record: RecordT, edit: Callable[[str], str]) -> RecordT:

@@ -68,7 +68,7 @@ def recorded(config: GenerateConfig, token_limit: int | None = None) -> dict[str
 
 def as_sent(settings: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, Any]:
     """Recorded settings as a request to the provider holds them. Inspect drops those that a model does not take."""
-    found = fields_of({key: value for key, value in request.items() if key not in _NOT_SETTINGS})
+    found = _fields_of({key: value for key, value in request.items() if key not in _NOT_SETTINGS})
     wire, sent = {name.replace("_", "").lower(): value for name, value in found}, {}
     for key, value in settings.items():
         names = [name for name in (key.replace("_", ""), *_SENT_AS.get(key, "").split()) if name in wire]
@@ -82,11 +82,11 @@ def as_sent(settings: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str
     return {key: value for key, value in sent.items() if value is not None}
 
 
-def fields_of(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _fields_of(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Each name and value, at any depth."""
     for name, value in record.items():
         if isinstance(value, dict):
-            yield from fields_of(value)
+            yield from _fields_of(value)
         yield name, value
 
 
