@@ -23,7 +23,12 @@ _PACKAGES = f"{_VENV}/lib/python{sysconfig.get_python_version()}/site-packages"
 _SHARED_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache", f"{_BASE}/lib")
 _TIME_ZONES = "/usr/share/zoneinfo"
 _PROGRAMS = (
-    *(f"{top}/{name}" for top in ("/usr", "/usr/local") for name in ("bin", "sbin", "lib", "libexec", "share")),
+    *(
+        f"{top}/{name}"
+        for top in ("/usr", "/usr/local")
+        for name in ("bin", "sbin", "include", "lib", "libexec", "share")
+    ),
+    *map(str, Path("/etc").glob("java*")),
     *("/bin", "/sbin", "/etc/alternatives", "/etc/os-release", "/etc/ssl/openssl.cnf", f"{_BASE}/bin"),
     *("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ca-certificates", "/etc/pki/tls/certs", "/etc/pki/ca-trust"),
 )

@@ -1,9 +1,11 @@
 """The description of a sandbox, which bubblewrap and Docker both follow."""
 
 import itertools
+import os
 import secrets
 import stat
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from planproof_core.errors import BadInput
@@ -52,11 +54,12 @@ class Spec:
         """The only folders that can be written. They are held in memory, so they take none of the host's disk."""
         return ("/tmp", "/dev/shm", *(("/var/tmp", WORKSPACE, HOME, TOOLS) if self.shell else ()))
 
-    @property
+    @cached_property
     def has_private_mount(self) -> bool:
-        """Whether a mount, or a file at its top, is closed to other users, as a new temporary folder is."""
-        paths = (path for mount in self.mounts for path in (mount, *mount.glob("*")))
-        return any(path.exists() and not path.stat().st_mode & stat.S_IROTH for path in paths)
+        """Whether anything in a mount can be read or run by its owner and not by others, as a temporary folder can."""
+        paths = (path for mount in self.mounts for path in itertools.chain([mount], mount.rglob("*")))
+        modes = (path.stat().st_mode for path in paths if os.path.exists(path))
+        return any(mode >> 6 & ~mode & (stat.S_IROTH | stat.S_IXOTH) for mode in modes)
 
 
 def check_sandbox_name(name: str, names: tuple[str, ...] = FOR_AGENTS) -> None:

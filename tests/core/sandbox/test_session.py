@@ -126,6 +126,15 @@ def test_a_mount_is_read_only_at_its_own_path_with_its_programs_on_the_path(spec
         assert sh(sandbox, "id -u") != "0\n"
 
 
+@pytest.mark.parametrize("mode", [0o700, 0o744])
+def test_a_program_that_only_its_owner_may_run_runs_from_any_depth_of_a_mount(spec, tmp_path, mode):
+    (program := tmp_path / "agent" / "deep" / "hello").parent.mkdir(parents=True)
+    program.write_text("#!/bin/sh\necho hello")
+    program.chmod(mode)
+    with Sandbox(replace(spec, mounts=(tmp_path / "agent",))) as sandbox:
+        assert sh(sandbox, str(program)) == "hello\n"
+
+
 @pytest.mark.parametrize("network", [False, True])
 def test_this_machine_is_reached_only_with_the_network(spec, network):
     with socket.create_server(("127.0.0.1", 0)) as listener, Sandbox(replace(spec, network=network)) as sandbox:
