@@ -93,8 +93,14 @@ def read_reply(
             if not (isinstance(call.get("id"), str) and call["id"]) or call["id"] in taken:
                 call["id"] = f"c{len(history):04d}n{number:03d}"  # Mistral wants nine letters and digits
             taken.add(call["id"])
+            call["function"]["name"] = lawful_name(call["function"]["name"])
         message["tool_calls"] = calls
     return message, reply
+
+
+def lawful_name(name: str) -> str:
+    """A tool's name as a strict server takes it back."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]
 
 
 def command_of(name: str, arguments: object) -> str:

@@ -25,6 +25,7 @@ from tests.toolkit.integrations.inspect.scripted import (
     PROMPT_TOKENS,
     After,
     Failure,
+    calls,
     in_order,
     in_turn,
     says,
@@ -181,6 +182,11 @@ def test_a_lasting_fault_is_an_error_with_its_retries_and_no_score(play, provide
     assert error.agent.input_tokens == PROMPT_TOKENS
     assert "The server had an error (HTTP 500)" in error.error
     assert sorted(path.name for path in error.folder.iterdir()) == ["conversation.json", "error.json", "usage.jsonl"]
+
+
+def test_a_tool_name_that_a_strict_server_refuses_is_mended(play, provider):
+    play(in_turn(calls("multi_tool_use.parallel", {}), "@chat finish"), code=True)
+    assert provider.requests[-1]["messages"][1]["tool_calls"][0]["function"]["name"] == "multi_tool_use_parallel"
 
 
 def test_a_bad_request_that_is_not_a_full_context_is_an_error(play):

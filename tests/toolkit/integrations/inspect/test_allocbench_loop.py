@@ -78,5 +78,11 @@ def test_an_outage_takes_none_of_the_models_working_time(work, clock):
     assert (agent.stop, solved) == ("", True)
 
 
+def test_a_command_has_the_time_back_that_its_own_call_lost(work, clock):
+    slow = runs("sleep 3; echo solved > allocator/solve.py")
+    agent, solved = work(in_order(After(299, Failure(503)), slow, "Done."), 300)
+    assert (agent.stop, solved) == ("", True)
+
+
 def test_a_providers_fault_is_an_error(work):
     assert isinstance(work(in_turn(SOLVE, Failure(400, "No."))), ErroredTrial)

@@ -115,6 +115,30 @@ threading.Thread(target=work, daemon=True).start(); time.sleep(5); os._exit({exi
 
 
 @long
+def test_a_retry_that_was_soon_answered_gives_no_second_try(run, provider):
+    provider.script = in_order(runs("chat '@chat step'"), Failure(503), "I give up.")
+    status, printed, [trial] = run()
+    assert (status, trial.passed, trial.agent.retries) == (0, False, 1), printed
+
+
+@long
+def test_time_that_a_failing_call_took_at_the_deadline_is_not_scored(run, provider, short_task):
+    replies = in_order(Failure(503), "Done.")
+    provider.script = lambda messages: time.sleep(8) or replies(messages)
+    status, printed, [trial] = run(short_task, "--only", "allocbench", "--clock", 5)
+    assert (status, type(trial)) == (2, ErroredTrial), printed
+
+
+@long
+def test_a_reply_that_a_filter_blocked_does_not_reach_the_agent(run, provider, mount, best_orders):
+    (mount / "twice.py").write_text("from bridged_agent import work; work(); work()")
+    blocked = runs("chat '@chat finish'", finish="content_filter")
+    provider.script = in_order(blocked, runs(f"chat '{best_orders}'"), "Done.")
+    status, printed, [trial] = run(command="twice.py")
+    assert (status, trial.passed) == (0, True), printed
+
+
+@long
 def test_a_command_that_neither_calls_the_model_nor_plays_is_not_the_models_score(run, mount):
     (mount / "idle.py").touch()
     status, printed, [trial] = run(command="idle.py")

@@ -91,6 +91,13 @@ def test_a_finished_run_is_not_taken_for_that_of_another_endpoint_which_fails(co
         command()
 
 
+def test_the_users_limit_on_retries_holds(command, provider):
+    provider.script = in_turn(Raw({"error": {"message": "Busy."}}))  # which the provider's own client does not retry
+    with pytest.raises(Fault, match="Busy"):
+        command(option=["max_retries=0"])
+    assert len(provider.requests) == 1
+
+
 def test_a_cost_limit_needs_a_provider_that_counts_tokens(command, provider):
     provider.greeting = Raw({"id": "c", "model": "model", "choices": [says("OK")]})
     with pytest.raises(NotReady, match="reports no token counts"):

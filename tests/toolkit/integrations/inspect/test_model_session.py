@@ -146,6 +146,9 @@ def test_tokens_equal_the_bill_with_reasoning_apart_and_broken_replies_included(
     [
         (ANTHROPIC, Unfinished(runs("rm -r allocator"))),
         (ANTHROPIC, Raw(b"", content_type=EVENT_STREAM)),
+        (ANTHROPIC, says("Now I will write the solver.", "tool_calls")),
+        (MODEL, says("Now I will write the solver.", "tool_calls")),
+        (MODEL, Raw({"error": {"message": "load balancer: no healthy upstream"}})),
         (GEMINI, says("@chat drop a", "OTHER")),
         (GEMINI, says("@chat drop a", "MALFORMED_RESPONSE")),
         (GEMINI, Raw({"candidates": []})),
@@ -247,6 +250,8 @@ def test_a_throttle_or_a_gateways_limit_is_not_a_full_context(start, model, refu
         (ANTHROPIC, Failure(401, "invalid x-api-key")),
         (GEMINI, Failure(429, "You exceeded your current quota. Quota exceeded for metric: requests, limit: 0")),
         (GEMINI, Failure(429, "Your prepayment credits are depleted.")),
+        (MODEL, Failure(429, "Insufficient balance or no resource package. Please recharge.")),
+        (MODEL, Failure(403, "Key limit exceeded.")),
         (RESPONSES, Failure(429, "You exceeded your current quota.", "insufficient_quota")),
     ],
 )

@@ -67,13 +67,18 @@ class AllocationTrial(SampleTrial[WorkspaceSeat]):
     async def play(self, state: TaskState) -> None:
         session, turns = self.session, ModelTurns()
         ends = time.monotonic() + (self.seat.clock_seconds or math.inf)
-        # If a provider's fault has taken some of the time, the model has that back.
-        while (left := ends + session.meter.lost_seconds - time.monotonic()) > 0:
+
+        def left() -> float:
+            """If a provider's fault has taken some of the time, the model has that back."""
+            return ends + session.meter.lost_seconds - time.monotonic()
+
+        while left() > 0:
             reply = None
-            with anyio.move_on_after(left) as turn:
+            with anyio.move_on_after(left()) as turn:
                 if not (reply := await session.next_reply()):
                     session.stop = FULL_CONTEXT
                     return
+                turn.deadline = anyio.current_time() + left()
                 if reply.has_calls_to_run:
                     await session.run_calls()
                 if told := turns.respond(reply):

@@ -16,7 +16,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 
 from planproof.harness.command_agent import CommandSeat, ShellCommand
-from planproof.harness.endings import Evidence
+from planproof.harness.endings import LOST_WHEN_TIME_RAN_OUT, Evidence
 from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.model_session import CANCELLED, ModelSession
@@ -30,8 +30,11 @@ _VARIABLES = {
     **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), _ADDRESS),
     **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"), "not-a-key"),
 }
+_FILTERED = "(This reply was stopped by a content filter.)"
 _ERROR_KEY = "__inspect_provider_error__"  # marks a reply of the bridge as an error
+_MODULES = ("service", "bridge")  # of Inspect's, which log the bridge's failures
 _WAIT_SECONDS = 120
+_PATIENT_SECONDS = 30  # no client gives up on a call sooner
 _AWAIT_PORT = ["bash", "-c", f"until (: </dev/tcp/127.0.0.1/{_PORT}) 2>/dev/null; do sleep 0.1; done"]
 
 
@@ -43,7 +46,7 @@ class BridgedCommand:
         self._evidence, self._seconds = Evidence(), 0.0
         self._calls = 0  # under way
         self._was_answered = False
-        self._was_retried = False  # its latest call
+        self._was_retried = self._was_slow = False  # its latest call
         self._gave_up_waiting = False
         self._refusal = ""  # the bridge's words for a request that it refused, until a call is answered
 
@@ -92,20 +95,26 @@ class BridgedCommand:
 
     async def _finish_calls(self) -> None:
         """A call that the command left behind is billed too, and may show that its own client lost patience."""
-        ended, left_one = self._evidence, self._calls > 0
+        ended, left_one, lost = self._evidence, self._calls > 0, self._session.meter.lost_seconds
         with anyio.move_on_after(_WAIT_SECONDS) as waiting:
             while self._calls:
                 await anyio.sleep(0.1)
         if ended.crashed or not ended.stop:  # by itself
-            after_retries = self._was_retried and (left_one or ended.crashed or not ended.finished)
+            after_retries = self._was_retried and (
+                left_one or (self._was_slow and (ended.crashed or not ended.finished))
+            )
             self._gave_up_waiting = after_retries or waiting.cancelled_caught or (left_one and ended.crashed)
+        else:  # it was stopped, perhaps for time that a call which has failed since had taken
+            self._gave_up_waiting = self._session.meter.lost_seconds - lost > LOST_WHEN_TIME_RAN_OUT * self._seconds
 
     async def _call(self, model: Model, *request: Any) -> ModelOutput:
         self._calls += 1
-        retries = self._session.meter.retries
+        retries, started = self._session.meter.retries, time.monotonic()
         try:
             output = await self._session.generate(*request)
             self._was_answered, self._refusal = True, ""
+            if output.stop_reason == "content_filter":  # an agent may act on text as on a call
+                return ModelOutput.from_content(output.model, _FILTERED, "content_filter")
             return output
         except LimitExceededError as limit:
             self._session.stop = f"reached the {limit.type} limit"
@@ -113,6 +122,7 @@ class BridgedCommand:
         finally:
             self._calls -= 1
             self._was_retried = self._session.meter.retries > retries
+            self._was_slow = time.monotonic() - started > _PATIENT_SECONDS
 
     def _note_refusal(self, data: bytes) -> None:
         """The bridge refuses some requests with no log or event, so that shows only in the reply that it sends in."""
@@ -122,10 +132,10 @@ class BridgedCommand:
 
 
 def _last_bridge_warning() -> str:
-    """One that no call followed. It is all that is left of a request that the bridge's service could not read."""
+    """One that no call followed. It is all that is left of a request that the bridge could not read or pass on."""
     for event in reversed(transcript().events):
         if isinstance(event, ModelEvent):
             break
-        if isinstance(event, LoggerEvent) and (event.message.module, event.message.level) == ("service", "warning"):
-            return event.message.message
+        if isinstance(event, LoggerEvent) and (said := event.message).level == "warning" and said.module in _MODULES:
+            return said.message
     return ""

@@ -27,7 +27,7 @@ from inspect_ai.util import LimitExceededError
 from planproof.harness.agents import AgentError, StopRun
 from planproof.harness.conversationfile import ConversationLog, save_conversation
 from planproof.harness.endings import Evidence, decide
-from planproof.harness.model_reply import DiscardReason, MalformedCall, ModelReply, command_of
+from planproof.harness.model_reply import DiscardReason, MalformedCall, ModelReply, command_of, lawful_name
 from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect.provider import describe, endpoint_of, one_line
 from planproof.integrations.inspect.provider_errors import ProviderError, error_of
@@ -99,7 +99,8 @@ class ModelSession:
         token, earlier = OBSERVER.set(self._observe), self._latest
         try:
             with self.meter.call():
-                config = config.merge(self._model.config) if config else GenerateConfig()
+                own = self._model.config  # a task's max_retries would otherwise win over it
+                config = config.merge(own) if config else GenerateConfig(max_retries=own.max_retries)
                 return await self._model.generate(messages, tools, tool_choice, config)
         except LimitExceededError as limit:
             if self._latest and self._latest is not earlier and self._latest.stop_reason != "model_length":
@@ -187,6 +188,8 @@ class ModelSession:
         notes = {"cut": _discard_reason(output), "provider_error": (output.metadata or {}).get(GARBLED)}
         self._log.add_reply(number, _entry(output.message) | {key: str(note) for key, note in notes.items() if note})
         self._blocks = [*self._blocks, _block_reason(output)] if output.stop_reason == "content_filter" else []
+        if self._blocks:  # or another solver would run them
+            output.message.tool_calls = None
         is_asked_to_shorten = "context_management" in (attempt.config.extra_body or {})
         if output.usage and not (output.error or is_asked_to_shorten):
             count = output.input_context_tokens or usage_of(output.usage).input_tokens or 0
@@ -237,7 +240,8 @@ def _for_history(said: ChatMessageAssistant, history: list[ChatMessage], *, keep
     taken = {message.tool_call_id for message in history if isinstance(message, ChatMessageTool)} | {"", None}
     calls = []
     for call in (said.tool_calls or ()) if keep_calls else ():
-        calls.append(replace(call, id=token_hex(5)[:9]) if call.id in taken else call)  # Mistral wants nine characters
+        call_id = token_hex(5)[:9] if call.id in taken else call.id  # Mistral wants nine characters
+        calls.append(replace(call, id=call_id, function=lawful_name(call.function)))
         taken.add(calls[-1].id)
     content = said.content
     if not (said.text.strip() or calls):

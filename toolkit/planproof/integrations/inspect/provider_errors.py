@@ -33,10 +33,11 @@ _FULL_CONTEXT = re.compile(
 )
 # llama.cpp's words when its one cache runs out, which all the conversations under way have filled between them.
 _SHARED_CACHE = re.compile(r"context size has been exceeded", re.IGNORECASE)
-_ALLOWANCE = re.compile(r"rate.?limit|per (min|hour|day)|\bTP[MD]\b|please wait|quota|credit|balance", re.IGNORECASE)
+_ALLOWANCE = re.compile(r"rate.?limit|per (min|hour|day)|\bTP[MD]\b|please wait|quota|credit|balance\b", re.IGNORECASE)
 _SPENT = re.compile(
-    r"insufficient_(quota|balance|credit|funds)|budget.?exceeded|billing_(error|hard_limit|not_active)"
+    r"insufficient[_ ](quota|balance|credit|funds)|budget.?exceeded|billing_(error|hard_limit|not_active)"
     r"|credit balance is too low|specified .{0,20}usage limits"  # Anthropic
+    r"|key limit exceeded"  # OpenRouter
     r"|credits are depleted|spending cap|limit: 0\b|PerDayPerProject",  # Gemini
     re.IGNORECASE,
 )
@@ -131,7 +132,7 @@ def _parts(body: Any) -> list[dict[str, Any]]:
 def _stated(error: Any) -> ProviderError:
     """An error with the status that it states. One that states none is taken for a gateway's passing fault."""
     words, detail = _words(error), json.dumps(error, ensure_ascii=False, default=str)
-    status = _status(error) or (402 if re.search("credit|balance", words, re.IGNORECASE) else 502)
+    status = _status(error) or (402 if re.search(r"credit|balance\b", words, re.IGNORECASE) else 502)
     return ProviderError(words or f"The reply holds no message: {detail}", status, detail)
 
 

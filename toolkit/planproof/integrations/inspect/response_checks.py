@@ -101,6 +101,7 @@ class CheckedAPI(ModelAPI):
         self._raises_cap = (provider.max_tokens() or REPLY_TOKENS) <= _LOW_CAP
         self._cap = REPLY_TOKENS  # lowered once the provider shows that the model has a lower one
         self._begun = self._ended = 0
+        self._counts_tokens = False  # whether it has been seen to
         self._unsendable: set[str] = set()  # the signatures of thoughts that hold half a surrogate pair
         # The clients' own ways to see a response. They raise on a body that is no reply, and lose its words.
         if hooks := getattr(getattr(self, "http_client", None), "event_hooks", None):
@@ -196,8 +197,11 @@ class CheckedAPI(ModelAPI):
         if isinstance(output, Exception):
             raise output
         attempt.request, attempt.seconds = call.request if call else None, call.time if call else None
-        if output.usage:
-            attempt.billed.append(output.usage)
+        if usage := output.usage:
+            read = usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+            usage.output_tokens = max(usage.output_tokens, usage.total_tokens - read)  # some leave reasoning out of it
+            self._counts_tokens |= usage.total_tokens > 0
+            attempt.billed.append(usage)
             attempt.cache_ttl = self.cache_write_ttl()
         if call and call.error and not output.empty:  # Inspect has made an output of a refused request
             output.error = output.error or output.completion
@@ -206,7 +210,7 @@ class CheckedAPI(ModelAPI):
             if output.stop_reason == "model_length" and is_no_overflow:
                 raise refusal  # Inspect takes some throttles, and any HTTP 413 of Anthropic's, for a full context
         else:
-            _check_reply(output, call or ModelCall(request={}), cap)
+            _check_reply(output, call or ModelCall(request={}), cap, counts_tokens=self._counts_tokens)
         for part in output.message.content:
             if isinstance(part, ContentReasoning) and not part.signature and _edited(part, encodable) is not part:
                 self._unsendable.add(part.reasoning)
@@ -240,7 +244,7 @@ class CheckedAPI(ModelAPI):
                 event.call = _edited(event.call, self.hide_keys)
 
 
-def _check_reply(output: ModelOutput, call: ModelCall, cap: int | None) -> None:
+def _check_reply(output: ModelOutput, call: ModelCall, cap: int | None, *, counts_tokens: bool) -> None:
     """Raises unless the reply is whole, and corrects its stop reason where Inspect does not know the provider's."""
     body: Any = call.response or {}
     body = body.get("responses", [body])[-1]  # Inspect may ask Gemini several times
@@ -248,7 +252,7 @@ def _check_reply(output: ModelOutput, call: ModelCall, cap: int | None) -> None:
         raise error
     stated, reason, usage = finish_reason(body), output.stop_reason, output.usage or ModelUsage()
     is_blank = not (output.message.content or output.message.tool_calls)
-    never_ran = is_blank and usage.total_tokens and not usage.output_tokens  # even ending a turn takes a token
+    never_ran = is_blank and counts_tokens and not usage.output_tokens  # even ending a turn takes a token
     if reason == "unknown" and cap and usage.output_tokens >= cap:
         reason = "max_tokens"
     if reason in ("stop", "tool_calls", "unknown"):
@@ -257,9 +261,12 @@ def _check_reply(output: ModelOutput, call: ModelCall, cap: int | None) -> None:
         is_broken = reason == "unknown" or not stated
     else:  # servers that imitate OpenAI may give any, or none
         is_broken = "choices" in body and not stated and (is_blank or bool(call.request.get("stream")))
-    if is_broken or (never_ran and reason in ("stop", "unknown")):
+    has_lost_call = reason == "tool_calls" and not output.message.tool_calls
+    if is_broken or has_lost_call or (never_ran and reason in ("stop", "unknown")):
         raise broken_off(stated)
-    output.choices[0].stop_reason = "model_length" if reason == "max_tokens" and never_ran else reason
+    output.choices[0].stop_reason = (
+        "model_length" if reason == "max_tokens" and never_ran and usage.total_tokens else reason
+    )
 
 
 async def _note_body(response: Any) -> None:

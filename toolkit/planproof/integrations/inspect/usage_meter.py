@@ -147,7 +147,8 @@ class Meter:
         if (output := attempt.output) and not output.error:
             self.first_answered, self._served[output.model] = self.first_answered or attempt, None
             self._cut_replies += output.stop_reason == "max_tokens"
-            self.on_reply(usage_of(output.usage).output_tokens if output.usage else None)
+            if output.stop_reason != "content_filter":  # what a filter took is no effort of the model's
+                self.on_reply(usage_of(output.usage).output_tokens if output.usage else None)
         for billed in attempt.billed:
             usage = usage_of(billed, self.spending.charge(billed, attempt.cache_ttl) if self.spending else None)
             self.usage += usage
