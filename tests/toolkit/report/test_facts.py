@@ -1,6 +1,7 @@
 """Every score says who earned it, on what, how its trials ended and what they cost."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -155,3 +156,17 @@ def test_compare_gives_the_facts_and_the_levels_that_the_report_gives(tmp_path):
     side = json.loads(json.dumps(compared(old, new)[1]["sides"]["candidate"]))
     assert all(side[key] == row[key] for key in (*FACTS, "by_level"))
     assert {level: of["score"]["value"] for level, of in row["by_level"].items()} == {"1": 20, "2": 40}
+
+
+def test_a_copy_without_hidden_files_still_shows_that_a_run_is_partial(tmp_path):
+    run = play(tmp_path / "run", "part", BASE[:5], **SUITE)
+    copy = shutil.copytree(run, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    assert "did not play 5 tasks" in compared(copy, copy, margin=100)[1]["gate_failure"]
+
+
+def test_a_run_on_a_suite_of_unknown_size_never_passes_as_whole(tmp_path, reported):
+    old = play(tmp_path / "old", "old", BASE, suite=SUITE["suite"])
+    found, _ = reported()
+    assert found["leaderboard"][0]["tasks_in_all"] is None and "unknown" in found["findings"][0]["headline"]
+    assert compared(old, old, margin=100)[0]["passed"] is False
+    assert compared(old, play(tmp_path / "new", "new", BASE, **SUITE), margin=100)[0]["passed"]

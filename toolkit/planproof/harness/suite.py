@@ -161,7 +161,7 @@ def link_suite(folder: Path, task: Task[Any]) -> None:
 
 def write_link(folder: Path, digest: str, size: int, way: str = "", *, private: bool = False) -> None:
     """`way` is the relative path from the trial's folder to the suite's, if that is on this machine."""
-    write_json(folder / _link_name(digest), asdict(_Link(_LINK_FORMAT, way, size)), private=private)
+    write_json(folder / f"suite-{digest[:12]}.json", asdict(_Link(_LINK_FORMAT, way, size)), private=private)
 
 
 def suite_of(trial: EndedTrial) -> Suite | None:
@@ -183,15 +183,12 @@ def suite_size(trial: EndedTrial) -> int | None:
 
 
 def _links(trial: EndedTrial) -> Iterator[tuple[Path, _Link]]:
-    """Each link to a trial's suite, after its folder. Earlier releases kept one in the run's folder."""
-    own = trial.source if isinstance(trial, GradedTrial) else trial.folder
+    """Each link to a trial's suite, after its folder. Release 1.1 kept a hidden one in the run's folder."""
+    own, name = trial.source if isinstance(trial, GradedTrial) else trial.folder, f"suite-{trial.suite[:12]}"
     for folder in (own.resolve(), trial.folder.resolve().parent) if trial.suite else ():
-        with suppress(PlanproofError):
-            yield folder, read_record(folder / _link_name(trial.suite), _Link, _LINK_FORMAT)
-
-
-def _link_name(digest: str) -> str:
-    return f".suite-{digest[:12]}"
+        for file in (f"{name}.json", f".{name}"):
+            with suppress(PlanproofError):
+                yield folder, read_record(folder / file, _Link, _LINK_FORMAT)
 
 
 def _holds_a_suite(folder: Path) -> bool:

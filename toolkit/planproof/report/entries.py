@@ -68,7 +68,7 @@ class Entry:
     damaged: int = 0  # trials that may be its
     unscored: Counter[str] = field(default_factory=Counter)  # its errors and damaged trials, by task
     suites: dict[str, set[str]] = field(default_factory=dict)  # those that its tasks are of, with their known tasks
-    missing: int = 0  # tasks of those suites on which it has no score
+    sizes: dict[str, int] = field(default_factory=dict)  # of those suites, where that is on record
     usage: Usage = field(default_factory=Usage)  # of every attempt
     checks: Usage = field(default_factory=Usage)  # of the calls that tried the provider before each run
     references: Mapping[str, ByTask] = field(default_factory=dict)
@@ -83,6 +83,20 @@ class Entry:
         """Its scores and unscored trials on each task that it attempted, by digest."""
         scores = {digest: tuple(map(share_of, trials)) for digest, trials in by_task(self.graded).items()}
         return {digest: Tally(scores.get(digest, ()), self.unscored[digest]) for digest in [*scores, *self.unscored]}
+
+    @property
+    def is_sized(self) -> bool:
+        """Whether it is known how many tasks each of its suites has."""
+        return self.sizes.keys() == self.suites.keys()
+
+    def size_of(self, suite: str) -> int:
+        return max(self.sizes.get(suite, 0), len(self.suites[suite]))
+
+    @property
+    def missing(self) -> int:
+        """On how many tasks of its suites it is known to have no score."""
+        scored = by_task(self.graded).keys()
+        return sum(self.size_of(suite) - len(tasks & scored) for suite, tasks in self.suites.items())
 
     @property
     def unplayed(self) -> int:
@@ -166,9 +180,9 @@ class _KnownTasks:
         """A task that was played outside its suite still belongs to it."""
         for suite in {trial.suite or self._suite_of.get(trial.digest, "") for trial in entry.trials} - {""}:
             trials = self._members.get((suite, entry.key.conditions.benchmark), [])
-            tasks = entry.suites[suite] = {trial.digest for trial in trials}
-            size = next(filter(None, map(suite_size, trials)), 0)
-            entry.missing += max(size, len(tasks)) - len(tasks & by_task(entry.graded).keys())
+            entry.suites[suite] = {trial.digest for trial in trials}
+            if size := next(filter(None, map(suite_size, trials)), 0):
+                entry.sizes[suite] = size
         return entry
 
     def task_of(self, trial: ErroredTrial | DamagedTrial) -> str:

@@ -83,10 +83,12 @@ def leaderboards_of(entries: Sequence[Entry], benchmarks: Sequence[AnyBenchmark]
 
 def _leaderboard(benchmark: AnyBenchmark, entries: Sequence[Entry]) -> Leaderboard:
     ranks, keys, rows = [], [entry.key for entry in entries], [row_of(entry) for entry in entries]
-    fullest = max((_coverage(row) for row in rows if row.scores and not row.exposed), default=0)
+    fullest = max(
+        (_coverage(e) for e, row in zip(entries, rows, strict=True) if row.scores and not row.exposed), default=0
+    )
     for label, entry, row in zip(labels_of(keys), entries, rows, strict=True):
         shown = {*row.key.details, *row.key.unlike(keys)}
-        apart = "it was not isolated" if row.exposed else "its run is partial" if _coverage(row) < fullest else ""
+        apart = "it was not isolated" if row.exposed else "its run is partial" if _coverage(entry) < fullest else ""
         ranks.append(Rank(label, [trait for trait in row.key.traits if trait in shown], entry, row, apart))
     ranks.sort(key=_order)
     pairs = [Comparison(one.entry, other.entry) for one, other in combinations(ranks, 2)]
@@ -104,9 +106,10 @@ def _leaderboard(benchmark: AnyBenchmark, entries: Sequence[Entry]) -> Leaderboa
     return Leaderboard(benchmark, keys[0].conditions.visibility, ranks, pairs, tasks, leader, rivals)
 
 
-def _coverage(row: LeaderboardRow) -> float:
-    share = row.tasks_scored / row.tasks_in_all if row.tasks_in_all else 1
-    return 1 if share >= _NEARLY_ALL and not row.tasks_unplayed else share
+def _coverage(entry: Entry) -> float:
+    scored = len(by_task(entry.graded))
+    share = scored / (scored + entry.missing) if entry.missing else 1
+    return 1 if share >= _NEARLY_ALL and not entry.unplayed else share
 
 
 def _order(rank: Rank) -> tuple[object, ...]:

@@ -83,7 +83,7 @@ class LeaderboardRow:
     key: AgentKey
     suites: tuple[str, ...]  # the digests of those that its tasks are of
     tasks_scored: int
-    tasks_in_all: int  # with those of its suites that have no score
+    tasks_in_all: int | None  # with those of its suites that have no score; None if a suite's size is not on record
     tasks_unplayed: int  # those of its suites that it never attempted
     stops: dict[str, int]  # graded trials that were stopped, by reason
     errors: int
@@ -127,7 +127,7 @@ def row_of(entry: Entry) -> LeaderboardRow:
         key=entry.key,
         suites=tuple(sorted(entry.suites)),
         tasks_scored=len(tasks),
-        tasks_in_all=len(tasks) + entry.missing,
+        tasks_in_all=len(tasks) + entry.missing if entry.is_sized else None,
         tasks_unplayed=entry.unplayed,
         stops=dict(Counter(filter(None, map(stop_of, trials))).most_common()),
         errors=len(errors),

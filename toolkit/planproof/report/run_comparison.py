@@ -58,6 +58,8 @@ class BenchmarkResult:
         for role, count in (("baseline", baseline.unplayed), ("candidate", max(candidate.unplayed, len(skipped)))):
             if count:
                 return f"the {role} did not play {counted(count, 'task')} of the suite. Run it on the whole suite."
+        if not (baseline.is_sized and candidate.is_sized):
+            return "the suite's size is not on record, so both runs may be partial. Run one again, with a new --out."
         if judged.difference and judged.at_worst >= -margin:
             return ""
         failure = f"the candidate may be more than {margin:g} points worse."

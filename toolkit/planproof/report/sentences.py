@@ -26,7 +26,7 @@ def headline(board: Leaderboard) -> str:
     if (leader := board.leader) is None:
         return "No agent leads: none that has a score was isolated from these secret tasks."
     name, score = _name(leader), f"{leader.score.value:.1f} out of 100"
-    score += f" on {coverage(leader.row)}" if leader.entry.missing else ""
+    score += f" on {coverage(leader.row)}" if leader.row.tasks_scored != leader.row.tasks_in_all else ""
     if len(board.ranked) == 1:
         return f"{name} scores {score}."
     if board.decided:
@@ -123,6 +123,8 @@ def facts(row: LeaderboardRow) -> list[str]:
 
 def coverage(row: LeaderboardRow) -> str:
     """How many tasks have a score, such as `3 of 4 tasks`, or for a whole run `4 tasks`."""
+    if row.tasks_in_all is None:
+        return f"{counted(row.tasks_scored, 'task')} of an unknown number"
     return _part_of(row.tasks_scored, row.tasks_in_all)
 
 

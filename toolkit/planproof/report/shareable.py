@@ -61,7 +61,7 @@ class Redactor:
             ],
             damaged=entry.damaged,
             suites={suite: set(map(self._task, tasks)) for suite, tasks in entry.suites.items()},
-            missing=entry.missing,
+            sizes=entry.sizes,
             usage=entry.usage,
             checks=entry.checks,
             unscored=Counter({self._task(digest): count for digest, count in entry.unscored.items()}),
