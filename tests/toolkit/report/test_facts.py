@@ -2,15 +2,17 @@
 
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.records import DamagedTrial
 from planproof.harness.usage import Usage, record_call
 from planproof.report.entries import entries_of
 from planproof.report.leaderboard_rows import FACTS, row_of
+from planproof.report.run_comparison import Source, compare
 from planproof.report.sentences import facts
 from planproof.report.site import build_shareable_report
 from planproof_core.errors import Conflict
@@ -170,3 +172,12 @@ def test_a_run_on_a_suite_of_unknown_size_never_passes_as_whole(tmp_path, report
     assert found["leaderboard"][0]["tasks_in_all"] is None and "unknown" in found["findings"][0]["headline"]
     assert compared(old, old, margin=100)[0]["passed"] is False
     assert compared(old, play(tmp_path / "new", "new", BASE, **SUITE), margin=100)[0]["passed"]
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+def test_a_solver_that_was_verified_with_no_sandbox_neither_leads_nor_passes_the_gate(tmp_path, sandboxed):
+    (run := tmp_path / "run").mkdir()
+    changes = {"visibility": "secret", "isolated": sandboxed, "agent_record": asdict(trials.AGENT)}
+    trials.rewrite(shutil.copyfile(trials.VERDICT, run / "verdict.json"), **changes)
+    assert bool(trials.report(run, out=tmp_path / "out")["findings"][0]["leader"]) is sandboxed
+    assert compare(Source("baseline", run), Source("candidate", run), BENCHMARKS, {"": 100}).passed is sandboxed

@@ -53,7 +53,8 @@ class BenchmarkResult:
         if margin is None:
             return ""
         if not candidate.key.conditions.isolated:
-            return "the candidate was not isolated, so it could have read the answers. Run it with --sealed."
+            mend = "without --sandbox none" if candidate.key.conditions.sandboxed is False else "with --sealed"
+            return f"the candidate was not isolated, so it could have read the answers. Run it {mend}."
         skipped = set().union(*baseline.suites.values()) - candidate.tallies.keys()
         for role, count in (("baseline", baseline.unplayed), ("candidate", max(candidate.unplayed, len(skipped)))):
             if count:

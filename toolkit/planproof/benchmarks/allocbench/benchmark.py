@@ -65,7 +65,8 @@ class AllocBench:
         self._one_at_a_time = threading.Lock()  # so that no submission is slowed by another
 
     def conditions(self, visibility: str, agent: AgentRecord, settings: Mapping[str, Any]) -> Conditions:
-        return Conditions(self.name, visibility, agent.isolated, sandboxed=not settings.get("unconfined"))
+        sandboxed = not settings.get("unconfined")  # or the agent's solver could read the task's hidden files
+        return Conditions(self.name, visibility, agent.isolated and sandboxed, sandboxed=sandboxed)
 
     def seat(self, trial: Trial[AllocTask], stopping: threading.Event) -> WorkspaceSeat:
         return WorkspaceSeat(trial, stopping, self._clock_seconds)
