@@ -12,6 +12,7 @@ from planproof.benchmarks.allocbench.submission_store import unverified
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.trial_reader import find_trials, read_trials
+from planproof.report.run_comparison import Source, compare
 from planproof_core.errors import NotReady
 from tests.suites import ALLOCATION, ORACLE, SAMPLES, in_process, small_suite
 
@@ -115,3 +116,10 @@ def test_a_full_disk_stops_the_run_before_any_trial(run, monkeypatch, tmp_path, 
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(total=1, free=(path.name != full) << 30))
     status, said = run("--agent", "true")
     assert (status, f"No space is left for {tmp_path / full}" in said, "TMPDIR" in said) == (2, True, full == "tmp")
+
+
+def test_the_gate_wants_each_benchmark_of_the_suite_even_once_that_is_gone(run, suite, tmp_path):
+    run("--player", "nop", "--only", "gauntlet")
+    shutil.rmtree(suite.folder)
+    about = Source("baseline", tmp_path / "out"), Source("candidate", tmp_path / "out"), BENCHMARKS, {"": 100}
+    assert (compare(*about).passed, compare(*about, only="gauntlet").passed) == (False, True)

@@ -187,3 +187,8 @@ def test_a_pair_counts_wins_by_score_and_leads_to_both_sides_trials_in_the_order
         assert pair.differ_most[0].first[0].agent.name == pair.first.key.agent.name
     (stored,) = report(tmp_path, out=tmp_path / "out")["pairs"]
     assert stored["differ_most"][1]["second"] == [str(tmp_path / f"task-1__ash__{number}") for number in (1, 2)]
+
+
+def test_a_benchmark_that_a_margin_names_fails_the_gate_unless_it_is_compared_or_left_out(old):
+    about = Source("baseline", old), Source("candidate", old), [Marks(), *BENCHMARKS], {"": 100, "allocbench": 10}
+    assert (compare(*about).passed, compare(*about, only="marks").passed) == (False, True)

@@ -69,7 +69,8 @@ def _lines(found: TwoRuns) -> Iterator[str]:
             passed = f"the candidate is shown to be no more than {result.margin:g} points worse."
             failure = result.gate_failure
             yield f"Gate {'failed' if failure else 'passed'} on {result.benchmark.title}: {failure or passed}"
-        yield from (f"Gate failed on {name}: the candidate played none of its tasks." for name in found.skipped)
+        for name in found.skipped:
+            yield f"Gate failed on {name}: it was not compared. Play it on both sides, or leave it out with --only."
 
 
 def _details(result: BenchmarkResult) -> Iterator[str]:

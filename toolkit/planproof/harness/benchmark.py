@@ -58,6 +58,7 @@ class SuitePlace:
 
     folder: Path
     size: int
+    benchmarks: tuple[str, ...] = ()  # all that the suite has tasks of
     named_alone: bool = False  # the user named the task or its folder, and not the suite
 
 

@@ -40,6 +40,7 @@ class _Link:
     format: str
     folder: str  # the suite's, from the link's own, so that the two can be moved together
     size: int | None = None  # the suite's number of tasks of the trial's benchmark
+    benchmarks: tuple[str, ...] = ()  # all that it has tasks of
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Suite:
     folder: Path
     digest: str
     entries: tuple[SuiteEntry, ...]
+
+    @property
+    def benchmarks(self) -> tuple[str, ...]:
+        return tuple(sorted({entry.benchmark for entry in self.entries}))
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ class Catalog(Generic[ContentT]):
         homes: dict[tuple[str, str], dict[str, Any]] = {}
         for folder in sorted(filter(_holds_a_suite, {above for path in paths for above in path.parents})):
             listed = self._listed(suite := read_suite(folder))
-            home = {"suite": suite.digest, "place": SuitePlace(folder, len(listed), named_alone=True)}
+            home = {"suite": suite.digest, "place": SuitePlace(folder, len(listed), suite.benchmarks, named_alone=True)}
             for path, entry in listed.items():
                 if path in paths and checksum(path) == entry.checksum:
                     homes[entry.name, entry.digest] = home
@@ -85,7 +90,7 @@ class Catalog(Generic[ContentT]):
         listed = self._listed(suite)
         if extra := self.strays(suite.folder, listed):
             raise BadInput(f"{extra[0]} is an extra task, which {MANIFEST} does not list. Move it out of the suite.")
-        place, tasks = SuitePlace(suite.folder.resolve(), len(listed)), []
+        place, tasks = SuitePlace(suite.folder.resolve(), len(listed), suite.benchmarks), []
         for path, entry in listed.items():
             if not path.exists():
                 raise BadInput(f"The suite's task {entry.name} is missing: there is no {path}. {_MEND}")
@@ -153,15 +158,19 @@ def checksum(path: Path) -> str:
 
 
 def link_suite(folder: Path, task: Task[Any]) -> None:
-    """Notes in a trial's folder where its task's suite is, and how large, for `suite_of` and `suite_size`."""
+    """Notes in a trial's folder where its task's suite is, and what it holds."""
     if task.place:
         way = os.path.relpath(task.place.folder, folder.resolve())
-        write_link(folder, task.suite, task.place.size, way, private=task.secret)
+        write_link(folder, task.suite, task.place.size, way, task.place.benchmarks, private=task.secret)
 
 
-def write_link(folder: Path, digest: str, size: int, way: str = "", *, private: bool = False) -> None:
+def write_link(
+    folder: Path, digest: str, size: int, way: str = "", benchmarks: tuple[str, ...] = (), *, private: bool = False
+) -> None:
     """`way` is the relative path from the trial's folder to the suite's, if that is on this machine."""
-    write_json(folder / f"suite-{digest[:12]}.json", asdict(_Link(_LINK_FORMAT, way, size)), private=private)
+    write_json(
+        folder / f"suite-{digest[:12]}.json", asdict(_Link(_LINK_FORMAT, way, size, benchmarks)), private=private
+    )
 
 
 def suite_of(trial: EndedTrial) -> Suite | None:
@@ -180,6 +189,12 @@ def suite_size(trial: EndedTrial) -> int | None:
     if trial.conditions and (suite := suite_of(trial)):
         return sum(entry.benchmark == trial.conditions.benchmark for entry in suite.entries)
     return None
+
+
+def suite_benchmarks(trial: EndedTrial) -> tuple[str, ...]:
+    """Those of which a trial's suite has tasks, as far as that is on record."""
+    recorded = next((link.benchmarks for _, link in _links(trial)), ())
+    return recorded or (suite.benchmarks if (suite := suite_of(trial)) else ())
 
 
 def _links(trial: EndedTrial) -> Iterator[tuple[Path, _Link]]:

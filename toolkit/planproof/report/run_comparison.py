@@ -10,6 +10,7 @@ from typing import Any
 from planproof.harness.benchmark import AnyBenchmark
 from planproof.harness.records import DamagedTrial, ErroredTrial, GradedTrial
 from planproof.harness.significance import more_tasks
+from planproof.harness.suite import suite_benchmarks
 from planproof.harness.trial_reader import find_trials, read_trials
 from planproof.report.comparison import Comparison
 from planproof.report.entries import AnyTrial, Entry, entries_of, labels_of
@@ -97,7 +98,7 @@ class TwoRuns:
     margins: Mapping[str, float]  # by benchmark; empty with no gate
     results: list[BenchmarkResult]
     uncompared: list[str]  # the benchmarks on which the two sides share no task
-    skipped: list[str]  # those of them that the baseline played, on which nothing is shown of the candidate
+    skipped: list[str]  # those of them that fail the gate: the baseline played them, or a margin or a suite has them
     unscored: list[dict[str, str]]  # each trial's side, folder and cause
 
     @property
@@ -128,6 +129,8 @@ def compare(
         raise BadInput(f"There is no benchmark called {min(unknown)!r}. There are {listed(names)}.")
     olds, news = (read_trials(find_trials([side.folder], benchmarks), benchmarks) for side in (baseline, candidate))
     sides = _named(baseline, olds, news), _named(candidate, news, olds)
+    played = (trial for side in sides for entry in side for trial in entry.trials)
+    gated = {*margins}.union(*map(suite_benchmarks, played)) if margins else set()
     results, uncompared, skipped = [], [], []
     for benchmark in (each for each in benchmarks if only in ("", each.name)):
         old, new = ([e for e in side if e.key.conditions.benchmark == benchmark.name] for side in sides)
@@ -137,9 +140,9 @@ def compare(
             if (margin := margins.get(benchmark.name, margins.get(EVERY_BENCHMARK))) is None and margins:
                 raise BadInput(f"{benchmark.title} has no margin. Add --margin {benchmark.name}=POINTS, or --only.")
             results.append(BenchmarkResult(benchmark, pairs[0], margin))
-        elif old or new:
+        elif old or new or benchmark.name in gated:
             uncompared.append(benchmark.name)
-            skipped += [benchmark.name] if old else []
+            skipped += [benchmark.name] if old or benchmark.name in gated else []
     if not results:
         raise BadInput(
             f"{baseline.folder} and {candidate.folder} have no {f'{only} task' if only else 'task'} in common. "
