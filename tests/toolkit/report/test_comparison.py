@@ -192,3 +192,9 @@ def test_a_pair_counts_wins_by_score_and_leads_to_both_sides_trials_in_the_order
 def test_a_benchmark_that_a_margin_names_fails_the_gate_unless_it_is_compared_or_left_out(old):
     about = Source("baseline", old), Source("candidate", old), [Marks(), *BENCHMARKS], {"": 100, "allocbench": 10}
     assert (compare(*about).passed, compare(*about, only="marks").passed) == (False, True)
+
+
+def test_the_gate_fails_if_either_side_lacks_tasks_that_the_other_played(old, tmp_path):
+    half = play(tmp_path / "half", "half", BASE[:5])
+    assert "candidate did not play 5 tasks" in compared(old, half, margin=100)[1]["gate_failure"]
+    assert "baseline did not play 5 tasks" in compared(half, old, margin=100)[1]["gate_failure"]

@@ -13,7 +13,7 @@ from planproof.harness.significance import more_tasks
 from planproof.harness.suite import suite_benchmarks
 from planproof.harness.trial_reader import find_trials, read_trials
 from planproof.report.comparison import Comparison
-from planproof.report.entries import AnyTrial, Entry, entries_of, labels_of
+from planproof.report.entries import UNKNOWN_TASK, AnyTrial, Entry, entries_of, labels_of
 from planproof.report.leaderboard_rows import FACTS, in_points, row_of, task_score
 from planproof.report.sentences import counted, listed, roughly
 from planproof_core.errors import BadInput
@@ -56,10 +56,9 @@ class BenchmarkResult:
         if not candidate.key.conditions.isolated:
             mend = "without --sandbox none" if candidate.key.conditions.sandboxed is False else "with --sealed"
             return f"the candidate was not isolated, so it could have read the answers. Run it {mend}."
-        skipped = set().union(*baseline.suites.values()) - candidate.tallies.keys()
-        for role, count in (("baseline", baseline.unplayed), ("candidate", max(candidate.unplayed, len(skipped)))):
-            if count:
-                return f"the {role} did not play {counted(count, 'task')} of the suite. Run it on the whole suite."
+        for role, (side, other) in self.sides.items():
+            if count := max(side.unplayed, len(other.tallies.keys() - side.tallies.keys() - {UNKNOWN_TASK})):
+                return f"the {role} did not play {counted(count, 'task')}. Run both on every task."
         if not (baseline.is_sized and candidate.is_sized):
             return "the suite's size is not on record, so both runs may be partial. Run one again, with a new --out."
         if judged.difference and judged.at_worst >= -margin:
