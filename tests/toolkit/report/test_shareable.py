@@ -191,3 +191,20 @@ def test_it_is_not_written_beside_files_that_would_be_shared_with_it(tmp_path, s
     (out / "regret-cache.sqlite").unlink()
     build_shareable_report([trial], BENCHMARKS, out)
     assert sorted(path.name for path in out.iterdir()) == [".planproof-report.json", "index.html", "report.json"]
+
+
+@pytest.mark.parametrize("kind", ["model", "harbor"])
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        *(
+            (name, True)
+            for name in ("openai/gpt-4o", "together/meta-llama/Llama-3", "ollama/qwen:8b", "cli (acme/big)")
+        ),
+        *((name, False) for name in ("vllm//mnt/a", "hf/./a", "hf/~/a", "x/gpt-/mnt/a", "vllm/s3://a", r"hf/C:\a")),
+    ],
+)
+def test_a_models_name_is_shown_unless_it_holds_a_path(kind, name, shown):
+    (entry,) = entries_of([graded("a", replace(AGENT, name=name, model=name, kind=kind))])
+    agent = shareable.Redactor().entry(entry).key.agent
+    assert agent.name == name if shown else name not in (agent.name, agent.model)

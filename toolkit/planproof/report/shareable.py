@@ -22,6 +22,7 @@ _DECIMALS = 4
 _NAMED_BY_DEFAULT = ("command", "submission")  # with no label, such an agent's name is its command line or its folder
 _WORD = r"(?:[A-Za-z.()+][A-Za-z.()+-]{0,15}[\d.]{0,5}|\w[\w.+-]{0,5})"  # no flag, path or key
 _PLAIN_NAME = re.compile(rf"(?:[\w-]{{1,20}}/)?[\w.+-]{{1,40}}|{_WORD}(?: {_WORD}){{1,5}}")
+_PATH = re.compile(r"(?<!\w)/\S|\\")  # in a model's name, as in vllm//mnt/model or hf/./model
 _PLAIN_VALUE = re.compile(r"[\w.+-]{0,24}")
 _PRIVATE_KEY = re.compile(r"key|token|secret|password|auth|header|prompt|message|env", re.IGNORECASE)
 _STOPS = {  # the reasons that are shown, and the words of a stop that each stands for
@@ -70,7 +71,7 @@ class Redactor:
         )
 
     def _identity(self, old: Identity, labelled: bool) -> Identity:
-        is_label = labelled or old.kind not in _NAMED_BY_DEFAULT
+        is_label = labelled or not (old.kind in _NAMED_BY_DEFAULT or _PATH.search(old.name))
         hidden = {fact: getattr(old, fact) for fact in ("command", "endpoint", "fingerprint")}
         names = {"model": old.model, "served_model": old.served_model}
         hidden |= {fact: text for fact, text in names.items() if not _PLAIN_NAME.fullmatch(text)}
