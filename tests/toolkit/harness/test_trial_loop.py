@@ -181,3 +181,22 @@ def test_a_limit_that_cut_a_trial_off_is_not_spent_on_it_again(tmp_path):
         with pytest.raises(StopRun, match=words):
             play(agent, tmp_path, 8, jobs=8, budget=Budget(Bill(limit=1.0)))
     assert agent.plays == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "damaged"),
+    [
+        ("log.jsonl", None),
+        ("game.json", None),
+        ("log.jsonl", lambda text: text.partition("\n")[0]),
+        ("result.json", lambda text: ""),
+        ("result.json", lambda text: json.dumps(json.loads(text) | {"npv": 1})),
+    ],
+)
+def test_a_resume_takes_no_score_from_a_trial_that_a_report_calls_damaged(tmp_path, name, damaged):
+    (graded,) = play(agent := Scripted(), tmp_path)
+    path = graded.folder / name
+    path.write_text(damaged(path.read_text())) if damaged else path.unlink()
+    with pytest.raises(BadInput, match=rf"{graded.folder.name}.*planproof grade.*delete"):
+        play(agent, tmp_path)
+    assert agent.plays == 1

@@ -25,6 +25,7 @@ from planproof_core.errors import BadInput, Conflict, Denied, PlanproofError
 from planproof_core.files import make_folder
 
 CUT_OFF = "The run was stopped while this trial was being played."
+_MEND = "If `planproof grade` cannot mend that folder, restore it, or delete it to have the trial played again."
 
 # What a run knows of its agent from the start, which holds whatever record the agent hands back.
 _FROM_FLAGS = ("name", "labelled", "command", "model", "tags", "shard", "fingerprint")
@@ -151,7 +152,11 @@ class Run(Generic[ContentT, SeatT]):
             (folder / benchmark.graded_file).exists() or (may_finish and (folder / benchmark.played_file).exists())
         ):
             return None
-        self.check_own(trial, ended := benchmark.recall(folder))
+        try:
+            ended = benchmark.recall(folder)
+        except PlanproofError as error:
+            raise BadInput(f"Cannot resume {folder}: {error} {_MEND}") from None
+        self.check_own(trial, ended)
         return ended
 
     def check_own(self, trial: Trial[ContentT], ended: EndedTrial) -> None:

@@ -46,12 +46,6 @@ def test_the_rule_is_one_of_the_list_players_and_a_stored_trial_has_its_level(tm
         assert SCORING.references([trial])[RULE][trial.digest] == trial.measures.score > 0
 
 
-def test_a_trial_that_has_lost_its_game_is_still_recalled(trial):
-    (trial.folder / "game.json").unlink()
-    recalled = Gauntlet().recall(trial.folder)
-    assert (recalled.measures.score, SCORING.references([recalled])[RULE]) == (trial.measures.score, {})
-
-
 def test_a_suite_keeps_the_experts_scores_and_is_still_whole(trial, small_game_path, tmp_path):
     (games := tmp_path / "suite/gauntlet").mkdir(parents=True)
     suite = write_suite(games.parent, [GAMES.entry(games.parent, games / shutil.copy(small_game_path, games))])

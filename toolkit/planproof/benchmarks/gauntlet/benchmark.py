@@ -9,7 +9,7 @@ from typing import Any
 
 from planproof.benchmarks.gauntlet import trial_folder as saved
 from planproof.benchmarks.gauntlet.grade_checks import checked_result, disproof
-from planproof.benchmarks.gauntlet.reference_scores import SCORING, saved_instance, share
+from planproof.benchmarks.gauntlet.reference_scores import SCORING, share
 from planproof.benchmarks.gauntlet.result import Provenance, Result, error_in
 from planproof.benchmarks.gauntlet.seats import GameSeat, LocalSeat, ServedSeat
 from planproof.harness.agents import AgentError
@@ -77,10 +77,7 @@ class Gauntlet:
         return self._graded(seat.folder, result, log.setup.instance)
 
     def recall(self, folder: Path) -> EndedTrial:
-        if (folder / saved.RESULT).exists():
-            result = saved.read_result(folder)
-            return self._graded(folder, result, saved_instance(folder, result.digest))
-        return self.regrade(folder)[0]
+        return self.read(folder) if (folder / saved.RESULT).exists() else self.regrade(folder)[0]
 
     def read(self, folder: Path) -> EndedTrial:
         log, agent = saved.read_log(folder)
@@ -118,14 +115,14 @@ class Gauntlet:
 
         return replay_pages(options, stopping)
 
-    def _graded(self, folder: Path, result: Result, instance: Instance | None) -> GradedTrial:
+    def _graded(self, folder: Path, result: Result, instance: Instance) -> GradedTrial:
         conditions = self.conditions(result.visibility, result.agent, asdict(result.settings))
         measures = Measures(
             score=share(result.npv, result.optimum),
             score_vs_naive=result.score_vs_naive,
             share_of_optimum=result.npv / result.optimum if result.optimum else None,
-            size=(len(instance.founders), len(instance.gatekeepers)) if instance else (),
-            level=level_of(instance) if instance else None,
+            size=(len(instance.founders), len(instance.gatekeepers)),
+            level=level_of(instance),
             messages=result.messages,
             refused=result.refused,
             questions=result.questions,

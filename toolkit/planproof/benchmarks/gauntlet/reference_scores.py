@@ -50,9 +50,8 @@ class GauntletScoring(Scoring):
         games = {trial.digest: trial for trial in trials}
         fixed = {digest: share(t.details["best_fixed"], t.details["optimum"]) for digest, t in games.items()}
         rule = {
-            digest: share(rule_npv(instance), trial.details["optimum"])
+            digest: share(rule_npv(read_game(trial.source / GAME).instance), trial.details["optimum"])
             for digest, trial in games.items()
-            if (instance := saved_instance(trial.source, digest))
         }
         return {RULE: rule, FIXED: fixed, EXPERT: _expert_scores(games.values(), reference_options)}
 
@@ -96,14 +95,6 @@ def rule_npv(instance: Instance) -> int:
     ranking = biggest_first(list(instance.founder_index), Estimates(instance).briefed_rounds)
     drops = len(ranking) - founders_kept(level_of(instance), len(ranking))
     return play_out(instance, list_orders(ranking, Mode.LOOSE, drops)).npv()
-
-
-def saved_instance(folder: Path, digest: str) -> Instance | None:
-    """A trial's game, or None if its file is lost or edited: a run resumes on result.json alone."""
-    with suppress(PlanproofError):
-        if (instance := read_game(folder / GAME).instance).digest == digest:
-            return instance
-    return None
 
 
 def kept_files(trial: GradedTrial) -> list[Path]:
