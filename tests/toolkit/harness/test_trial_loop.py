@@ -200,3 +200,18 @@ def test_a_resume_takes_no_score_from_a_trial_that_a_report_calls_damaged(tmp_pa
     with pytest.raises(BadInput, match=rf"{graded.folder.name}.*planproof grade.*delete"):
         play(agent, tmp_path)
     assert agent.plays == 1
+
+
+def test_an_agent_never_inherits_the_bill_of_another_agents_error(tmp_path):
+    play(Scripted(AgentError("Down.", replace(RECORD, dollars=3.3))), tmp_path)
+    (other := Scripted()).record = replace(RECORD, fingerprint="other flags")
+    with pytest.raises(Conflict, match="another agent"):
+        play(other, tmp_path)
+    assert play(Scripted(), tmp_path)[0].earlier_errors == ("Down.",)
+
+
+def test_a_corrected_agent_replaces_an_error_that_cost_nothing_and_does_not_inherit_it(tmp_path):
+    play(Scripted(AgentError("No such command.", replace(RECORD, retries=2))), tmp_path)
+    (corrected := Scripted()).record = replace(RECORD, fingerprint="other flags")
+    (graded,) = play(corrected, tmp_path)
+    assert (graded.earlier_errors, graded.agent.retries) == ((), 0)

@@ -20,7 +20,7 @@ from planproof.harness.identity import changes
 from planproof.harness.records import AgentRecord, EndedTrial, ErroredTrial, GradedTrial, visibility_of
 from planproof.harness.suite import link_suite
 from planproof.harness.trial_lock import LOCK, TrialLocked, locked
-from planproof.harness.usage import carry_over
+from planproof.harness.usage import carry_over, cost_of
 from planproof_core.errors import BadInput, Conflict, Denied, PlanproofError
 from planproof_core.files import make_folder
 
@@ -45,6 +45,7 @@ class Attempt(Generic[ContentT, SeatT]):
     """One try at one trial. `Run` takes it through its steps, and so does Inspect, which has its own scheduler.
 
     It carries forward the errors and retries of earlier attempts, so that a rerun hides none of them.
+    With `afresh` it does not, since the error in the folder is another agent's.
     """
 
     seat: SeatT
@@ -55,11 +56,13 @@ class Attempt(Generic[ContentT, SeatT]):
         trial: Trial[ContentT],
         agent: AgentRecord,
         stopping: threading.Event | None = None,
+        *,
+        afresh: bool = False,
     ) -> None:
         self.stopping = stopping or threading.Event()
         self._benchmark = benchmark
         self.agent = agent
-        last = last_error(trial.folder)
+        last = None if afresh else last_error(trial.folder)
         self.trial = replace(trial, earlier_errors=(last.errors if last else ()) + trial.earlier_errors)
         self._earlier_retries = last.agent.retries if last else 0
         self._played: AgentRecord | None = None  # once the agent is done, so that an error keeps its tokens and cost
@@ -151,6 +154,7 @@ class Run(Generic[ContentT, SeatT]):
         if not (
             (folder / benchmark.graded_file).exists() or (may_finish and (folder / benchmark.played_file).exists())
         ):
+            self._own_error(trial)
             return None
         try:
             ended = benchmark.recall(folder)
@@ -175,16 +179,28 @@ class Run(Generic[ContentT, SeatT]):
         if task.suite not in ("", ended.suite) and (ended.suite or not (task.place and task.place.named_alone)):
             raise Conflict(f"{folder} holds a trial that was not played in this suite. Choose another --out.")
 
+    def _own_error(self, trial: Trial[ContentT]) -> ErrorFile | None:
+        """How this agent's last attempt failed. Another's error raises if it was billed, and may be replaced if not."""
+        if last := last_error(trial.folder):
+            try:
+                self.check_own(trial, last.trial(trial.folder, self.benchmark))
+            except Conflict:
+                bill = cost_of(trial.folder, last.agent)
+                if bill.input_tokens or bill.output_tokens or bill.dollars:
+                    raise
+                return None
+        return last
+
     def attempt(self, trial: Trial[ContentT], pool: "_Pool", *, patient: bool) -> EndedTrial:
         """Plays the trial, unless another run has ended it. Raises TrialLocked if one has it, unless `patient`."""
         stopping = pool.stopping
         with locked(trial.folder, stopping if patient else None) as cut_off:
             if ended := self.recall(trial, holds_lock=True):
                 return ended
-            if (last := last_error(trial.folder)) and last != pool.errors[trial.folder] and not cut_off:
+            if (last := self._own_error(trial)) and last != pool.errors[trial.folder] and not cut_off:
                 return last.trial(trial.folder, self.benchmark)
             trial = replace(trial, earlier_errors=(CUT_OFF,) * cut_off)
-            attempt = Attempt(self.benchmark, trial, self.record, stopping)
+            attempt = Attempt(self.benchmark, trial, self.record, stopping, afresh=not last)
             try:
                 return attempt.play(self.agent)
             except (Interrupted, NotStarted, BadInput, Denied):
