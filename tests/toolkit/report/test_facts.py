@@ -181,3 +181,14 @@ def test_a_solver_that_was_verified_with_no_sandbox_neither_leads_nor_passes_the
     trials.rewrite(shutil.copyfile(trials.VERDICT, run / "verdict.json"), **changes)
     assert bool(trials.report(run, out=tmp_path / "out")["findings"][0]["leader"]) is sandboxed
     assert compare(Source("baseline", run), Source("candidate", run), BENCHMARKS, {"": 100}).passed is sandboxed
+
+
+def test_a_run_that_has_just_begun_is_not_counted_against_earlier_runs_of_its_label(tmp_path, reported):
+    play(tmp_path / "0", "policy", BASE, tags={"step": "0"})
+    play(tmp_path / "200/shard-0", "policy", BASE[:1], tags={"step": "200"})
+    record_call(tmp_path / "400/task-0__policy__1", Usage(dollars=1))
+    record_call(tmp_path / "200/shard-1/task-1__policy__1", Usage(dollars=2))
+    rows = {
+        row["entrant"]["tags"]["step"]: (row["damaged"], row["cost"]["dollars"]) for row in reported()[0]["leaderboard"]
+    }
+    assert rows == {"0": (0, None), "200": (1, 2)}

@@ -214,4 +214,7 @@ def _owners(stray: ErroredTrial | DamagedTrial, entries: Sequence[Entry]) -> lis
         entries = [entry for entry in entries if entry.key.agent.name == stray.agent.name]
     elif FOLDER_NAME.fullmatch(stray.folder.name):
         entries = with_a_folder(entries, lambda folder: folder.name.split("__")[1:-1])
-    return with_a_folder(entries, lambda folder: folder.parent) or list(entries)
+    # An unfinished trial that lies apart is of another run, if the entry has ended one of that very name.
+    is_unfinished = isinstance(stray, DamagedTrial) and not stray.benchmark
+    others = {id(each) for each in with_a_folder(entries, lambda folder: folder.name) if is_unfinished}
+    return with_a_folder(entries, lambda folder: folder.parent) or [e for e in entries if id(e) not in others]
