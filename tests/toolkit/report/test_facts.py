@@ -192,3 +192,9 @@ def test_a_run_that_has_just_begun_is_not_counted_against_earlier_runs_of_its_la
         row["entrant"]["tags"]["step"]: (row["damaged"], row["cost"]["dollars"]) for row in reported()[0]["leaderboard"]
     }
     assert rows == {"0": (0, None), "200": (1, 2)}
+
+
+def test_the_twin_folders_in_a_zip_from_finder_are_no_trials(tmp_path, reported):
+    play(tmp_path / "run", "mine", [0.5])
+    (tmp_path / "__MACOSX/run/task-0__mine__1").mkdir(parents=True)
+    assert reported()[0]["counts"] == {"graded": 1, "errors": 0, "damaged": 0}

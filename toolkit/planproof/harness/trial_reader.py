@@ -19,6 +19,7 @@ from planproof_core.errors import BadInput, NotFound, NotReady, PlanproofError
 from planproof_core.files import read_json
 
 _TRACES = {AGENT_LOG, LEDGER, "transcript.jsonl"}  # of an agent's play
+_HIDDEN = (".", "__MACOSX")  # a zip from Finder has a twin of every folder in the latter
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,7 @@ def _walk(folder: Path, benchmarks: Sequence[AnyBenchmark], seen: set[Path]) -> 
         if is_harbor_trial(folder, names):
             yield TrialFolder(folder, harbor=True)  # its agent could write files that look like trials: look no deeper
             return
-        inner = [folder / name for name in sorted(names) if name[0] != "." and (folder / name).is_dir()]
+        inner = [folder / name for name in sorted(names) if not name.startswith(_HIDDEN) and (folder / name).is_dir()]
     except OSError:
         yield TrialFolder(folder)
         return
