@@ -17,6 +17,7 @@ from planproof.harness.cost_limit import Bill, Budget
 from planproof.harness.errorfile import read_error
 from planproof.harness.records import AgentRecord, ErroredTrial
 from planproof.harness.trial_loop import CUT_OFF, Run, play_all
+from planproof.harness.usage import Usage, record_call
 from planproof_core.errors import BadInput, Conflict
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
 from tests.suites import SAMPLES
@@ -215,3 +216,12 @@ def test_a_corrected_agent_replaces_an_error_that_cost_nothing_and_does_not_inhe
     (corrected := Scripted()).record = replace(RECORD, fingerprint="other flags")
     (graded,) = play(corrected, tmp_path)
     assert (graded.earlier_errors, graded.agent.retries) == ((), 0)
+
+
+def test_a_corrected_agent_that_was_cut_off_resumes_with_its_own_bill(tmp_path):
+    (errored,) = play(Scripted(AgentError("No such command.", RECORD)), tmp_path)
+    (corrected := Scripted(Interrupted())).record = replace(RECORD, fingerprint="other flags")
+    with pytest.raises(Interrupted):
+        play(corrected, tmp_path)
+    record_call(errored.folder, Usage(dollars=1))
+    assert play(corrected, tmp_path)[0].earlier_errors == (CUT_OFF,)

@@ -45,7 +45,7 @@ class Attempt(Generic[ContentT, SeatT]):
     """One try at one trial. `Run` takes it through its steps, and so does Inspect, which has its own scheduler.
 
     It carries forward the errors and retries of earlier attempts, so that a rerun hides none of them.
-    With `afresh` it does not, since the error in the folder is another agent's.
+    With `afresh` it replaces any error in the folder, which is another agent's.
     """
 
     seat: SeatT
@@ -62,6 +62,7 @@ class Attempt(Generic[ContentT, SeatT]):
         self.stopping = stopping or threading.Event()
         self._benchmark = benchmark
         self.agent = agent
+        self._afresh = afresh
         last = None if afresh else last_error(trial.folder)
         self.trial = replace(trial, earlier_errors=(last.errors if last else ()) + trial.earlier_errors)
         self._earlier_retries = last.agent.retries if last else 0
@@ -83,6 +84,8 @@ class Attempt(Generic[ContentT, SeatT]):
             if found := changes(kept, self.agent):
                 raise NotStarted(_another(folder, "the ungraded work of another agent", found), self.agent)
             return self._grade(kept)
+        if self._afresh:
+            (folder / ERROR).unlink(missing_ok=True)
         if (earlier := len(self.trial.earlier_errors)) and (folder / AGENT_LOG).exists():
             (folder / AGENT_LOG).replace(folder / f"attempt-{earlier}.log")
         return agent.lead(self) if isinstance(agent, SchedulingAgent) else self.grade(agent.play(seat))
