@@ -198,3 +198,13 @@ def test_the_twin_folders_in_a_zip_from_finder_are_no_trials(tmp_path, reported)
     play(tmp_path / "run", "mine", [0.5])
     (tmp_path / "__MACOSX/run/task-0__mine__1").mkdir(parents=True)
     assert reported()[0]["counts"] == {"graded": 1, "errors": 0, "damaged": 0}
+
+
+def test_a_suite_of_public_and_secret_tasks_is_whole_once_an_agent_has_played_both(tmp_path):
+    for name in ("whole", "part"):
+        play(tmp_path / name, name, BASE[:8], visibility="secret", **SUITE)
+    whole = play(tmp_path / "whole", "whole", [[]] * 8 + BASE[8:], **SUITE)
+    rows = report(whole, out=tmp_path / "out")["leaderboard"]
+    assert [(row["tasks_scored"], row["tasks_in_all"]) for row in rows] == [(8, 8), (2, 2)]
+    assert compared(whole, whole, 100, *["whole (secret tasks)"] * 2)[0]["passed"]
+    assert not compared(whole, tmp_path / "part", 100)[0]["passed"]

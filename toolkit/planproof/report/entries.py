@@ -133,7 +133,7 @@ def entries_of(trials: Sequence[AnyTrial], beside: Iterable[AnyTrial] = ()) -> l
                 entry.damaged += isinstance(stray, DamagedTrial)
             if owners:
                 owners[0].charge(stray)  # once, so that the rows add up to the bill
-    return [known.with_suites(entry) for entry in entries.values()]
+    return [known.with_suites(entry, entries.values()) for entry in entries.values()]
 
 
 def usage_of(trial: AnyTrial) -> Usage:
@@ -176,13 +176,20 @@ class _KnownTasks:
                 self._digests.setdefault(slug(task.name), task.digest)
                 self.benchmarks[task.digest] = task.benchmark
 
-    def with_suites(self, entry: Entry) -> Entry:
-        """A task that was played outside its suite still belongs to it."""
+    def with_suites(self, entry: Entry, entries: Iterable[Entry]) -> Entry:
+        """A task that was played outside its suite still belongs to it.
+
+        A suite of public and secret tasks gives an agent two entries, and neither lacks what the other attempted.
+        """
+        twins = [e for e in entries if e.key.agent == entry.key.agent]
+        twins = [e for e in twins if e.key.conditions.visibility != entry.key.conditions.visibility]
         for suite in {trial.suite or self._suite_of.get(trial.digest, "") for trial in entry.trials} - {""}:
             trials = self._members.get((suite, entry.key.conditions.benchmark), [])
-            entry.suites[suite] = {trial.digest for trial in trials}
+            tasks = {trial.digest for trial in trials}
+            apart = tasks & {trial.digest for twin in twins for trial in twin.trials if trial.suite == suite}
+            entry.suites[suite] = tasks - apart
             if size := next(filter(None, map(suite_size, trials)), 0):
-                entry.sizes[suite] = size
+                entry.sizes[suite] = size - len(apart)
         return entry
 
     def task_of(self, trial: ErroredTrial | DamagedTrial) -> str:
