@@ -208,3 +208,17 @@ def test_a_suite_of_public_and_secret_tasks_is_whole_once_an_agent_has_played_bo
     assert [(row["tasks_scored"], row["tasks_in_all"]) for row in rows] == [(8, 8), (2, 2)]
     assert compared(whole, whole, 100, *["whole (secret tasks)"] * 2)[0]["passed"]
     assert not compared(whole, tmp_path / "part", 100)[0]["passed"]
+
+
+def test_a_run_on_a_suite_cut_from_a_larger_one_is_ranked_apart(tmp_path, reported):
+    play(tmp_path, "whole", BASE, **SUITE)
+    play(tmp_path, "smoke", [1], suite="cut from it", size=1)
+    assert [bool(row["ranked_apart"]) for row in reported()[0]["leaderboard"]] == [False, True]
+    assert reported()[0]["findings"][0]["leader"]["agent"] == "whole"
+
+
+def test_a_task_of_another_suite_does_not_put_a_whole_run_out_of_the_ranking(tmp_path, reported):
+    play(tmp_path, "weak", BASE, **SUITE)
+    play(tmp_path, "strong", ahead(20), **SUITE)
+    play(tmp_path, "strong", [[]] * 10 + [0.5], suite="another", size=20)
+    assert reported()[0]["findings"][0]["leader"]["agent"] == "strong"

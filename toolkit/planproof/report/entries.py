@@ -99,9 +99,14 @@ class Entry:
         return sum(self.size_of(suite) - len(tasks & scored) for suite, tasks in self.suites.items())
 
     @property
+    def lost(self) -> int:
+        """On how many tasks it has only errors and damaged trials."""
+        return len(self.unscored.keys() - by_task(self.graded).keys() - {UNKNOWN_TASK})
+
+    @property
     def unplayed(self) -> int:
         """How many tasks of its suites it never attempted."""
-        return max(0, self.missing - len(self.unscored.keys() - by_task(self.graded).keys() - {UNKNOWN_TASK}))
+        return max(0, self.missing - self.lost)
 
     def charge(self, trial: AnyTrial) -> None:
         self.usage += usage_of(trial)

@@ -83,12 +83,11 @@ def leaderboards_of(entries: Sequence[Entry], benchmarks: Sequence[AnyBenchmark]
 
 def _leaderboard(benchmark: AnyBenchmark, entries: Sequence[Entry]) -> Leaderboard:
     ranks, keys, rows = [], [entry.key for entry in entries], [row_of(entry) for entry in entries]
-    fullest = max(
-        (_coverage(e) for e, row in zip(entries, rows, strict=True) if row.scores and not row.exposed), default=0
-    )
-    for label, entry, row in zip(labels_of(keys), entries, rows, strict=True):
+    shares = [_coverage(entry, entries) for entry in entries]
+    fullest = max((share for share, row in zip(shares, rows, strict=True) if row.scores and not row.exposed), default=0)
+    for label, entry, row, share in zip(labels_of(keys), entries, rows, shares, strict=True):
         shown = {*row.key.details, *row.key.unlike(keys)}
-        apart = "it was not isolated" if row.exposed else "its run is partial" if _coverage(entry) < fullest else ""
+        apart = "it was not isolated" if row.exposed else "its run is partial" if share < fullest else ""
         ranks.append(Rank(label, [trait for trait in row.key.traits if trait in shown], entry, row, apart))
     ranks.sort(key=_order)
     pairs = [Comparison(one.entry, other.entry) for one, other in combinations(ranks, 2)]
@@ -106,10 +105,13 @@ def _leaderboard(benchmark: AnyBenchmark, entries: Sequence[Entry]) -> Leaderboa
     return Leaderboard(benchmark, keys[0].conditions.visibility, ranks, pairs, tasks, leader, rivals)
 
 
-def _coverage(entry: Entry) -> float:
-    scored = len(by_task(entry.graded))
-    share = scored / (scored + entry.missing) if entry.missing else 1
-    return 1 if share >= _NEARLY_ALL and not entry.unplayed else share
+def _coverage(entry: Entry, entries: Sequence[Entry]) -> float:
+    """Its share of the suite that holds most of its scores. Of several it is the largest, whoever played that one."""
+    scored, attempted = by_task(entry.graded).keys(), entry.tallies.keys()
+    players = {suite: each for each in (*entries, entry) for suite, tasks in each.suites.items() if tasks & attempted}
+    fits = [(len(each.suites[suite] & scored), each.size_of(suite)) for suite, each in players.items()]
+    count, size = max(fits, default=(1, 1))
+    return 1 if count / size >= _NEARLY_ALL and count + entry.lost >= size else count / size
 
 
 def _order(rank: Rank) -> tuple[object, ...]:
