@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas
 import pytest
 
+from planproof.integrations.chat_dataset import export_chats
 from tests.toolkit.report.trials import BLUNDER, OPTIMAL, SAMPLES, VERDICT, report, save
 
 
@@ -61,3 +62,10 @@ def test_an_agents_text_is_never_a_formula(tmp_path, small_game, name):
     (row,) = table(tmp_path / "out")
     assert row["agent"][0] == row["note"][0] == "'" and row["agent"].isprintable()
     assert float(row["score_vs_naive"]) < 0 and trial["agent"]["name"] == name
+
+
+def test_a_key_in_a_stored_commands_name_reaches_no_report_and_no_exported_chat(tmp_path, small_game):
+    trial = save(tmp_path / "trial", small_game, OPTIMAL, name="API_KEY=hunter2 ./agent", kind="command")
+    report(trial, out=(out := tmp_path / "out"), seconds=0)
+    export_chats([trial], out / "chats.jsonl", include_secret=False, passed_only=False)
+    assert [path.name for path in out.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []

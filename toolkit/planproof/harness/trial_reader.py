@@ -12,6 +12,7 @@ from planproof.harness.command_agent import AGENT_LOG
 from planproof.harness.errorfile import ERROR, read_error
 from planproof.harness.folder_names import FOLDER_NAME
 from planproof.harness.harbor_jobs import is_harbor_trial, read_harbor_trial
+from planproof.harness.identity import Identity
 from planproof.harness.records import Conditions, DamagedTrial, EndedTrial, ErroredTrial, GradedTrial
 from planproof.harness.shards import check_shards
 from planproof.harness.usage import LEDGER
@@ -96,7 +97,9 @@ def read_trials(found: Sequence[TrialFolder], benchmarks: Sequence[AnyBenchmark]
 def _read_or_damaged(found: TrialFolder, benchmarks: Sequence[AnyBenchmark]) -> EndedTrial | DamagedTrial:
     """One damaged trial must not keep the rest from being read."""
     try:
-        return _read(found, benchmarks)
+        trial = _read(found, benchmarks)
+        # Release 1.1 stored a command with any key that it held.
+        return replace(trial, agent=replace(trial.agent, name=Identity.of(trial.agent).name))
     except PlanproofError as error:
         cause = str(error)
     except OSError as error:
