@@ -198,3 +198,9 @@ def test_the_gate_fails_if_either_side_lacks_tasks_that_the_other_played(old, tm
     half = play(tmp_path / "half", "half", BASE[:5])
     assert "candidate did not play 5 tasks" in compared(old, half, margin=100)[1]["gate_failure"]
     assert "baseline did not play 5 tasks" in compared(half, old, margin=100)[1]["gate_failure"]
+
+
+@pytest.mark.parametrize("margins", [["0", "50"], ["gauntlet=0", "5", "gauntlet=50"]])
+def test_two_margins_for_one_benchmark_are_refused(tmp_path, margins):
+    with pytest.raises(BadInput, match="twice"):
+        cli.compare(tmp_path, tmp_path, margins)

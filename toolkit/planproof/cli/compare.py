@@ -37,7 +37,9 @@ def compare(
 ) -> None:
     """Say whether the candidate is better than the baseline, worse or undecided, on the tasks that both played."""
     sources = Source("baseline", baseline, baseline_agent), Source("candidate", candidate, candidate_agent)
-    found = run_comparison.compare(*sources, BENCHMARKS, dict(map(_margin, margin or ())), only)
+    if len(margins := dict(given := set(map(_margin, margin or ())))) < len(given):
+        raise BadInput("--margin is given twice for one benchmark. Name each, as in --margin allocbench=20.")
+    found = run_comparison.compare(*sources, BENCHMARKS, margins, only)
     print(json.dumps(found.as_json(), indent=2) if as_json else "\n".join(map(printable, _lines(found))).rstrip())
     if found.passed is False:
         raise typer.Exit(1)
