@@ -123,3 +123,8 @@ def test_a_command_that_inherits_another_endpoint_is_another_agent(run, tmp_path
     monkeypatch.setenv("MINE_BASE_URL", "http://me:hunter2@127.0.0.1:9/b")
     status, said = run(*flags)
     assert (status, "endpoint: " in said, "hunter2" in said) == (2, True, False)
+
+
+def test_a_blank_label_is_no_label(run, tmp_path):
+    run(GAME, "--player", "nop", "--label", " ")
+    assert [(trial.agent.name, trial.agent.labelled) for trial in stored(tmp_path / "out")] == [("nop", False)]

@@ -116,7 +116,10 @@ def verify(
         str | None, typer.Option(metavar="ADDRESS", help="A verifier's control port. Reads PLANPROOF_CONTROL_TOKEN.")
     ] = None,
     label: Annotated[
-        str | None, typer.Option(help="The agent's name in reports; by default, the submission folder's.")
+        str | None,
+        typer.Option(
+            help="The agent's name in reports; by default, the submission folder's.", callback=options.label_or_default
+        ),
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Leave out the line for each case.")] = False,
 ) -> None:

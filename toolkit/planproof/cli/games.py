@@ -29,7 +29,6 @@ from planproof_sim import api as sim
 
 app = typer.Typer(help="Open, grade, export, prune and back up the games on a server. Reads PLANPROOF_CONTROL_TOKEN.")
 _Which = Annotated[str, typer.Argument(metavar="ID", envvar=GAME_TOKEN_VARIABLE, help="A game's id or its token.")]
-_Label = Annotated[str, typer.Option(metavar="NAME", help="The agent's name in the result.")]
 _Isolated = Annotated[bool, typer.Option("--isolated", help="Record that the agent could not reach the game's files.")]
 _Backup = Annotated[Path, typer.Argument(metavar="FILE", show_default=False)]
 _Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The SQLite store's folder. Default: planproof-data.")]
@@ -75,7 +74,7 @@ def result(
     game: _Which,
     server: ControlServer = DEFAULT_CONTROL_SERVER,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save the trial in this folder.")] = None,
-    label: _Label = "remote",
+    label: options.Label = "remote",
     isolated: _Isolated = False,
 ) -> None:
     """Print an ended game's result as JSON."""
@@ -93,7 +92,7 @@ def result(
 def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a trial's folder for each game, named by its id.")],
     server: ControlServer = DEFAULT_CONTROL_SERVER,
-    label: _Label = "remote",
+    label: options.Label = "remote",
     isolated: _Isolated = False,
 ) -> None:
     """Save every ended game as a trial, for `grade` and `report`. Games that are saved already are skipped."""

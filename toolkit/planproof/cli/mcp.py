@@ -44,7 +44,7 @@ def mcp(
         Path | None,
         typer.Option(metavar="DIR", help="Keep the game here, so that every session goes on with the same one."),
     ] = None,
-    label: Annotated[str, typer.Option(metavar="NAME", help="The agent's name in the result.")] = "mcp",
+    label: options.Label = "mcp",
     clock: options.Clock = limits.CLOCK_SECONDS,
 ) -> None:
     """Offer one game's chat as an MCP server on standard input and output."""

@@ -10,6 +10,15 @@ from planproof_core.gauntlet import limits
 
 T = TypeVar("T")
 
+
+def label_or_default(option: typer.CallbackParam, label: str | None) -> object:
+    """A blank label is no label."""
+    return label if label and label.strip() else option.default
+
+
+Label = Annotated[
+    str, typer.Option(metavar="NAME", help="The agent's name in results and reports.", callback=label_or_default)
+]
 Game = Annotated[str, typer.Argument(metavar="GAME", help="A public task's name, or a game file.", show_default=False)]
 Planner = Annotated[bool, typer.Option("--planner", help="Let the agent ask @planner for advice.")]
 Clock = Annotated[

@@ -94,7 +94,7 @@ class RunFlags:
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the trials, estimate a model's tokens, and play nothing.")
     ] = False
-    label: Annotated[str, typer.Option(metavar="NAME", help="The agent's name in results and reports.")] = ""
+    label: options.Label = ""
     tag: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="Record a fact about the agent, such as step=400. Repeatable."),
