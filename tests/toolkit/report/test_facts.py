@@ -231,3 +231,9 @@ def test_the_table_says_whose_and_which_each_trial_with_no_score_is(tmp_path):
     told = [(row["benchmark"], row["agent"], row["task"], row["trial"]) for row in rows]
     assert told == [("marks", "mine", "task-0", number) for number in "123"]
     assert (error["digest"], damaged["status"]) == ("digest of task-0", "damaged")
+
+
+def test_shards_of_agents_with_different_names_are_partial_runs_and_no_conflict(tmp_path):
+    play(tmp_path / "0", "ash", BASE[:5], shard="0/2", **SUITE)
+    play(tmp_path / "1", "elm", [[]] * 5 + BASE[5:], shard="1/2", **SUITE)
+    assert [row["tasks_unplayed"] for row in report(tmp_path, out=tmp_path / "out")["leaderboard"]] == [5, 5]

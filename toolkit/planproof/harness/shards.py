@@ -30,7 +30,7 @@ class Shard:
 
 
 def check_shards(trials: Sequence[EndedTrial]) -> None:
-    """Raises if shards that would fit together as one run are of different suites or agents."""
+    """Raises if shards that would fit together as one run, under one name, are of different suites or agents."""
     sharded = [trial for trial in trials if trial.agent.shard and trial.conditions]
     held: dict[tuple[Identity, str, object, str], dict[str, EndedTrial]] = defaultdict(dict)
     for trial, identity in zip(sharded, identities(sharded), strict=True):
@@ -45,7 +45,7 @@ def check_shards(trials: Sequence[EndedTrial]) -> None:
         if a is b:  # they differ in the instruction, or in a setting that is this benchmark's own
             a, b = set(ours), set(theirs)
         first, second = ours[min(ours)], theirs[min(theirs)]
-        if one[2:] == other[2:] and a.isdisjoint(b):
+        if one[0].name == other[0].name and one[2:] == other[2:] and a.isdisjoint(b):
             cause = "suites" if one[1] != other[1] else f"agents ({'; '.join(differences(one[0], other[0]))})"
             raise Conflict(
                 f"Shard {first.agent.shard} in {first.folder.parent} and shard {second.agent.shard} in "
