@@ -128,3 +128,11 @@ def test_a_command_that_inherits_another_endpoint_is_another_agent(run, tmp_path
 def test_a_blank_label_is_no_label(run, tmp_path):
     run(GAME, "--player", "nop", "--label", " ")
     assert [(trial.agent.name, trial.agent.labelled) for trial in stored(tmp_path / "out")] == [("nop", False)]
+
+
+def test_a_task_of_two_suites_counts_for_both(run, suite, tmp_path):
+    (smaller := shutil.copytree(suite.folder, tmp_path / "smaller") / "suite.json").unlink()
+    (smaller.parent / suite.entries[1].path).unlink()
+    write_suite(smaller.parent, suite.entries[:1])
+    status, said = run("smaller", "suite", "--player", "nop")
+    assert (status, "on 2 tasks." in said) == (0, True)

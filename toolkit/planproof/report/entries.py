@@ -1,7 +1,7 @@
 """Sorts trials into entries. An entry is all that one agent played under one set of conditions."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -176,10 +176,12 @@ class _KnownTasks:
         self._digests = {slug(trial.task): trial.digest for trial in trials}
         self._suite_of = {trial.digest: trial.suite for trial in trials if trial.suite}
         self._members = grouped((t for t in trials if t.suite), lambda t: (t.suite, self.benchmarks.get(t.digest)))
+        self._listed: dict[str, set[str]] = defaultdict(set)  # by suite, where that is still in its place
         for trial in {trial.suite: trial for trial in trials if trial.suite}.values():
             for task in suite.entries if (suite := suite_of(trial)) else ():
                 self._digests.setdefault(slug(task.name), task.digest)
                 self.benchmarks[task.digest] = task.benchmark
+                self._listed[trial.suite].add(task.digest)
 
     def with_suites(self, entry: Entry, entries: Iterable[Entry]) -> Entry:
         """A task that was played outside its suite still belongs to it.
@@ -192,7 +194,7 @@ class _KnownTasks:
             trials = self._members.get((suite, entry.key.conditions.benchmark), [])
             tasks = {trial.digest for trial in trials}
             apart = tasks & {trial.digest for twin in twins for trial in twin.trials if trial.suite == suite}
-            entry.suites[suite] = tasks - apart
+            entry.suites[suite] = (tasks - apart) | (self._listed[suite] & entry.tallies.keys())
             if size := next(filter(None, map(suite_size, trials)), 0):
                 entry.sizes[suite] = size - len(apart)
         return entry
