@@ -74,3 +74,19 @@ def test_a_reward_that_the_log_does_not_give_is_damage(tmp_path, small_game):
     harbor_trial(tmp_path / "job/odd", small_game, reward=1)
     (damaged,) = report(tmp_path / "job", out=tmp_path / "out")["damaged"]
     assert damaged["cause"] == "Harbor's reward is 1, but the verifier's files give 0."
+
+
+@pytest.mark.parametrize(
+    ("config", "rows"),
+    [
+        ({"timeout_multiplier": 4}, 2),
+        ({"agent_timeout_multiplier": 4}, 2),
+        ({"agent": {"env": {"MAX_THINKING_TOKENS": "9", "URL": "https://me:hunter2@host"}}}, 2),
+        ({"agent": {"env": {"OPENAI_API_KEY": "hunter2"}}, "verifier_timeout_multiplier": 4}, 1),
+    ],
+)
+def test_more_time_or_another_environment_makes_another_agent_and_a_key_does_not(tmp_path, small_game, config, rows):
+    harbor_trial(tmp_path / "usual/game", small_game)
+    rewrite(harbor_trial(tmp_path / "other/game", small_game) / "result.json", config=config)
+    found = report(tmp_path, out=tmp_path / "out", seconds=0)
+    assert (len(found["leaderboard"]), "hunter2" in str(found)) == (rows, False)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field
 
-from planproof.harness.credentials import without_credentials
+from planproof.harness.credentials import redacted, without_credentials
 from planproof.harness.endings import Evidence, decide
 from planproof.harness.records import AgentRecord, EndedTrial, ErroredTrial
 from planproof_core.errors import BadInput, NotReady
@@ -52,6 +52,9 @@ class _Result(BaseModel):
     model: str | None = _at("agent_info", "model_info", "name")
     kwargs: dict[str, Any] = _at("config", "agent", "kwargs", default={})
     timeout_seconds: float | None = _at("config", "agent", "override_timeout_sec")
+    env: dict[str, Any] | None = _at("config", "agent", "env")
+    timeout_multiplier: float | None = _at("config", "timeout_multiplier")
+    agent_timeout_multiplier: float | None = _at("config", "agent_timeout_multiplier")
     input_tokens: int | None = _at("agent_result", "n_input_tokens")
     cached_tokens: int | None = _at("agent_result", "n_cache_tokens")
     output_tokens: int | None = _at("agent_result", "n_output_tokens")
@@ -128,6 +131,10 @@ def retries_in(job: Path) -> int:
 def _agent(result: _Result) -> AgentRecord:
     start, end, model = result.started_at, result.finished_at, "/".join(filter(None, (result.provider, result.model)))
     given = result.model_dump(include={"version", "timeout_seconds"}, exclude_none=True)
+    if (multiplier := result.agent_timeout_multiplier or result.timeout_multiplier or 1) != 1:
+        given["timeout_multiplier"] = multiplier
+    if env := without_credentials(result.env or {}):
+        given["env"] = " ".join(redacted(f"{name}={value}") for name, value in sorted(env.items()))
     return AgentRecord(
         name=f"{result.agent} ({model})" if model else result.agent,
         kind=KIND,
