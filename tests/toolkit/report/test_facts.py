@@ -224,13 +224,9 @@ def test_a_task_of_another_suite_does_not_put_a_whole_run_out_of_the_ranking(tmp
     assert reported()[0]["findings"][0]["leader"]["agent"] == "strong"
 
 
-def test_the_table_says_whose_and_which_each_trial_with_no_score_is(tmp_path):
-    play(tmp_path, "mine", [[0.5, ERROR, TORN]])
-    report(tmp_path, out=tmp_path / "out")
-    _, error, damaged = rows = table(tmp_path / "out")
-    told = [(row["benchmark"], row["agent"], row["task"], row["trial"]) for row in rows]
-    assert told == [("marks", "mine", "task-0", number) for number in "123"]
-    assert (error["digest"], damaged["status"]) == ("digest of task-0", "damaged")
+def test_an_errors_row_in_the_table_has_its_digest_and_its_number(tmp_path):
+    report(play(tmp_path, "mine", [[0.5, ERROR]]), out=tmp_path / "out")
+    assert [(row["digest"], row["trial"]) for row in table(tmp_path / "out")] == [("digest of task-0", n) for n in "12"]
 
 
 def test_shards_of_agents_with_different_names_are_partial_runs_and_no_conflict(tmp_path):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from planproof.harness.benchmark import AnyBenchmark, Task
@@ -15,6 +16,11 @@ _LONGEST_SLUG = 60
 def folder_name(task_slug: str, agent: str, benchmark: AnyBenchmark, number: int) -> str:
     switches = "".join(f"+{setting}" for setting, value in benchmark.settings.items() if value is True)
     return f"{task_slug}__{slug(agent)}{switches}__{number}"
+
+
+def number_in(folder: Path) -> int | None:
+    """The trial's number, if its folder's name gives one."""
+    return int(folder.name.rpartition("__")[2]) if FOLDER_NAME.fullmatch(folder.name) else None
 
 
 def distinct_names(tasks: Sequence[Task[Any]], spell: Callable[[str], str] = str) -> list[str]:

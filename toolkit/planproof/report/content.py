@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from planproof.harness.benchmark import AnyBenchmark
-from planproof.harness.folder_names import FOLDER_NAME
+from planproof.harness.folder_names import number_in
 from planproof.harness.records import Cell, DamagedTrial, EndedTrial, ErroredTrial, GradedTrial
 from planproof.harness.usage import Usage
 from planproof.report.entries import AgentKey
@@ -56,8 +56,7 @@ class Section:
         for listed in sorted(self.trials, key=lambda listed: _natural(str(listed.trial.folder))):
             trial = listed.trial
             seen[key := (AgentKey.of(trial), trial.digest)] += 1
-            name = trial.folder.name
-            numbered.append((int(name.rpartition("__")[2]) if FOLDER_NAME.fullmatch(name) else seen[key], listed))
+            numbered.append((number_in(trial.folder) or seen[key], listed))
         return numbered
 
 

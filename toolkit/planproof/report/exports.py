@@ -11,7 +11,7 @@ from typing import Any
 
 from planproof.harness.endings import ending_of
 from planproof.harness.errorfile import ERROR
-from planproof.harness.folder_names import FOLDER_NAME
+from planproof.harness.folder_names import number_in
 from planproof.harness.records import EndedTrial
 from planproof.report.comparison import Comparison
 from planproof.report.content import ListedTrial, Summary
@@ -140,30 +140,10 @@ def _rows(summary: Summary) -> Iterator[dict[str, Any]]:
     for error in summary.errors:
         page = summary.error_pages.get(error.folder)
         own = {"status": "error", "note": error.error, "retries": error.retries, "page": page}
-        yield _named_by(error.folder) | _shared_columns(error, error.folder / ERROR) | own | asdict(usage_of(error))
-    ended: list[EndedTrial] = [*(listed.trial for listed in summary.graded), *summary.errors]
-    tasks = {_named_by(trial.folder).get("task"): trial for trial in ended if trial.conditions}
-    agents = {_named_by(trial.folder).get("agent"): trial.agent.name for trial in ended}
+        own |= {"digest": error.digest, "trial": number_in(error.folder)}
+        yield _shared_columns(error, error.folder / ERROR) | own | asdict(usage_of(error))
     for damaged in summary.damaged:
-        row = {
-            "status": "damaged",
-            "note": damaged.cause,
-            "folder": str(damaged.folder),
-            "benchmark": damaged.benchmark,
-        }
-        if named := _named_by(damaged.folder):  # a folder's name is spelt safely, so other trials give the true names
-            row |= named | {"agent": agents.get(named["agent"], named["agent"])}
-            if (like := tasks.get(named["task"])) and like.conditions:
-                row |= {"task": like.task, "benchmark": like.conditions.benchmark}
-        yield row | asdict(usage_of(damaged))
-
-
-def _named_by(folder: Path) -> dict[str, Any]:
-    """What a folder's name says of its trial, if `run` named it."""
-    if not FOLDER_NAME.fullmatch(folder.name):
-        return {}
-    task, agent, number = folder.name.rsplit("__", 2)
-    return {"task": task, "agent": agent, "trial": int(number)}
+        yield {"status": "damaged", "note": damaged.cause, "folder": str(damaged.folder), **asdict(usage_of(damaged))}
 
 
 def _shared_columns(trial: EndedTrial, written_last: Path) -> dict[str, Any]:
@@ -174,7 +154,6 @@ def _shared_columns(trial: EndedTrial, written_last: Path) -> dict[str, Any]:
         **{column: int(conditions[key]) for column, key in _FLAGS.items() if conditions.get(key) is not None},
         **{printable(_TAG + key): value for key, value in agent.tags.items()},
         "task": trial.task,
-        "digest": trial.digest,
         "folder": str(trial.folder),
         "suite": trial.suite,
         "ending": ending_of(trial).kind.value,
