@@ -67,6 +67,7 @@ def test_a_submission_that_met_a_fault_in_the_verifier_is_verified_again_and_not
     assert sorted(path.name for path in graded.folder.glob("[!.]*")) == [
         "agent.log",
         "submission.tar.gz",
+        f"suite-{graded.suite[:12]}.json",
         "verdict.json",
     ]
 
@@ -88,7 +89,7 @@ def test_a_mistyped_command_stops_the_run_with_its_stderr_and_is_played_again_on
     flags = "--agent", f"sh {tmp_path}/agent.sh", "--only", benchmark, "--sandbox", "none"
     status, said = run(*flags, "--trials", 3)
     assert (status, "3 of 3 trials have no score" in said, "No such file" in said) == (2, True, True)
-    assert [path.parent.name[-1] for path in (tmp_path / "out").glob("*/*.json")] == ["1"]
+    assert [path.name[-1] for path in (tmp_path / "out").iterdir()] == ["1"]
     (tmp_path / "agent.sh").write_text("rm -rf allocator\n" * (benchmark == "allocbench"))
     assert run(*flags)[0] == 0
     (error,) = (graded := trials(tmp_path)[benchmark]).earlier_errors
