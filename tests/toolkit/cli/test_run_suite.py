@@ -12,6 +12,7 @@ from planproof.benchmarks.allocbench.submission_store import unverified
 from planproof.benchmarks.allocbench.taskfolder import read_task
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.trial_reader import find_trials, read_trials
+from planproof.report.run_comparison import Source, compare
 from planproof_core.errors import NotReady
 from tests.suites import ALLOCATION, ORACLE, SAMPLES, in_process, small_suite
 
@@ -66,6 +67,7 @@ def test_a_submission_that_met_a_fault_in_the_verifier_is_verified_again_and_not
     assert sorted(path.name for path in graded.folder.glob("[!.]*")) == [
         "agent.log",
         "submission.tar.gz",
+        f"suite-{graded.suite[:12]}.json",
         "verdict.json",
     ]
 
@@ -87,7 +89,7 @@ def test_a_mistyped_command_stops_the_run_with_its_stderr_and_is_played_again_on
     flags = "--agent", f"sh {tmp_path}/agent.sh", "--only", benchmark, "--sandbox", "none"
     status, said = run(*flags, "--trials", 3)
     assert (status, "3 of 3 trials have no score" in said, "No such file" in said) == (2, True, True)
-    assert [path.parent.name[-1] for path in (tmp_path / "out").glob("*/*.json")] == ["1"]
+    assert [path.name[-1] for path in (tmp_path / "out").iterdir()] == ["1"]
     (tmp_path / "agent.sh").write_text("rm -rf allocator\n" * (benchmark == "allocbench"))
     assert run(*flags)[0] == 0
     (error,) = (graded := trials(tmp_path)[benchmark]).earlier_errors
@@ -115,3 +117,10 @@ def test_a_full_disk_stops_the_run_before_any_trial(run, monkeypatch, tmp_path, 
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(total=1, free=(path.name != full) << 30))
     status, said = run("--agent", "true")
     assert (status, f"No space is left for {tmp_path / full}" in said, "TMPDIR" in said) == (2, True, full == "tmp")
+
+
+def test_the_gate_wants_each_benchmark_of_the_suite_even_once_that_is_gone(run, suite, tmp_path):
+    run("--player", "nop", "--only", "gauntlet")
+    shutil.rmtree(suite.folder)
+    about = Source("baseline", tmp_path / "out"), Source("candidate", tmp_path / "out"), BENCHMARKS, {"": 100}
+    assert (compare(*about).passed, compare(*about, only="gauntlet").passed) == (False, True)

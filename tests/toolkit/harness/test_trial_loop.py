@@ -17,6 +17,7 @@ from planproof.harness.cost_limit import Bill, Budget
 from planproof.harness.errorfile import read_error
 from planproof.harness.records import AgentRecord, ErroredTrial
 from planproof.harness.trial_loop import CUT_OFF, Run, play_all
+from planproof.harness.usage import Usage, record_call
 from planproof_core.errors import BadInput, Conflict
 from planproof_core.gauntlet.public_tasks import PUBLIC_TASKS, public_task
 from tests.suites import SAMPLES
@@ -181,3 +182,46 @@ def test_a_limit_that_cut_a_trial_off_is_not_spent_on_it_again(tmp_path):
         with pytest.raises(StopRun, match=words):
             play(agent, tmp_path, 8, jobs=8, budget=Budget(Bill(limit=1.0)))
     assert agent.plays == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "damaged"),
+    [
+        ("log.jsonl", None),
+        ("game.json", None),
+        ("log.jsonl", lambda text: text.partition("\n")[0]),
+        ("result.json", lambda text: ""),
+        ("result.json", lambda text: json.dumps(json.loads(text) | {"npv": 1})),
+    ],
+)
+def test_a_resume_takes_no_score_from_a_trial_that_a_report_calls_damaged(tmp_path, name, damaged):
+    (graded,) = play(agent := Scripted(), tmp_path)
+    path = graded.folder / name
+    path.write_text(damaged(path.read_text())) if damaged else path.unlink()
+    with pytest.raises(BadInput, match=rf"{graded.folder.name}.*planproof grade.*delete"):
+        play(agent, tmp_path)
+    assert agent.plays == 1
+
+
+def test_an_agent_never_inherits_the_bill_of_another_agents_error(tmp_path):
+    play(Scripted(AgentError("Down.", replace(RECORD, dollars=3.3))), tmp_path)
+    (other := Scripted()).record = replace(RECORD, fingerprint="other flags")
+    with pytest.raises(Conflict, match="another agent"):
+        play(other, tmp_path)
+    assert play(Scripted(), tmp_path)[0].earlier_errors == ("Down.",)
+
+
+def test_a_corrected_agent_replaces_an_error_that_cost_nothing_and_does_not_inherit_it(tmp_path):
+    play(Scripted(AgentError("No such command.", replace(RECORD, retries=2))), tmp_path)
+    (corrected := Scripted()).record = replace(RECORD, fingerprint="other flags")
+    (graded,) = play(corrected, tmp_path)
+    assert (graded.earlier_errors, graded.agent.retries) == ((), 0)
+
+
+def test_a_corrected_agent_that_was_cut_off_resumes_with_its_own_bill(tmp_path):
+    (errored,) = play(Scripted(AgentError("No such command.", RECORD)), tmp_path)
+    (corrected := Scripted(Interrupted())).record = replace(RECORD, fingerprint="other flags")
+    with pytest.raises(Interrupted):
+        play(corrected, tmp_path)
+    record_call(errored.folder, Usage(dollars=1))
+    assert play(corrected, tmp_path)[0].earlier_errors == (CUT_OFF,)

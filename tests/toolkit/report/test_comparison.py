@@ -187,3 +187,20 @@ def test_a_pair_counts_wins_by_score_and_leads_to_both_sides_trials_in_the_order
         assert pair.differ_most[0].first[0].agent.name == pair.first.key.agent.name
     (stored,) = report(tmp_path, out=tmp_path / "out")["pairs"]
     assert stored["differ_most"][1]["second"] == [str(tmp_path / f"task-1__ash__{number}") for number in (1, 2)]
+
+
+def test_a_benchmark_that_a_margin_names_fails_the_gate_unless_it_is_compared_or_left_out(old):
+    about = Source("baseline", old), Source("candidate", old), [Marks(), *BENCHMARKS], {"": 100, "allocbench": 10}
+    assert (compare(*about).passed, compare(*about, only="marks").passed) == (False, True)
+
+
+def test_the_gate_fails_if_either_side_lacks_tasks_that_the_other_played(old, tmp_path):
+    half = play(tmp_path / "half", "half", BASE[:5])
+    assert "candidate did not play 5 tasks" in compared(old, half, margin=100)[1]["gate_failure"]
+    assert "baseline did not play 5 tasks" in compared(half, old, margin=100)[1]["gate_failure"]
+
+
+@pytest.mark.parametrize("margins", [["0", "50"], ["gauntlet=0", "5", "gauntlet=50"]])
+def test_two_margins_for_one_benchmark_are_refused(tmp_path, margins):
+    with pytest.raises(BadInput, match="twice"):
+        cli.compare(tmp_path, tmp_path, margins)

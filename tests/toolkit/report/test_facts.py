@@ -1,15 +1,18 @@
 """Every score says who earned it, on what, how its trials ended and what they cost."""
 
 import json
-from dataclasses import replace
+import shutil
+from dataclasses import asdict, replace
 
 import pytest
 
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
+from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.records import DamagedTrial
 from planproof.harness.usage import Usage, record_call
 from planproof.report.entries import entries_of
 from planproof.report.leaderboard_rows import FACTS, row_of
+from planproof.report.run_comparison import Source, compare
 from planproof.report.sentences import facts
 from planproof.report.site import build_shareable_report
 from planproof_core.errors import Conflict
@@ -155,3 +158,78 @@ def test_compare_gives_the_facts_and_the_levels_that_the_report_gives(tmp_path):
     side = json.loads(json.dumps(compared(old, new)[1]["sides"]["candidate"]))
     assert all(side[key] == row[key] for key in (*FACTS, "by_level"))
     assert {level: of["score"]["value"] for level, of in row["by_level"].items()} == {"1": 20, "2": 40}
+
+
+def test_a_copy_without_hidden_files_still_shows_that_a_run_is_partial(tmp_path):
+    run = play(tmp_path / "run", "part", BASE[:5], **SUITE)
+    copy = shutil.copytree(run, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    assert "did not play 5 tasks" in compared(copy, copy, margin=100)[1]["gate_failure"]
+
+
+def test_a_run_on_a_suite_of_unknown_size_never_passes_as_whole(tmp_path, reported):
+    old = play(tmp_path / "old", "old", BASE, suite=SUITE["suite"])
+    found, _ = reported()
+    assert found["leaderboard"][0]["tasks_in_all"] is None and "unknown" in found["findings"][0]["headline"]
+    assert compared(old, old, margin=100)[0]["passed"] is False
+    assert compared(old, play(tmp_path / "new", "new", BASE, **SUITE), margin=100)[0]["passed"]
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+def test_a_solver_that_was_verified_with_no_sandbox_neither_leads_nor_passes_the_gate(tmp_path, sandboxed):
+    (run := tmp_path / "run").mkdir()
+    changes = {"visibility": "secret", "isolated": sandboxed, "agent_record": asdict(trials.AGENT)}
+    trials.rewrite(shutil.copyfile(trials.VERDICT, run / "verdict.json"), **changes)
+    assert bool(trials.report(run, out=tmp_path / "out")["findings"][0]["leader"]) is sandboxed
+    assert compare(Source("baseline", run), Source("candidate", run), BENCHMARKS, {"": 100}).passed is sandboxed
+
+
+def test_a_run_that_has_just_begun_is_not_counted_against_earlier_runs_of_its_label(tmp_path, reported):
+    play(tmp_path / "0", "policy", BASE, tags={"step": "0"})
+    play(tmp_path / "200/shard-0", "policy", BASE[:1], tags={"step": "200"})
+    record_call(tmp_path / "400/task-0__policy__1", Usage(dollars=1))
+    record_call(tmp_path / "200/shard-1/task-1__policy__1", Usage(dollars=2))
+    rows = {
+        row["entrant"]["tags"]["step"]: (row["damaged"], row["cost"]["dollars"]) for row in reported()[0]["leaderboard"]
+    }
+    assert rows == {"0": (0, None), "200": (1, 2)}
+
+
+def test_the_twin_folders_in_a_zip_from_finder_are_no_trials(tmp_path, reported):
+    play(tmp_path / "run", "mine", [0.5])
+    (tmp_path / "__MACOSX/run/task-0__mine__1").mkdir(parents=True)
+    assert reported()[0]["counts"] == {"graded": 1, "errors": 0, "damaged": 0}
+
+
+def test_a_suite_of_public_and_secret_tasks_is_whole_once_an_agent_has_played_both(tmp_path):
+    for name in ("whole", "part"):
+        play(tmp_path / name, name, BASE[:8], visibility="secret", **SUITE)
+    whole = play(tmp_path / "whole", "whole", [[]] * 8 + BASE[8:], **SUITE)
+    rows = report(whole, out=tmp_path / "out")["leaderboard"]
+    assert [(row["tasks_scored"], row["tasks_in_all"]) for row in rows] == [(8, 8), (2, 2)]
+    assert compared(whole, whole, 100, *["whole (secret tasks)"] * 2)[0]["passed"]
+    assert not compared(whole, tmp_path / "part", 100)[0]["passed"]
+
+
+def test_a_run_on_a_suite_cut_from_a_larger_one_is_ranked_apart(tmp_path, reported):
+    play(tmp_path, "whole", BASE, **SUITE)
+    play(tmp_path, "smoke", [1], suite="cut from it", size=1)
+    assert [bool(row["ranked_apart"]) for row in reported()[0]["leaderboard"]] == [False, True]
+    assert reported()[0]["findings"][0]["leader"]["agent"] == "whole"
+
+
+def test_a_task_of_another_suite_does_not_put_a_whole_run_out_of_the_ranking(tmp_path, reported):
+    play(tmp_path, "weak", BASE, **SUITE)
+    play(tmp_path, "strong", ahead(20), **SUITE)
+    play(tmp_path, "strong", [[]] * 10 + [0.5], suite="another", size=20)
+    assert reported()[0]["findings"][0]["leader"]["agent"] == "strong"
+
+
+def test_an_errors_row_in_the_table_has_its_digest_and_its_number(tmp_path):
+    report(play(tmp_path, "mine", [[0.5, ERROR]]), out=tmp_path / "out")
+    assert [(row["digest"], row["trial"]) for row in table(tmp_path / "out")] == [("digest of task-0", n) for n in "12"]
+
+
+def test_shards_of_agents_with_different_names_are_partial_runs_and_no_conflict(tmp_path):
+    play(tmp_path / "0", "ash", BASE[:5], shard="0/2", **SUITE)
+    play(tmp_path / "1", "elm", [[]] * 5 + BASE[5:], shard="1/2", **SUITE)
+    assert [row["tasks_unplayed"] for row in report(tmp_path, out=tmp_path / "out")["leaderboard"]] == [5, 5]

@@ -12,6 +12,7 @@ from planproof.harness.command_agent import AGENT_LOG
 from planproof.harness.errorfile import ERROR, read_error
 from planproof.harness.folder_names import FOLDER_NAME
 from planproof.harness.harbor_jobs import is_harbor_trial, read_harbor_trial
+from planproof.harness.identity import Identity
 from planproof.harness.records import Conditions, DamagedTrial, EndedTrial, ErroredTrial, GradedTrial
 from planproof.harness.shards import check_shards
 from planproof.harness.usage import LEDGER
@@ -19,6 +20,7 @@ from planproof_core.errors import BadInput, NotFound, NotReady, PlanproofError
 from planproof_core.files import read_json
 
 _TRACES = {AGENT_LOG, LEDGER, "transcript.jsonl"}  # of an agent's play
+_HIDDEN = (".", "__MACOSX")  # a zip from Finder has a twin of every folder in the latter
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ def _walk(folder: Path, benchmarks: Sequence[AnyBenchmark], seen: set[Path]) -> 
         if is_harbor_trial(folder, names):
             yield TrialFolder(folder, harbor=True)  # its agent could write files that look like trials: look no deeper
             return
-        inner = [folder / name for name in sorted(names) if name[0] != "." and (folder / name).is_dir()]
+        inner = [folder / name for name in sorted(names) if not name.startswith(_HIDDEN) and (folder / name).is_dir()]
     except OSError:
         yield TrialFolder(folder)
         return
@@ -95,7 +97,9 @@ def read_trials(found: Sequence[TrialFolder], benchmarks: Sequence[AnyBenchmark]
 def _read_or_damaged(found: TrialFolder, benchmarks: Sequence[AnyBenchmark]) -> EndedTrial | DamagedTrial:
     """One damaged trial must not keep the rest from being read."""
     try:
-        return _read(found, benchmarks)
+        trial = _read(found, benchmarks)
+        # Release 1.1 stored a command with any key that it held.
+        return replace(trial, agent=replace(trial.agent, name=Identity.of(trial.agent).name))
     except PlanproofError as error:
         cause = str(error)
     except OSError as error:

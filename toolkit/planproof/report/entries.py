@@ -1,7 +1,7 @@
 """Sorts trials into entries. An entry is all that one agent played under one set of conditions."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -68,7 +68,7 @@ class Entry:
     damaged: int = 0  # trials that may be its
     unscored: Counter[str] = field(default_factory=Counter)  # its errors and damaged trials, by task
     suites: dict[str, set[str]] = field(default_factory=dict)  # those that its tasks are of, with their known tasks
-    missing: int = 0  # tasks of those suites on which it has no score
+    sizes: dict[str, int] = field(default_factory=dict)  # of those suites, where that is on record
     usage: Usage = field(default_factory=Usage)  # of every attempt
     checks: Usage = field(default_factory=Usage)  # of the calls that tried the provider before each run
     references: Mapping[str, ByTask] = field(default_factory=dict)
@@ -85,9 +85,28 @@ class Entry:
         return {digest: Tally(scores.get(digest, ()), self.unscored[digest]) for digest in [*scores, *self.unscored]}
 
     @property
+    def is_sized(self) -> bool:
+        """Whether it is known how many tasks each of its suites has."""
+        return self.sizes.keys() == self.suites.keys()
+
+    def size_of(self, suite: str) -> int:
+        return max(self.sizes.get(suite, 0), len(self.suites[suite]))
+
+    @property
+    def missing(self) -> int:
+        """On how many tasks of its suites it is known to have no score."""
+        scored = by_task(self.graded).keys()
+        return sum(self.size_of(suite) - len(tasks & scored) for suite, tasks in self.suites.items())
+
+    @property
+    def lost(self) -> int:
+        """On how many tasks it has only errors and damaged trials."""
+        return len(self.unscored.keys() - by_task(self.graded).keys() - {UNKNOWN_TASK})
+
+    @property
     def unplayed(self) -> int:
         """How many tasks of its suites it never attempted."""
-        return max(0, self.missing - len(self.unscored.keys() - by_task(self.graded).keys() - {UNKNOWN_TASK}))
+        return max(0, self.missing - self.lost)
 
     def charge(self, trial: AnyTrial) -> None:
         self.usage += usage_of(trial)
@@ -119,7 +138,7 @@ def entries_of(trials: Sequence[AnyTrial], beside: Iterable[AnyTrial] = ()) -> l
                 entry.damaged += isinstance(stray, DamagedTrial)
             if owners:
                 owners[0].charge(stray)  # once, so that the rows add up to the bill
-    return [known.with_suites(entry) for entry in entries.values()]
+    return [known.with_suites(entry, entries.values()) for entry in entries.values()]
 
 
 def usage_of(trial: AnyTrial) -> Usage:
@@ -157,18 +176,27 @@ class _KnownTasks:
         self._digests = {slug(trial.task): trial.digest for trial in trials}
         self._suite_of = {trial.digest: trial.suite for trial in trials if trial.suite}
         self._members = grouped((t for t in trials if t.suite), lambda t: (t.suite, self.benchmarks.get(t.digest)))
+        self._listed: dict[str, set[str]] = defaultdict(set)  # by suite, where that is still in its place
         for trial in {trial.suite: trial for trial in trials if trial.suite}.values():
             for task in suite.entries if (suite := suite_of(trial)) else ():
                 self._digests.setdefault(slug(task.name), task.digest)
                 self.benchmarks[task.digest] = task.benchmark
+                self._listed[trial.suite].add(task.digest)
 
-    def with_suites(self, entry: Entry) -> Entry:
-        """A task that was played outside its suite still belongs to it."""
+    def with_suites(self, entry: Entry, entries: Iterable[Entry]) -> Entry:
+        """A task that was played outside its suite still belongs to it.
+
+        A suite of public and secret tasks gives an agent two entries, and neither lacks what the other attempted.
+        """
+        twins = [e for e in entries if e.key.agent == entry.key.agent]
+        twins = [e for e in twins if e.key.conditions.visibility != entry.key.conditions.visibility]
         for suite in {trial.suite or self._suite_of.get(trial.digest, "") for trial in entry.trials} - {""}:
             trials = self._members.get((suite, entry.key.conditions.benchmark), [])
-            tasks = entry.suites[suite] = {trial.digest for trial in trials}
-            size = next(filter(None, map(suite_size, trials)), 0)
-            entry.missing += max(size, len(tasks)) - len(tasks & by_task(entry.graded).keys())
+            tasks = {trial.digest for trial in trials}
+            apart = tasks & {trial.digest for twin in twins for trial in twin.trials if trial.suite == suite}
+            entry.suites[suite] = (tasks - apart) | (self._listed[suite] & entry.tallies.keys())
+            if size := next(filter(None, map(suite_size, trials)), 0):
+                entry.sizes[suite] = size - len(apart)
         return entry
 
     def task_of(self, trial: ErroredTrial | DamagedTrial) -> str:
@@ -200,4 +228,7 @@ def _owners(stray: ErroredTrial | DamagedTrial, entries: Sequence[Entry]) -> lis
         entries = [entry for entry in entries if entry.key.agent.name == stray.agent.name]
     elif FOLDER_NAME.fullmatch(stray.folder.name):
         entries = with_a_folder(entries, lambda folder: folder.name.split("__")[1:-1])
-    return with_a_folder(entries, lambda folder: folder.parent) or list(entries)
+    # An unfinished trial that lies apart is of another run, if the entry has ended one of that very name.
+    is_unfinished = isinstance(stray, DamagedTrial) and not stray.benchmark
+    others = {id(each) for each in with_a_folder(entries, lambda folder: folder.name) if is_unfinished}
+    return with_a_folder(entries, lambda folder: folder.parent) or [e for e in entries if id(e) not in others]

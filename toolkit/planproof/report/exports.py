@@ -11,6 +11,7 @@ from typing import Any
 
 from planproof.harness.endings import ending_of
 from planproof.harness.errorfile import ERROR
+from planproof.harness.folder_names import number_in
 from planproof.harness.records import EndedTrial
 from planproof.report.comparison import Comparison
 from planproof.report.content import ListedTrial, Summary
@@ -139,6 +140,7 @@ def _rows(summary: Summary) -> Iterator[dict[str, Any]]:
     for error in summary.errors:
         page = summary.error_pages.get(error.folder)
         own = {"status": "error", "note": error.error, "retries": error.retries, "page": page}
+        own |= {"digest": error.digest, "trial": number_in(error.folder)}
         yield _shared_columns(error, error.folder / ERROR) | own | asdict(usage_of(error))
     for damaged in summary.damaged:
         yield {"status": "damaged", "note": damaged.cause, "folder": str(damaged.folder), **asdict(usage_of(damaged))}

@@ -10,9 +10,10 @@ from typing import Any
 from planproof.harness.benchmark import AnyBenchmark
 from planproof.harness.records import DamagedTrial, ErroredTrial, GradedTrial
 from planproof.harness.significance import more_tasks
+from planproof.harness.suite import suite_benchmarks
 from planproof.harness.trial_reader import find_trials, read_trials
 from planproof.report.comparison import Comparison
-from planproof.report.entries import AnyTrial, Entry, entries_of, labels_of
+from planproof.report.entries import UNKNOWN_TASK, AnyTrial, Entry, entries_of, labels_of
 from planproof.report.leaderboard_rows import FACTS, in_points, row_of, task_score
 from planproof.report.sentences import counted, listed, roughly
 from planproof_core.errors import BadInput
@@ -53,11 +54,13 @@ class BenchmarkResult:
         if margin is None:
             return ""
         if not candidate.key.conditions.isolated:
-            return "the candidate was not isolated, so it could have read the answers. Run it with --sealed."
-        skipped = set().union(*baseline.suites.values()) - candidate.tallies.keys()
-        for role, count in (("baseline", baseline.unplayed), ("candidate", max(candidate.unplayed, len(skipped)))):
-            if count:
-                return f"the {role} did not play {counted(count, 'task')} of the suite. Run it on the whole suite."
+            mend = "without --sandbox none" if candidate.key.conditions.sandboxed is False else "with --sealed"
+            return f"the candidate was not isolated, so it could have read the answers. Run it {mend}."
+        for role, (side, other) in self.sides.items():
+            if count := max(side.unplayed, len(other.tallies.keys() - side.tallies.keys() - {UNKNOWN_TASK})):
+                return f"the {role} did not play {counted(count, 'task')}. Run both on every task."
+        if not (baseline.is_sized and candidate.is_sized):
+            return "the suite's size is not on record, so both runs may be partial. Run one again, with a new --out."
         if judged.difference and judged.at_worst >= -margin:
             return ""
         failure = f"the candidate may be more than {margin:g} points worse."
@@ -94,7 +97,7 @@ class TwoRuns:
     margins: Mapping[str, float]  # by benchmark; empty with no gate
     results: list[BenchmarkResult]
     uncompared: list[str]  # the benchmarks on which the two sides share no task
-    skipped: list[str]  # those of them that the baseline played, on which nothing is shown of the candidate
+    skipped: list[str]  # those of them that fail the gate: the baseline played them, or a margin or a suite has them
     unscored: list[dict[str, str]]  # each trial's side, folder and cause
 
     @property
@@ -125,6 +128,8 @@ def compare(
         raise BadInput(f"There is no benchmark called {min(unknown)!r}. There are {listed(names)}.")
     olds, news = (read_trials(find_trials([side.folder], benchmarks), benchmarks) for side in (baseline, candidate))
     sides = _named(baseline, olds, news), _named(candidate, news, olds)
+    played = (trial for side in sides for entry in side for trial in entry.trials)
+    gated = {*margins}.union(*map(suite_benchmarks, played)) if margins else set()
     results, uncompared, skipped = [], [], []
     for benchmark in (each for each in benchmarks if only in ("", each.name)):
         old, new = ([e for e in side if e.key.conditions.benchmark == benchmark.name] for side in sides)
@@ -134,9 +139,9 @@ def compare(
             if (margin := margins.get(benchmark.name, margins.get(EVERY_BENCHMARK))) is None and margins:
                 raise BadInput(f"{benchmark.title} has no margin. Add --margin {benchmark.name}=POINTS, or --only.")
             results.append(BenchmarkResult(benchmark, pairs[0], margin))
-        elif old or new:
+        elif old or new or benchmark.name in gated:
             uncompared.append(benchmark.name)
-            skipped += [benchmark.name] if old else []
+            skipped += [benchmark.name] if old or benchmark.name in gated else []
     if not results:
         raise BadInput(
             f"{baseline.folder} and {candidate.folder} have no {f'{only} task' if only else 'task'} in common. "
