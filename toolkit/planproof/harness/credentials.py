@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 _WORD = "key|token|secret|password|passwd|credentials?|auth|authorization"
-_CREDENTIAL = re.compile(rf"({_WORD}|headers|env)$", re.IGNORECASE)
+_CREDENTIAL = re.compile(rf"({_WORD}|api[-_]?keys|headers|env)$", re.IGNORECASE)
 # A name with such a word in it may hold a key, or may not: API_KEY_EAST, --model-key, --max-tokens.
 _MAY_NAME = re.compile(rf"({_WORD}|(?<![a-z])(pass|pat|sig))s?(?![a-z])", re.IGNORECASE)
 _MUST_NAME = re.compile(

@@ -9,5 +9,5 @@ def test_no_key_in_a_header_or_the_body_is_recorded():
 
 
 def test_a_key_in_a_list_or_an_address_is_not_recorded():
-    config = GenerateConfig(extra_body={"fallbacks": [{"api_key": "hush", "api_base": "https://me:hush@host/v1"}]})
+    config = GenerateConfig(extra_body={"fallbacks": [{"api_keys": ["hush"], "api_base": "https://me:hush@host/v1"}]})
     assert recorded(config) == {"extra_body": {"fallbacks": [{"api_base": "https://***@host/v1"}]}}
