@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
 
@@ -140,13 +141,15 @@ def test_a_call_whose_client_left_keeps_its_games_thread_until_its_work_ends():
 
 
 def test_every_client_may_watch_health():
-    with behind(Gate()) as server, Client(server.address) as peer:
+    with behind(gate := Gate()) as server, Client(server.address) as peer, ThreadPoolExecutor(1) as thread:
+        under_way = begin(peer)  # or the server could close the connection over replies that are still unread
+        gate.arrived.acquire()
         watches = [health_pb2_grpc.HealthStub(peer.channel).Watch(health_pb2.HealthCheckRequest()) for _ in range(80)]
         assert {next(watch).status for watch in watches} == {health_pb2.HealthCheckResponse.SERVING}
-        server.stop(120)
-        assert [[reply.status for reply in watch] for watch in watches] == [
-            [health_pb2.HealthCheckResponse.NOT_SERVING]
-        ] * 80
+        thread.submit(server.stop, 120)
+        told = [[reply.status for reply in watch] for watch in watches]
+        gate.opened.set()
+        assert (told, under_way.result().text) == ([[health_pb2.HealthCheckResponse.NOT_SERVING]] * 80, gate.name)
 
 
 def test_health_follows_what_a_service_depends_on_and_liveness_does_not(monkeypatch):
