@@ -67,6 +67,7 @@ def test_the_bill_is_matched_through_random_errors_signals_and_cost_stops(cli, p
         stalled.clear()
         limit = ["--cost-limit", str(chance.uniform(0.5, 5))] if chance.random() < 0.4 else []
         command = [sys.executable, "-m", "planproof", *RUN, "--out", "out", "--trials", "20", "--jobs", "3", *limit]
+        command = ["env", "--default-signal=INT", *command]  # a shell has its background jobs ignore SIGINT
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as worker:
             while worker.poll() is None and not stalled.wait(0.1):
                 pass
