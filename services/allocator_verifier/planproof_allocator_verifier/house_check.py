@@ -68,26 +68,34 @@ class HouseChecker:
 
     def _holds(self, condition: Condition, line: UnlockedRow) -> bool:
         demand, lot, (kind, text, number) = line.demand, line.lot, condition
-        labels = {
-            "typeIs": demand.equipment,
-            "regionIs": demand.region,
-            "programmeIs": demand.programme,
-            "supplierIs": lot.supplier,
-            "poolIs": re.sub(r"[\s_-]+", " ", (lot.pool or "").lower()).strip(),
-            "gradeIs": lot.grade,
-            "depotIs": lot.depot,
-        }
-        thresholds = {
-            "needsAtLeast": demand.quantity >= number,
-            "needsAtMost": demand.quantity <= number,
-            "holdsAtLeast": lot.quantity >= number,
-            "holdsAtMost": lot.quantity <= number,
-            "earlyByOver": line.early > number,
-            "quarterIs": 3 * number - 2 <= (date(1970, 1, 1) + timedelta(demand.need_by)).month <= 3 * number,
-        }
-        if kind in labels:
-            return labels[kind] == text
-        return thresholds[kind] if kind in thresholds else self._flag(kind, demand, lot) == bool(number)
+        match kind:
+            case "typeIs":
+                return demand.equipment == text
+            case "regionIs":
+                return demand.region == text
+            case "programmeIs":
+                return demand.programme == text
+            case "supplierIs":
+                return lot.supplier == text
+            case "poolIs":
+                return re.sub(r"[\s_-]+", " ", (lot.pool or "").lower()).strip() == text
+            case "gradeIs":
+                return lot.grade == text
+            case "depotIs":
+                return lot.depot == text
+            case "needsAtLeast":
+                return demand.quantity >= number
+            case "needsAtMost":
+                return demand.quantity <= number
+            case "holdsAtLeast":
+                return lot.quantity >= number
+            case "holdsAtMost":
+                return lot.quantity <= number
+            case "earlyByOver":
+                return line.early > number
+            case "quarterIs":
+                return 3 * number - 2 <= (date(1970, 1, 1) + timedelta(demand.need_by)).month <= 3 * number
+        return self._flag(kind, demand, lot) == bool(number)
 
     def _flag(self, kind: str, demand: Demand, lot: Lot) -> bool:
         demands, lots = self._request.demands, self._request.lots

@@ -82,6 +82,12 @@ class _NotStarted(Fault):
     """The submission was never reached."""
 
 
+class _LastCall(threading.local):
+    lane: list["_Runner"] | None = None
+    request: dict[str, Any] | None = None
+    in_vain: tuple[Preload | None, ...] = ()  # those that could not decide a call on that request
+
+
 class SubmissionCaller:
     """Calls a submission from up to `jobs` threads. Close it once they have finished.
 
@@ -93,11 +99,13 @@ class SubmissionCaller:
         self._limits, self._new_runner = limits, partial(_Runner, sandbox, files, limits)
         preloads = preloads_for(files)[-sandbox.warm_runners :] if sandbox.warm_runners else []
         self._idle = [[self._new_runner(preload) for preload in preloads] for _ in range(max(2, jobs))]
-        self._returned, self._thread = threading.Condition(), threading.local()
+        self._returned, self._last = threading.Condition(), _LastCall()
 
     def __call__(self, request: dict[str, Any]) -> CallReport:
+        if request != (last := self._last).request:
+            last.request, last.in_vain = request, ()
         with self._lane() as runners:
-            for runner in runners[:]:
+            for runner in [runner for runner in runners if runner.preload not in last.in_vain]:
                 is_new = not runner.is_open
                 try:
                     if (report := runner.call(request)) and self._is_beyond_doubt(report):
@@ -105,6 +113,7 @@ class SubmissionCaller:
                 except _NotStarted:
                     if is_new:  # it cannot warm up, and would not the next time
                         runners.remove(runner)
+                last.in_vain += (runner.preload,)
             for runner in runners:  # so that a cluster needs no room for one more pod
                 runner.close()
             return _call_cold(self._new_runner(None), request)
@@ -123,10 +132,10 @@ class SubmissionCaller:
         """Warm runners, and never those that this thread had last. So the two calls on a request have nothing in
         common, not even the addresses that order a set of objects, and a solver that depends on chance shows it.
         """
-        last = getattr(self._thread, "lane", None)
+        last = self._last.lane
         with self._returned:
             others = self._returned.wait_for(lambda: [at for at, lane in enumerate(self._idle) if lane is not last])
-            lane = self._thread.lane = self._idle.pop(others[-1])
+            lane = self._last.lane = self._idle.pop(others[-1])
         try:
             yield lane
         finally:
@@ -156,7 +165,7 @@ class _Runner:
     """Starts a runner when a call needs one, and another whenever that has ended. With no `preload` it is cold."""
 
     def __init__(self, sandbox: Sandbox, files: tuple[File, ...], limits: Limits, preload: Preload | None) -> None:
-        self._sandbox, self._files, self._limits, self._preload = sandbox, files, limits, preload
+        self._sandbox, self._files, self._limits, self.preload = sandbox, files, limits, preload
         self._stack = ExitStack()
         self._connection: Connection | None = None
 
@@ -201,7 +210,7 @@ class _Runner:
 
     def _job(self) -> bytes:
         files = {file.path: base64.b64encode(file.content).decode() for file in self._files}
-        job = {"files": files, "limits": asdict(self._limits), "preload": self._preload and asdict(self._preload)}
+        job = {"files": files, "limits": asdict(self._limits), "preload": self.preload and asdict(self.preload)}
         return json.dumps(job).encode()
 
 

@@ -14,7 +14,7 @@ from planproof_allocator_verifier.sandboxes.interface import Sandbox
 from planproof_core.allocbench.house.rule_variants import explanations
 from planproof_core.allocbench.optimum_protocol import AllocationOptimum
 from planproof_core.allocbench.policy_variants import rivals
-from planproof_core.allocbench.request import Request, Row, request_to_json
+from planproof_core.allocbench.request import Allocation, Request, Row, request_to_json
 from planproof_core.allocbench.submission import File, vet
 from planproof_core.allocbench.task import Case, PrivateTask, validated
 from planproof_core.allocbench.verdict import CaseVerdict, Failed, Failure, Verdict
@@ -56,10 +56,11 @@ def judge(task: PrivateTask, case: Case, call: Call, optimum: AllocationOptimum)
     best = proved_optimum(case.request, task.policy, optimum)
     if Checker(case.request, task.policy).value(case.plan) != best.value:
         raise Fault(f"The stored plan of {case.name} does not have the value that was just proved.")
-    first = _judge_request(task, case.name, case.request, call, optimum)
+    first = _judge_request(task, case.name, case.request, best, call, optimum)
     if not first.passed:
         return first
-    second = _judge_request(task, case.name, perturbed(task, case, first.plan, optimum), call, optimum)
+    request = perturbed(task, case, first.plan, optimum)
+    second = _judge_request(task, case.name, request, proved_optimum(request, task.policy, optimum), call, optimum)
     shown = first if second.passed else replace(second, perturbed=True)
     return replace(shown, seconds=max(first.seconds, second.seconds))
 
@@ -97,9 +98,8 @@ def _cases(
 
 
 def _judge_request(
-    task: PrivateTask, name: str, request: Request, call: Call, optimum: AllocationOptimum
+    task: PrivateTask, name: str, request: Request, best: Allocation, call: Call, optimum: AllocationOptimum
 ) -> CaseVerdict:
-    best = proved_optimum(request, task.policy, optimum)
     verdict = CaseVerdict(name, optimum_plan=best.rows, optimum=best.value)
     try:
         plans: list[tuple[Row, ...]] = []

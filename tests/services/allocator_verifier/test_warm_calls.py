@@ -137,6 +137,17 @@ def test_a_large_library_is_loaded_only_for_the_calls_that_import_it(sandbox):
     assert answers(sandbox, body, [{"large": True}, {}, {}]) == [True, False, False]
 
 
+def test_the_second_call_on_a_request_goes_straight_to_the_libraries_that_the_first_needed(sandbox):
+    body = "import scipy.special\nreturn {'assignments': 1}"
+    assert answers(counted := Counted(sandbox), body, [{}, {}]) == [1, 1]
+    assert counted.starts == 3
+
+
+def test_a_module_that_a_call_rewrites_is_loaded_as_rewritten(sandbox):
+    body = f"open({HERE} + '/own.py', 'w').write('OWN = 2')\nimport own\nreturn {{'assignments': own.OWN}}"
+    assert run(sandbox, (*solver(body), File("own.py", b"OWN = 1")), {}, Limits()).assignments == 2
+
+
 def test_imports_still_count_against_the_time_limit(sandbox):
     assert call(sandbox, "import scipy.stats\nreturn {'assignments': []}", seconds=0.1).failure.rule == "time"
 

@@ -1,5 +1,6 @@
 """The `planproof` command. It imports only the command that is run, and `chat`, `--help` and `--version` skip Typer."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -67,6 +68,8 @@ def _dispatch(arguments: list[str]) -> None:
         case ["chat", *words]:
             _command("chat")(words)
         case [name, *rest] if name in _COMMANDS:
+            if name == "alloc":  # which starts no agent that would inherit this
+                os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy sets a thread spinning on every core
             _run_with_typer(name, rest)
         case [name, *_]:
             raise BadInput(f"There is no command called {name!r}. The commands are {', '.join(_COMMANDS)}.")
@@ -74,7 +77,12 @@ def _dispatch(arguments: list[str]) -> None:
 
 def _command(name: str) -> Any:
     module, attribute = _COMMANDS[name][0].split(":")
-    return getattr(import_module(f"planproof.cli.{module}"), attribute)
+    gc.disable()  # modules stay for good, so no collection need walk them, as they load or later
+    try:
+        return getattr(import_module(f"planproof.cli.{module}"), attribute)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _run_with_typer(name: str, arguments: list[str]) -> None:

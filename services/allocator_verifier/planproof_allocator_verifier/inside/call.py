@@ -13,6 +13,7 @@ import sys
 import tempfile
 import warnings
 from importlib.machinery import SourceFileLoader
+from types import CodeType
 from typing import Any
 
 if __package__:
@@ -23,6 +24,8 @@ PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS =
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 # The runner has imported these and try_archive.py has not, so there a submission's file of the same name wins.
 _RUNNERS_MODULES = {"base64", "bisect", "glob", "mmap", "random", "resource", "select", "signal", "struct", "tempfile"}
+
+Compiled = dict[str, tuple[bytes, CodeType]]  # by path, a file's source and its code
 
 
 def prctl(option: int, value: int) -> None:
@@ -35,8 +38,8 @@ def confine(limits: dict[str, Any], home: str, uid: int | None) -> None:
     os.chdir(home)
     os.environ.update(HOME=home, TMPDIR=home)
     tempfile.tempdir = home
-    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-        score.write("1000")
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb", 0) as score:
+        score.write(b"1000")
     import resource  # Windows has none, and clients there import this module
 
     caps = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: 16 << 20, resource.RLIMIT_NOFILE: 128}
@@ -65,8 +68,9 @@ def _look_like_a_new_python(home: str, processes: int) -> None:
     for name in os.listdir(folder):
         if (module := name.removesuffix(".py")) in _RUNNERS_MODULES:
             sys.modules.pop(module, None)
-    cores = min(os.cpu_count() or 1, max(1, processes // 2))  # or a bare Pool() would fail on a large machine alone
-    vars(os).update({name: lambda: cores for name in ("cpu_count", "process_cpu_count") if hasattr(os, name)})
+    count, most = os.cpu_count, max(1, processes // 2)  # or a bare Pool() would fail on a large machine alone
+    for name in {"cpu_count", "process_cpu_count"} & vars(os).keys():
+        setattr(os, name, lambda: min(count() or 1, most))
 
 
 def end_workers() -> None:
@@ -81,20 +85,19 @@ def end_workers() -> None:
 
 
 def compile_all(files: dict[str, bytes]) -> bytes:
-    """Bytecode for `answer`, made without running anything. A file with an error or a warning is left out."""
+    """A marshalled `Compiled`, made without running anything. A file with an error or a warning is left out."""
     warnings.simplefilter("error")
     compiled = {}
     for path, source in files.items():
         with contextlib.suppress(SyntaxError, ValueError, RecursionError):
             if path.endswith(".py"):
-                compiled[path, source] = marshal.dumps(compile(source, path, "exec", dont_inherit=True))
+                compiled[path] = source, compile(source, path, "exec", dont_inherit=True)
     return marshal.dumps(compiled)
 
 
-def answer(request: bytes, bytecode: bytes, left_out: list[str]) -> bytes:
+def answer(request: bytes, compiled: Compiled, left_out: list[str]) -> bytes:
     """JSON with the text of the submission's `assignments`, or the `rule` that it broke and a `message`."""
-    if bytecode:
-        _load_from(marshal.loads(bytecode))
+    _load_from(compiled)
     if left_out:
         sys.meta_path.insert(0, _EndOnImport(left_out))
     if generators := sys.modules.get("numpy.random"):  # `random` seeds itself anew after a fork, and this does not
@@ -120,15 +123,15 @@ class _EndOnImport:
             os.killpg(self._group, signal.SIGKILL)
 
 
-def _load_from(compiled: dict[tuple[str, bytes], bytes]) -> None:
+def _load_from(compiled: Compiled) -> None:
     """Unlike a `__pycache__`, this leaves the submission's folder as it was handed in."""
-    compile_source = SourceFileLoader.source_to_code
+    as_usual = SourceFileLoader.get_code
 
-    def source_to_code(loader: Any, source: Any, path: Any, *others: Any, **options: Any) -> Any:
-        code = compiled.get((path, source))
-        return marshal.loads(code) if code else compile_source(loader, source, path, *others, **options)
+    def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        source, code = compiled.get(loader.path, (None, None))
+        return code if code and loader.get_data(loader.path) == source else as_usual(loader, name)
 
-    SourceFileLoader.source_to_code = source_to_code  # type: ignore[assignment]
+    SourceFileLoader.get_code = get_code  # type: ignore[assignment]
 
 
 def _blame(error: BaseException, rule: str, doing: str) -> Stop:

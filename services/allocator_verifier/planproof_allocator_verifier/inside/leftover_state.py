@@ -3,9 +3,11 @@
 import contextlib
 import ctypes
 import glob
-import mmap
 import os
 import time
+
+if __package__:
+    from planproof_allocator_verifier.inside.watchdog import private_memory
 
 _TABLES = (
     *("/proc/sysvipc/*", "/proc/sys/kernel/shm*", "/proc/sys/kernel/msg*", "/proc/sys/kernel/sem*"),
@@ -20,19 +22,27 @@ class Files:
     """Notices any change to some files and folders. It reads no name or content that it did not know at first."""
 
     def __init__(self, paths: list[str], contents: dict[str, bytes]) -> None:
-        self._paths, self._contents = paths, [(path, content) for path, content in contents.items() if content]
+        self._paths, self._contents = paths, contents
         self._stamps = self._read_stamps()
         time.sleep(_TICK_SECONDS)
 
     def changed(self) -> bool:
         """A write through a mapping leaves a file's times as they were, so `contents` are compared too."""
         try:
-            return self._read_stamps() != self._stamps or any(_differs(*file) for file in self._contents)
+            return self._read_stamps() != self._stamps or self._any_content_differs()
         except OSError:
             return True
 
     def _read_stamps(self) -> list[tuple[int, int, int]]:
         return [(status.st_ino, status.st_size, status.st_ctime_ns) for status in map(os.lstat, self._paths)]
+
+    def _any_content_differs(self) -> bool:
+        with private_memory(1 + max(map(len, self._contents.values()), default=0)) as found:
+            for path, content in self._contents.items():
+                with open(path, "rb", 0) as file:
+                    if file.readinto(found) != len(content) or found.find(content, 0, len(content)):
+                        return True
+        return False
 
 
 class LeftoverState:
@@ -63,8 +73,3 @@ def _scheduling() -> list[object]:
         call, attributes = ctypes.CDLL(None).syscall, ctypes.create_string_buffer(56)
         state += [call(numbers[0], 1, 0), call(numbers[1], 0, attributes, len(attributes), 0), attributes.raw]
     return state
-
-
-def _differs(path: str, content: bytes) -> bool:
-    with open(path, "rb", 0) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-        return mapped.find(content) != 0

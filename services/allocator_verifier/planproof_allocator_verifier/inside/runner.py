@@ -15,6 +15,7 @@ import contextlib
 import gc
 import importlib
 import json
+import marshal
 import os
 import shutil
 import signal
@@ -30,6 +31,7 @@ if __package__:
         OUT_OF_MEMORY,
         PR_SET_CHILD_SUBREAPER,
         PR_SET_DUMPABLE,
+        Compiled,
         answer,
         compile_all,
         confine,
@@ -67,7 +69,8 @@ class Runner:
     def __init__(self, job: dict[str, Any], home: str, uid: int | None) -> None:
         self._limits, self._home, self._uid = job["limits"], home, uid
         self._files = {f"{home}/allocator/{name}": base64.b64decode(text) for name, text in job["files"].items()}
-        self._preload, self._bytecode = job["preload"], b""
+        self._preload = job["preload"]
+        self._compiled: Compiled = {}
         self._head_start = 0.0  # the seconds of importing and compiling that a call is spared
         self._unpack()
         if self._preload:
@@ -93,7 +96,7 @@ class Runner:
 
     def _prepare_call(self, size: int) -> Work:
         """In the call's own process, which alone reads the request."""
-        return partial(answer, _receive(size), self._bytecode, self._preload["left_out"] if self._preload else [])
+        return partial(answer, _receive(size), self._compiled, self._preload["left_out"] if self._preload else [])
 
     def _unpack(self) -> None:
         for path, content in self._files.items():
@@ -131,7 +134,9 @@ class Runner:
             lambda: partial(compile_all, self._files), self._limits | {"output_bytes": _BYTECODE_BYTES}
         ) as watchdog:
             if (compiled := watchdog.outcome()).get("status") == 0:
-                self._bytecode = watchdog.answer[: watchdog.answer.tell()]
+                self._compiled = marshal.loads(watchdog.answer)
+        importlib.import_module("resource")  # for `confine`
+        gc.disable()
         began, loaded = time.process_time(), set(sys.modules)
         for module in modules:
             importlib.import_module(module)
@@ -139,6 +144,7 @@ class Runner:
             sys.exit("A module of the submission's has the name of one that is loaded now.")
         self._head_start = compiled["seconds"] + time.process_time() - began
         gc.freeze()  # or a collection in a call would copy every page of the heap
+        gc.enable()
 
     @contextlib.contextmanager
     def _fork(self, prepare: Callable[[], Work], limits: dict[str, Any]) -> Iterator[Watchdog]:

@@ -124,7 +124,7 @@ class Watchdog:
         return True
 
     def _note_queueing(self) -> None:
-        with contextlib.suppress(OSError, IndexError), open(f"/proc/{self.child}/schedstat") as file:
+        with contextlib.suppress(OSError, IndexError), open(f"/proc/{self.child}/schedstat", "rb", 0) as file:
             self._queued = int(file.read().split()[1]) / 1e9
 
     def _fits_in_memory(self, residents: dict[int, int]) -> bool:
