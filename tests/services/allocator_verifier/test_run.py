@@ -1,12 +1,16 @@
 import json
+import os
 import secrets
-from contextlib import nullcontext
+import subprocess
+import sys
+from contextlib import ExitStack, nullcontext
 
 import psutil
 import pytest
 
 from planproof_allocator_verifier.api import open_sandbox
 from planproof_allocator_verifier.inside.runner import STARTED
+from planproof_allocator_verifier.inside.watchdog import lost_to_others
 from planproof_allocator_verifier.run import probe
 from planproof_allocator_verifier.sandboxes.local import Unconfined
 from planproof_core.allocbench.submission import File
@@ -206,3 +210,36 @@ def test_with_no_sandbox_installed_it_says_what_to_install_and_does_not_fall_bac
     assert not open_sandbox("none").isolated
     with pytest.raises(BadInput, match="no sandbox called 'chroot'"):
         open_sandbox("chroot")
+
+
+def test_a_thread_that_waits_for_a_busy_core_is_not_late(sandbox):
+    body = """
+    def work():
+        while time.thread_time() < 0.8:
+            pass
+    (thread := threading.Thread(target=work)).start()
+    thread.join()
+    return {"assignments": []}
+    """
+    cores = os.sched_getaffinity(0)
+    with ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, cores)
+        os.sched_setaffinity(0, {min(cores)})
+        for _ in range(2):
+            rival = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: 1"], start_new_session=True))
+            stack.callback(rival.kill)
+        assert call(sandbox, body, seconds=2).failure is None
+
+
+@pytest.mark.parametrize(
+    ("ran", "waited", "lost"),
+    [
+        pytest.param(0, 0, 0, id="asleep"),
+        pytest.param(0.25, 0.25, 0.25, id="one thread, asleep for half"),
+        pytest.param(0.25, 0.75, 0.75, id="one thread, with a quarter of a core"),
+        pytest.param(2, 6, 0, id="eight threads that crowd only each other"),
+        pytest.param(1, 7, 0.5, id="eight threads, with one of the cores"),
+    ],
+)
+def test_a_second_on_two_cores_is_forgiven_as_far_as_others_took_it(ran, waited, lost):
+    assert lost_to_others(1, ran, waited, cores=2) == lost

@@ -7,6 +7,7 @@ import select
 import signal
 import sys
 import time
+from collections.abc import Iterable
 from typing import Any
 
 # Waiting for a busy machine's CPU is not held against a submission, up to this many times its limit.
@@ -49,6 +50,35 @@ def _share(pid: int, resident: int) -> int:
     return resident
 
 
+def lost_to_others(span: float, ran: float, waited: float, cores: int) -> float:
+    """How much sooner than `span` some threads would have done their running, had the cores been theirs alone."""
+    wanted = min(ran + waited, span * cores)
+    return max(0.0, wanted - ran) / max(1.0, wanted / span)
+
+
+class _Crowding:
+    """Adds up the `seconds` that all of a call's threads lose to other work on the machine."""
+
+    def __init__(self) -> None:
+        self.seconds, self._noted_at = 0.0, time.monotonic()
+        self._threads: dict[str, list[int]] = {}  # the nanoseconds that each has run, and has waited for a core
+
+    def note(self, pids: Iterable[int]) -> None:
+        before, self._threads = self._threads, {}
+        for pid in pids:
+            with contextlib.suppress(OSError):
+                for thread in os.listdir(f"/proc/{pid}/task"):
+                    with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{thread}/schedstat", "rb", 0) as file:
+                        self._threads[thread] = list(map(int, file.read().split()))
+        ran, waited = (
+            sum(times[kind] - before.get(thread, (0, 0))[kind] for thread, times in self._threads.items()) / 1e9
+            for kind in (0, 1)
+        )
+        span, self._noted_at = (now := time.monotonic()) - self._noted_at, now
+        if waited > 0:
+            self.seconds += lost_to_others(span, ran, waited, len(os.sched_getaffinity(0)))
+
+
 class Watchdog:
     """Reads a child's prints and answer. Each has been written up to its `tell()`."""
 
@@ -57,7 +87,7 @@ class Watchdog:
         self.prints, self.answer = (private_memory(limits["output_bytes"] + 1) for _ in range(2))
         self._open = {prints: self.prints, answer: self.answer}
         self._began = time.monotonic()
-        self._queued = 0.0
+        self._queued, self._crowding = 0.0, _Crowding()  # of the main thread, and of all
         self._status: int | None = None
 
     def outcome(self) -> dict[str, Any]:
@@ -70,7 +100,7 @@ class Watchdog:
             self._end_all()
 
     def _seconds(self) -> float:
-        return max(0.0, time.monotonic() - self._began - self._queued)
+        return max(0.0, time.monotonic() - self._began - max(self._queued, self._crowding.seconds))
 
     def _wait(self) -> int:
         next_check = time.monotonic() + _POLL_SECONDS
@@ -149,5 +179,6 @@ class Watchdog:
             raise Stop("processes", f"The submission ran more than {limits['threads']} threads at once.")
         if not self._fits_in_memory({pid: resident for pid, (_, resident) in alive.items()}):
             raise Stop("memory", f"The submission used more than {limits['memory_mib']} MiB of memory.")
+        self._crowding.note(alive)
         if max(self._seconds(), (time.monotonic() - self._began) / PATIENCE) > limits["seconds"]:
             raise Stop("time", f"The submission did not finish within {limits['seconds']:g} seconds.")
