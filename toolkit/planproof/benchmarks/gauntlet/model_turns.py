@@ -3,6 +3,7 @@
 `planproof run --model`, the Inspect task and `Episode` all go through this, so a model trains on what it is tested on.
 """
 
+import re
 import threading
 from collections.abc import Callable
 from typing import Self
@@ -22,18 +23,22 @@ CUT_OFF = "Your reply reached its length limit, so none of it was sent to the ch
 _FILTERED = "Your reply was stopped by a content filter, so none of it was sent to the chat."
 _NO_TOOLS = "You have no tools, so nothing was called. Write your commands between <send> and </send>."
 _GARBLED_CALL = "Your tool call could not be read, so nothing was run or sent. Try again."
+_BLOCK = re.compile(r"<send ?>(?:[^<]++|<(?!/?send ?>))*+</send ?>", re.IGNORECASE)
 
 
 def message_of(text: str) -> str:
-    """What is sent for a model's reply: all but its reasoning. Notes before a <send> block are cut to fit."""
+    """What is sent for a model's reply: all but its reasoning. Notes before the <send> blocks are cut to fit.
+
+    No block is cut off, since one that differs from the last leaves that in doubt.
+    """
     said = without_reasoning(text)
     end = said[-limits.MESSAGE_CHARACTERS :]
-    return end if holds_block(end) else said
+    return end if 0 < len(_BLOCK.findall(end)) == len(_BLOCK.findall(said)) else said
 
 
 def holds_block(text: str) -> bool:
     """Whether the text has a whole <send> block."""
-    return "</send>" in text.lower().partition("<send>")[2]
+    return bool(_BLOCK.search(text))
 
 
 class _Lock(threading.Semaphore):
