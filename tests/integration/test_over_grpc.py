@@ -105,10 +105,10 @@ def test_a_huge_message_is_refused_and_the_game_goes_on(running):
 
 
 def test_any_later_access_enforces_the_deadline(running, monkeypatch):
-    token = running.new_game(TASK, clock_seconds=60)
+    token = running.new_game(TASK, clock_seconds=1)
     with running.connect(token) as game:
         game.send("drop ada")
-        monkeypatch.setattr(clock, "time", SimpleNamespace(time_ns=lambda: time.time_ns() + 60 * 10**9))
+        monkeypatch.setattr(clock, "time", SimpleNamespace(time_ns=lambda: time.time_ns() + 10**9))
         result = running.result(token)
         assert result.ended_by == "clock"
         assert f"NPV: {result.npv} dollars" in game.send("drop bo").text

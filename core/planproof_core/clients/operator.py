@@ -59,7 +59,7 @@ class RemoteControl:
 
         replies = self._peer.call(whole, control_pb2.GetLogRequest(game_id=game_id), seconds=120)
         turns = tuple(decode(turn, Turn) for reply in replies for turn in reply.turns)
-        return Log(decode(replies[0].setup, Setup), turns)
+        return Log(decode(replies[0].setup, Setup), turns, replies[0].outage_ms)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from planproof_core.gauntlet.commands import Command
 from planproof_core.gauntlet.instance import Instance
 from planproof_core.gauntlet.outcome import EndedBy, Outcome
 from planproof_core.gauntlet.proof import Proof
+from planproof_core.lost_time import is_too_much
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +63,15 @@ class Turn:
 class Log:
     setup: Setup
     turns: tuple[Turn, ...]
+    outage_ms: int = 0  # in which its server could take no turn, while the clock ran
+
+    @property
+    def outage(self) -> str:
+        """Why an outage leaves the game with no score, or nothing."""
+        lost, clock = self.outage_ms / 1000, self.setup.settings.clock_seconds
+        if lost and is_too_much(lost, clock, clock, out_of_time=self.turns[-1].kind is TurnKind.EXPIRY):
+            return f"The server was down for {lost:.0f} of the clock's {clock} seconds."
+        return ""
 
     @property
     def ended(self) -> bool:

@@ -43,7 +43,9 @@ class _Grader:
         return grader_pb2.OpenGameResponse(game_token=game_token, game_id=game_id, chat_address=self._chat_address)
 
     def Grade(self, request: grader_pb2.GradeRequest, _: object) -> grader_pb2.GradeResponse:
-        graded = grade(self._sim.log(request.game_id))
+        graded = grade(log := self._sim.log(request.game_id))
+        if log.outage:
+            raise Fault(f"{log.outage} The game has no score.")
         if graded.plans_unanswered:
             raise Fault("The planner was down when the agent asked for a plan. The game has no score.")
         return grader_pb2.GradeResponse(grade=encode(graded, grader_pb2.Grade))

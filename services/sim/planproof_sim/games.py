@@ -24,6 +24,7 @@ from planproof_core.stubs.game.v1 import outcome_pb2, truth_pb2
 from planproof_sim import metrics
 from planproof_sim.game_cache import CachedGame, GameCache
 from planproof_sim.store import GameRow, Store
+from planproof_sim.uptime import Heartbeat, outage_ms
 
 T = TypeVar("T")
 
@@ -48,6 +49,7 @@ class Games:
         self._cache = GameCache(store, cached_games)
         self._game_megabytes = game_megabytes or math.inf
         self._outages = Outages(now_ms)
+        self.heartbeat = Heartbeat(store, self._outages.ongoing, now_ms)
 
     def works(self) -> bool:
         """Whether a turn can be stored now."""
@@ -112,6 +114,10 @@ class Games:
         """The encoded setup and turns."""
         self.summary(game_id)  # ends the game if its clock has run out
         return self._store.setup(game_id), (row.body for row in self._store.turns(game_id))
+
+    def outage_ms(self, game_id: str) -> int:
+        """How long no sim could take a turn while the game's clock ran."""
+        return outage_ms(self._store, *self._store.play_time(game_id))
 
     def prune(self, idle_seconds: int, *, abandoned: bool = False, dry_run: bool = False) -> Iterator[GameSummary]:
         """Delete the ended games, and with `abandoned` the open ones too, that nobody has played for so long."""

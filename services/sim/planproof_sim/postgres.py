@@ -46,8 +46,10 @@ _MIGRATIONS = (
             request_id BYTEA, at_ms BIGINT NOT NULL, ends BOOLEAN NOT NULL, link BYTEA NOT NULL, body BYTEA NOT NULL,
             PRIMARY KEY (game, sequence), UNIQUE (game, request_id))""",
     ),
+    # It is there already if a backup of version 1 was restored over the empty store that a sim had made.
+    ("CREATE TABLE IF NOT EXISTS sim_uptime (first_ms BIGINT PRIMARY KEY, last_ms BIGINT NOT NULL)",),
 )
-TABLES = ("planproof_store", "games", "turns")
+TABLES = ("planproof_store", "games", "turns", "sim_uptime")
 
 
 class Database:

@@ -74,6 +74,7 @@ class _Control:
     def GetLog(self, request: control_pb2.GetLogRequest, _: object) -> Iterator[control_pb2.GetLogResponse]:
         setup, turns = self._games.log(request.game_id)
         reply, size = control_pb2.GetLogResponse(setup=truth_pb2.Setup.FromString(setup)), len(setup)
+        reply.outage_ms = self._games.outage_ms(request.game_id)
         for body in turns:
             if size + len(body) > _BATCH_BYTES:
                 yield reply

@@ -30,6 +30,7 @@ _MIGRATIONS = (
             at_ms INTEGER NOT NULL, ends INTEGER NOT NULL, link BLOB NOT NULL, body BLOB NOT NULL,
             PRIMARY KEY (game, sequence), UNIQUE (game, request_id))""",
     ),
+    ("CREATE TABLE sim_uptime (first_ms INTEGER PRIMARY KEY, last_ms INTEGER NOT NULL)",),
 )
 _LEFT_FREE = 5 * 2**20  # bytes: SQLite's write-ahead log grows to 4 MB between checkpoints
 

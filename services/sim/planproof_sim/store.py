@@ -1,4 +1,4 @@
-"""The store of games, in the SQL that SQLite and PostgreSQL share. A row never changes, and goes only with its game."""
+"""The store of games, in the SQL that SQLite and PostgreSQL share. A game's rows never change."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -17,9 +17,14 @@ _APPEND = """
         ELSE EXISTS (SELECT 1 FROM turns WHERE game = ?1 AND sequence = ?2 - 1 AND link = ?8) END
     ON CONFLICT DO NOTHING"""
 DELETE = "DELETE FROM games WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE game = ?1 AND sequence >= ?2)"
+_NOTE_UPTIME = "INSERT INTO sim_uptime VALUES (?1, ?2) ON CONFLICT (first_ms) DO UPDATE SET last_ms = ?2"
+_UPTIMES = "SELECT first_ms, last_ms FROM sim_uptime WHERE last_ms >= ?1 AND first_ms <= ?2 ORDER BY first_ms"
 _TURNS = f"""
     SELECT sequence, request_id, at_ms, ends, link, body FROM turns
     WHERE game = ?1 AND sequence >= ?2 ORDER BY sequence LIMIT {PAGE}"""
+_PLAY_TIME = """
+    SELECT (SELECT min(at_ms) FROM turns WHERE game = id), (SELECT max(at_ms) FROM turns WHERE game = id), clock_seconds
+    FROM games"""
 _SUMMARIES = """
     SELECT id, task, created_ms, coalesce(latest.sequence + 1, 0), opening.at_ms + 1000 * nullif(clock_seconds, 0),
         latest.ends, coalesce(latest.at_ms, created_ms)
@@ -116,6 +121,18 @@ class Store(ABC):
     def delete(self, game_id: str, turns: int) -> bool:
         """False, with nothing deleted, if the game is gone or has more than `turns` turns."""
         return self._write(DELETE, (game_id, turns))
+
+    def note_uptime(self, first_ms: int, last_ms: int) -> None:
+        self._write(_NOTE_UPTIME, (first_ms, last_ms))
+
+    def uptimes(self, from_ms: int, to_ms: int) -> list[tuple[int, int]]:
+        """The first and last beat of each span that reaches into this time, earliest first."""
+        return self._read(_UPTIMES, (from_ms, to_ms))
+
+    def play_time(self, game_id: str) -> tuple[int, int]:
+        """From a game's first turn to its latest, or to an earlier deadline. Empty with no clock or no turn."""
+        first, latest, clock_seconds = self._game(_PLAY_TIME, game_id)
+        return (first, min(latest, first + 1000 * clock_seconds)) if first else (0, 0)
 
     def _game(self, query: str, game_id: str) -> Any:
         if rows := self._read(f"{query} WHERE id = ?1", (game_id,)):

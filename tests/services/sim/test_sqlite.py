@@ -20,7 +20,7 @@ def test_a_new_file_that_another_server_is_setting_up_is_waited_for(tmp_path):
             SqliteStore(tmp_path / "games").close()
         finally:
             done.join()
-        assert other.execute("PRAGMA user_version").fetchone() == (1,)
+        assert other.execute("PRAGMA user_version").fetchone() == (2,)
 
 
 def test_only_the_owner_can_read_the_hidden_numbers(tmp_path):

@@ -199,6 +199,7 @@ def _sim_services(process: _Process) -> tuple[Service, Service]:
     store = open_store(file, options.database, connections, options.database_wait, options.reserve_bytes)
     process.stack.callback(store.close)
     games = Games(store, cached_games=options.cached_games, game_megabytes=options.game_megabytes)
+    process.stack.enter_context(games.heartbeat.beating())
     return play_service(games, Budgets(options.game_rate, options.game_cpu)), control_service(games)
 
 

@@ -8,10 +8,7 @@ from enum import Enum
 from math import inf
 
 from planproof.harness.records import EndedTrial, ErroredTrial
-
-# The share of its time that an agent may lose to others' faults before the trial no longer measures it.
-LOST_WHEN_TIME_RAN_OUT = 0.05  # of the time that it played
-_LOST_AT_MOST = 0.5  # of the clock: the board shows the time left, and an agent may have hurried
+from planproof_core.lost_time import is_too_much
 
 
 class EndingKind(Enum):
@@ -87,7 +84,6 @@ def _lost_time_in(evidence: Evidence) -> str:
             return "The server or its store was out of reach for a time, which may be why the agent stopped."
         if lost >= evidence.patience:
             return f"The server or its store was out of reach for {lost:.1f} seconds, so a message may have been lost."
-    hurried = 0 < _LOST_AT_MOST * evidence.clock_seconds < lost
-    if hurried or (evidence.out_of_time and lost > LOST_WHEN_TIME_RAN_OUT * played):
+    if is_too_much(lost, played, evidence.clock_seconds, out_of_time=evidence.out_of_time):
         return f"The agent lost {lost:.0f} of the game's {played:.0f} seconds in failed or waiting calls."
     return ""

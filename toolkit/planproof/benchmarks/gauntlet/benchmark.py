@@ -70,7 +70,7 @@ class Gauntlet:
 
     def grade(self, seat: GameSeat, agent: AgentRecord) -> GradedTrial:
         log = seat.finish()
-        if error := decide(seat.judged(log, agent)).error:
+        if error := decide(seat.judged(log, agent)).error or log.outage:
             raise AgentError(error, agent)  # its log is not kept, so that a rerun plays it again
         provenance = Provenance(seat.trial.task.suite, seat.trial.earlier_errors)
         result = saved.save_trial(seat.folder, log, agent, provenance)  # graded here, so no outage can come between
@@ -82,7 +82,7 @@ class Gauntlet:
     def read(self, folder: Path) -> EndedTrial:
         log, agent = saved.read_log(folder)
         replayed = grade(log)
-        if error := error_in(replayed):
+        if error := error_in(replayed) or log.outage:
             return saved.error_of(folder, error).trial(folder, self)
         return self._graded(folder, checked_result(folder, replayed, agent), log.setup.instance)
 
@@ -104,7 +104,7 @@ class Gauntlet:
             saved.save_transcript(folder, Log(log.setup, tuple(start_game(log.setup).replay(log.turns))))
         if cause := disproof(log, self._proof_seconds if reprove else None):
             return saved.save_error(folder, cause, disproved=True).trial(folder, self), True
-        if cause := error_in(replayed := grade(log)):
+        if cause := error_in(replayed := grade(log)) or log.outage:
             return saved.save_error(folder, cause).trial(folder, self), error is None
         result = saved.save_grade(folder, replayed, agent, saved.read_provenance(folder))
         is_news = before is None or replace(before, planproof_version=result.planproof_version) != result

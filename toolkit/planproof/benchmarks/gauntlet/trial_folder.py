@@ -15,7 +15,7 @@ from planproof.harness.errorfile import ERROR, REWARD, ErrorFile
 from planproof.harness.records import AgentRecord, visibility_of
 from planproof_chat.api import reply_text
 from planproof_core import jsontext
-from planproof_core.errors import BadInput, Conflict, NotReady, PlanproofError
+from planproof_core.errors import BadInput, Conflict, Fault, NotReady, PlanproofError
 from planproof_core.files import parse_record, read_bytes, read_record, write_json, write_text
 from planproof_core.gauntlet.bar import Bar
 from planproof_core.gauntlet.gamefile import GameFile, dump_game, parse_game
@@ -41,6 +41,7 @@ class _Header:
     agent: AgentRecord
     suite: str = ""
     earlier_errors: tuple[str, ...] = ()
+    outage_ms: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ def save_trial(folder: Path, log: Log, agent: AgentRecord, provenance: Provenanc
     if not log.ended:
         raise NotReady("The game has not ended, so it has no grade yet.")
     save_log(folder, log, agent, provenance)
+    if log.outage:
+        save_error(folder, log.outage)
+        raise Fault(f"{log.outage} The game has no score.")
     return save_grade(folder, grader.grade(log), agent, provenance)
 
 
@@ -79,6 +83,7 @@ def save_log(folder: Path, log: Log, agent: AgentRecord, provenance: Provenance 
         agent=agent,
         suite=provenance.suite,
         earlier_errors=provenance.earlier_errors,
+        outage_ms=log.outage_ms,
     )
     turns = (encode(replace(turn, outcome=None), truth_pb2.Turn) for turn in log.turns)
     rows = [asdict(header), *(json_format.MessageToDict(turn, preserving_proto_field_name=True) for turn in turns)]
@@ -132,7 +137,7 @@ def read_log(folder: Path) -> tuple[Log, AgentRecord]:
     if header.digest != game.instance.digest:
         raise BadInput(f"{folder / GAME} is not the game that {LOG} records: their digests differ.")
     setup = Setup(game.instance, header.settings, header.bar, game.proof, game.secret, header.rules_version)
-    return Log(setup, tuple(_turn(row, source) for source, row in rows[1:])), header.agent
+    return Log(setup, tuple(_turn(row, source) for source, row in rows[1:]), header.outage_ms), header.agent
 
 
 def read_provenance(folder: Path) -> Provenance:

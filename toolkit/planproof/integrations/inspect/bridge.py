@@ -16,12 +16,13 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 
 from planproof.harness.command_agent import CommandSeat, ShellCommand
-from planproof.harness.endings import LOST_WHEN_TIME_RAN_OUT, Evidence
+from planproof.harness.endings import Evidence
 from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect import sandbox
 from planproof.integrations.inspect.model_session import CANCELLED, ModelSession
 from planproof.integrations.inspect.provider import one_line
 from planproof_core.errors import Fault
+from planproof_core.lost_time import LOST_WHEN_TIME_RAN_OUT
 
 _PORT = 13131
 _ADDRESS = f"http://127.0.0.1:{_PORT}"

@@ -64,7 +64,8 @@ class GraderServiceServicer:
 
     def Grade(self, request, context):
         """Fetches a game's log from the sim, replays it and grades it. FAILED_PRECONDITION if the game has not ended;
-        INTERNAL if the log does not replay, its NPV is above the optimum, or a request for a plan found the planner down.
+        INTERNAL if the log does not replay, its NPV is above the optimum, a request for a plan found the planner down,
+        or an outage took too much of the clock.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -42,7 +42,8 @@ class GraderServiceStub:
     """
     Grade: _grpc.UnaryUnaryMultiCallable[_grader_pb2.GradeRequest, _grader_pb2.GradeResponse]
     """Fetches a game's log from the sim, replays it and grades it. FAILED_PRECONDITION if the game has not ended;
-    INTERNAL if the log does not replay, its NPV is above the optimum, or a request for a plan found the planner down.
+    INTERNAL if the log does not replay, its NPV is above the optimum, a request for a plan found the planner down,
+    or an outage took too much of the clock.
     """
 
 @_typing.type_check_only
@@ -59,7 +60,8 @@ class GraderServiceAsyncStub(GraderServiceStub):
     """
     Grade: _aio.UnaryUnaryMultiCallable[_grader_pb2.GradeRequest, _grader_pb2.GradeResponse]  # type: ignore[assignment]
     """Fetches a game's log from the sim, replays it and grades it. FAILED_PRECONDITION if the game has not ended;
-    INTERNAL if the log does not replay, its NPV is above the optimum, or a request for a plan found the planner down.
+    INTERNAL if the log does not replay, its NPV is above the optimum, a request for a plan found the planner down,
+    or an outage took too much of the clock.
     """
 
 class GraderServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -85,7 +87,8 @@ class GraderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_grader_pb2.GradeResponse, _abc.Awaitable[_grader_pb2.GradeResponse]]:
         """Fetches a game's log from the sim, replays it and grades it. FAILED_PRECONDITION if the game has not ended;
-        INTERNAL if the log does not replay, its NPV is above the optimum, or a request for a plan found the planner down.
+        INTERNAL if the log does not replay, its NPV is above the optimum, a request for a plan found the planner down,
+        or an outage took too much of the clock.
         """
 
 def add_GraderServiceServicer_to_server(servicer: GraderServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -245,6 +245,9 @@ class GetLogResponse(_message.Message):
 
     SETUP_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
+    OUTAGE_MS_FIELD_NUMBER: _builtins.int
+    outage_ms: _builtins.int
+    """In the first response only: how long no sim could take a turn while the game's clock ran."""
     @_builtins.property
     def setup(self) -> _truth_pb2.Setup:
         """In the first response only."""
@@ -256,10 +259,11 @@ class GetLogResponse(_message.Message):
         *,
         setup: _truth_pb2.Setup | None = ...,
         turns: _abc.Iterable[_truth_pb2.Turn] | None = ...,
+        outage_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["setup", b"setup"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["setup", b"setup", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outage_ms", b"outage_ms", "setup", b"setup", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
