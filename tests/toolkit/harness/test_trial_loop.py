@@ -4,14 +4,16 @@ import errno
 import json
 import stat
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from planproof.benchmarks.gauntlet.benchmark import Gauntlet
 from planproof.benchmarks.gauntlet.catalog import task_of
-from planproof.harness import trial_lock
+from planproof.harness import suspensions, trial_lock
 from planproof.harness.agents import AgentError, Interrupted, NotStarted, StopRun
 from planproof.harness.cost_limit import Bill, Budget
 from planproof.harness.errorfile import read_error
@@ -62,6 +64,18 @@ def test_errors_and_retries_stay_on_record_after_a_rerun_and_a_regrade(tmp_path)
     for trial in (graded, Gauntlet().regrade(graded.folder)[0], Gauntlet().read(graded.folder)):
         assert (trial.earlier_errors, trial.agent.retries) == (("One.", CUT_OFF, "ValueError: Two."), 3)
     assert not {".playing", "error.json"} & {path.name for path in graded.folder.iterdir()}
+
+
+@pytest.mark.parametrize(("seconds", "error"), [(170, ""), (190, "suspended for 19")])
+def test_a_trial_has_no_score_if_the_run_was_suspended_for_a_twentieth_of_its_clock(
+    tmp_path, monkeypatch, seconds, error
+):
+    def suspend():
+        monkeypatch.setattr(suspensions, "time", SimpleNamespace(time=lambda: time.time() + seconds))
+
+    first, second = play(Scripted(suspend), tmp_path, count=2)
+    assert (error in first.error) if error else not isinstance(first, ErroredTrial)
+    assert not isinstance(second, ErroredTrial)
 
 
 def test_the_errors_that_release_1_counted_stay_counted():

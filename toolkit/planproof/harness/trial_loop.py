@@ -19,10 +19,12 @@ from planproof.harness.folder_names import distinct_names, folder_name, slug
 from planproof.harness.identity import changes
 from planproof.harness.records import AgentRecord, EndedTrial, ErroredTrial, GradedTrial, visibility_of
 from planproof.harness.suite import link_suite
+from planproof.harness.suspensions import suspended_seconds
 from planproof.harness.trial_lock import LOCK, TrialLocked, locked
 from planproof.harness.usage import carry_over, cost_of
 from planproof_core.errors import BadInput, Conflict, Denied, PlanproofError
 from planproof_core.files import make_folder
+from planproof_core.lost_time import LOST_WHEN_TIME_RAN_OUT
 
 CUT_OFF = "The run was stopped while this trial was being played."
 _MEND = "If `planproof grade` cannot mend that folder, restore it, or delete it to have the trial played again."
@@ -74,7 +76,7 @@ class Attempt(Generic[ContentT, SeatT]):
         if not self._is_seated:
             prepare_folder(self.trial)
             self.seat, self._is_seated = self._benchmark.seat(self.trial, self.stopping), True
-        self._started = time.monotonic()
+        self._started, self._suspended = time.monotonic(), suspended_seconds()
         return self.seat
 
     def play(self, agent: Agent[SeatT] | SchedulingAgent) -> GradedTrial:
@@ -91,6 +93,10 @@ class Attempt(Generic[ContentT, SeatT]):
         return agent.lead(self) if isinstance(agent, SchedulingAgent) else self.grade(agent.play(seat))
 
     def grade(self, played: AgentRecord) -> GradedTrial:
+        """A suspended run takes time from a model, and gives it to a command that goes on working."""
+        lost, clock = suspended_seconds() - self._suspended, getattr(self.seat, "clock_seconds", 0)
+        if 0 < LOST_WHEN_TIME_RAN_OUT * clock < lost:
+            raise AgentError(f"The run was suspended for {lost:.0f} seconds, on a clock of {clock}.", played)
         return self._grade(replace(self._carried(played), seconds=round(time.monotonic() - self._started, 2)))
 
     def fail(self, error: Exception) -> ErroredTrial:
