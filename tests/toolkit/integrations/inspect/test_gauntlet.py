@@ -158,6 +158,15 @@ def test_a_crash_of_another_solver_stays_on_record(evaluate, provider, small, tm
     assert error.agent.input_tokens == 2 * PROMPT_TOKENS
 
 
+def test_a_model_does_not_inherit_the_errors_of_another_under_its_label(evaluate, provider, small, tmp_path):
+    provider.script = in_order(Failure(400), "@chat finish")
+    evaluate(TASK, small | {"label": "mine"})
+    [failed] = trials(tmp_path)
+    replace(error := read_error(failed), agent=replace(error.agent, model="another/model")).save(failed, private=False)
+    evaluate(TASK, small | {"label": "mine"})
+    assert [read_result(folder).earlier_errors for folder in trials(tmp_path) if folder != failed] == [()]
+
+
 def test_a_second_eval_replaces_no_trial(evaluate, small, small_game, tmp_path):
     for _ in range(2):
         evaluate(TASK, small | {"label": "mine"})

@@ -11,6 +11,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.solver import TaskState
 
 from planproof.harness.benchmark import AnyBenchmark, Task, Trial
+from planproof.harness.errorfile import last_error
 from planproof.harness.folder_names import distinct_names, folder_name, slug
 from planproof.harness.records import AgentRecord, GradedTrial, visibility_of
 from planproof.harness.trial_loop import Attempt
@@ -46,7 +47,7 @@ class EvalAttempts:
     def take(self, state: TaskState) -> Attempt[Any, Any]:
         label, model = self._agent.name, str(state.model)
         agent = replace(self._agent, name=label or model, labelled=bool(label), model=model)
-        trial = Trial(self._tasks[str(state.sample_id)], state.epoch, self._folder(state, agent.name))
+        trial = Trial(self._tasks[str(state.sample_id)], state.epoch, self._folder(state, agent))
         return Attempt(self._benchmark, trial, agent)
 
     def give_back(self, state: TaskState, attempt: Attempt[Any, Any], outcome: GradedTrial | Exception) -> None:
@@ -54,15 +55,16 @@ class EvalAttempts:
         if isinstance(outcome, Exception):
             attempt.fail(outcome)
 
-    def _folder(self, state: TaskState, agent: str) -> Path:
+    def _folder(self, state: TaskState, record: AgentRecord) -> Path:
         """Named as `planproof run` names it, and numbered by the epoch, or after it so as to replace no grade.
 
-        A sample that is tried again after an error comes back to the same folder.
+        A sample that is tried again after an error comes back to the same folder, and another model's does not.
         """
-        task = slug(str(state.sample_id))
+        task, agent = slug(str(state.sample_id)), record.name
         self._folders.pop((task, agent, state.epoch), None)
         taken, played = set(self._folders.values()), self._benchmark.played_file
         folders = (self._root / folder_name(task, agent, self._benchmark, number) for number in count(state.epoch))
-        free = next(folder for folder in folders if folder not in taken and not (folder / played).exists())
+        unplayed = (folder for folder in folders if folder not in taken and not (folder / played).exists())
+        free = next(it for it in unplayed if not (last := last_error(it)) or last.agent.model in ("", record.model))
         self._folders[task, agent, state.epoch] = free
         return free
