@@ -3,7 +3,7 @@
 import time
 import traceback
 from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -57,11 +57,14 @@ def remote_verifier(server: str, control_token: str, sandbox: str) -> Verifier:
         )
         with Client(server, control_token, patience=_SERVER_PATIENCE_SECONDS) as peer:
             method, give_up = AllocatorVerifierServiceStub(peer.channel).Verify, time.monotonic() + _SERVER_SECONDS
-            while time.monotonic() < give_up:
-                with suppress(Overloaded):  # a server verifies only a few at once, so the others wait their turn
+            while True:
+                try:
                     for reply in peer.stream(method, call, _SERVER_SECONDS):
                         is_last = reply.HasField("verdict")
                         yield decode(reply.verdict, Verdict) if is_last else decode(reply.case, CaseVerdict)
                     return
+                except Overloaded:  # a server verifies only a few at once, so the others wait their turn
+                    if time.monotonic() > give_up:
+                        raise
 
     return steps
