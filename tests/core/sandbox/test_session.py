@@ -135,6 +135,13 @@ def test_a_program_that_only_its_owner_may_run_runs_from_any_depth_of_a_mount(sp
         assert sh(sandbox, str(program)) == "hello\n"
 
 
+@pytest.mark.skipif(not os.path.exists("/usr/bin/cc"), reason="this machine has no C compiler")
+def test_the_machines_compiler_finds_its_headers():
+    with Sandbox(Spec("bubblewrap")) as sandbox:
+        sandbox.write({"hello.c": b'#include <stdio.h>\nint main(void) { puts("hello"); }'})
+        assert sh(sandbox, "cc hello.c && ./a.out") == "hello\n"
+
+
 @pytest.mark.parametrize("network", [False, True])
 def test_this_machine_is_reached_only_with_the_network(spec, network):
     with socket.create_server(("127.0.0.1", 0)) as listener, Sandbox(replace(spec, network=network)) as sandbox:

@@ -4,8 +4,11 @@ import sys
 import time
 from pathlib import Path
 
+import inspect_ai
 import pytest
-from inspect_ai.model import GenerateConfig, ModelAPI
+from inspect_ai.dataset import Sample
+from inspect_ai.model import GenerateConfig, ModelAPI, get_model
+from inspect_ai.solver import solver
 from tenacity import wait_none
 
 from planproof.benchmarks.allocbench.task_writer import oracle_source
@@ -15,14 +18,18 @@ from planproof.benchmarks.gauntlet.catalog import task_of
 from planproof.benchmarks.gauntlet.local_game import prove
 from planproof.benchmarks.gauntlet.trial_folder import read_result
 from planproof.harness.conversationfile import read_conversation
-from planproof.harness.records import ErroredTrial
+from planproof.harness.records import AgentRecord, ErroredTrial
 from planproof.harness.sealing import choose_sandbox
 from planproof.harness.trial_loop import Run, play_all
 from planproof.integrations.inspect.agent import ModelAgent, ModelConfig
+from planproof.integrations.inspect.model_session import ModelSession
+from planproof.integrations.inspect.provider import open_model
 from planproof.integrations.inspect.sample_trial import Scaffold
+from planproof.integrations.inspect.settings import recorded
 from planproof_core.gauntlet.log import Settings
 from tests.short_task import write_short_task
-from tests.toolkit.integrations.inspect.scripted import MODEL
+from tests.toolkit.integrations.inspect.scripted import MODEL, in_order
+from tests.toolkit.integrations.inspect.sessions import AGENT, user
 
 SAMPLE_TASK = Path(__file__).parents[3] / "samples/allocation/task"
 
@@ -130,8 +137,6 @@ def write_the_oracle():
 @pytest.fixture
 def evaluate(provider, tmp_path):
     """Inspect in this process. Returns the log."""
-    import inspect_ai
-    from inspect_ai.model import get_model
 
     def call(task, task_args, **options):
         model = get_model(MODEL, memoize=False)
@@ -155,5 +160,38 @@ def inspect_cli(provider, tmp_path):
         [log] = (tmp_path / "logs").glob("*.json")
         assert json.loads(log.read_text())["status"] == "success", done.stdout
         return log.read_text()
+
+    return call
+
+
+@pytest.fixture
+def start(provider, tmp_path):
+    def call(model, *replies, spending=None, **options):
+        provider.script, config = in_order(*replies), GenerateConfig(**{"max_retries": 1} | options)
+        record = AgentRecord(**vars(AGENT) | {"settings": recorded(config)})
+        return ModelSession(open_model(model, config), record, [user("Play.")], spending, folder=tmp_path)
+
+    yield call
+    assert provider.refused == []
+
+
+@pytest.fixture
+def in_eval(tmp_path):
+    """Runs a function as the solver of one sample. Returns the text of the log."""
+
+    def call(model, play):
+        @solver
+        def playing():
+            async def solve(state, generate):
+                await play()
+                return state
+
+            return solve
+
+        task = inspect_ai.Task([Sample("Play.")], solver=playing())
+        [log] = inspect_ai.eval(task, model, log_dir=str(tmp_path / "logs"), display="none")
+        assert log.status == "success", log.error
+        stored = inspect_ai.log.read_eval_log(log.location, resolve_attachments=True)
+        return json.dumps(stored.model_dump(), default=str)
 
     return call

@@ -4,14 +4,17 @@ import json
 import shutil
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from inspect_ai.event import LoggerEvent, LoggingMessage
 from inspect_ai.log import read_eval_log
 
 from planproof.benchmarks.registry import BENCHMARKS
 from planproof.harness.conversationfile import read_conversation
 from planproof.harness.records import ErroredTrial
 from planproof.harness.trial_reader import find_trials, read_trials
+from planproof.integrations.inspect import bridge
 from tests.suites import in_process
 from tests.toolkit.integrations.inspect.scripted import (
     ANTHROPIC,
@@ -175,6 +178,13 @@ post(os.environ["OPENAI_BASE_URL"] + "/responses", {asked | {"model": "m"}})"""
     status, printed, [trial] = run(command="novel.py")
     assert (status, type(trial)) == (2, ErroredTrial), printed
     assert "bridge failed" in trial.error
+
+
+@pytest.mark.parametrize(("module", "is_the_bridges"), [("service", True), ("bridge", True), ("_sandbox", False)])
+def test_a_last_warning_counts_only_if_it_is_the_bridges(monkeypatch, module, is_the_bridges):
+    said = LoggingMessage(level="warning", message="It broke.", created=0, module=module)
+    monkeypatch.setattr(bridge, "transcript", lambda: SimpleNamespace(events=[LoggerEvent(message=said)]))
+    assert bridge._last_bridge_warning() == "It broke." * is_the_bridges
 
 
 @pytest.mark.parametrize(

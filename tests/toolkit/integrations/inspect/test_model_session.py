@@ -4,44 +4,35 @@ import json
 from contextlib import suppress
 
 import anyio
-import inspect_ai
 import pytest
 from inspect_ai.agent import agent_bridge
-from inspect_ai.dataset import Sample
 from inspect_ai.model import (
     ChatMessageAssistant,
     ChatMessageSystem,
-    ChatMessageUser,
     GenerateConfig,
     Model,
-    ModelCost,
     get_model,
 )
-from inspect_ai.solver import solver
-from inspect_ai.tool import ToolDef
 from openai import AsyncOpenAI
 
 from planproof.harness.agents import AgentError, StopRun
 from planproof.harness.conversationfile import read_conversation
 from planproof.harness.model_reply import DiscardReason, MalformedCall, command_of
-from planproof.harness.records import AgentRecord
 from planproof.harness.usage import Usage, cost_of
 from planproof.integrations.inspect.model_session import FULL_CONTEXT, ModelSession
-from planproof.integrations.inspect.provider import check_provider, endpoint_of, open_model
-from planproof.integrations.inspect.settings import recorded
-from planproof.integrations.inspect.usage_meter import Meter, Spending
+from planproof.integrations.inspect.provider import open_model
+from planproof.integrations.inspect.usage_meter import Spending
 from tests.toolkit.integrations.inspect.scripted import (
     ANTHROPIC,
     BLOCKED,
+    COMPLETION_TOKENS,
     EVENT_STREAM,
     GEMINI,
-    KEY,
     MODEL,
     MODELS,
     RESPONSES,
     After,
     Failure,
-    Provider,
     Raw,
     Unfinished,
     in_order,
@@ -49,31 +40,7 @@ from tests.toolkit.integrations.inspect.scripted import (
     says,
     stream_of,
 )
-
-AGENT = AgentRecord("model", "model", isolated=True, can_run_code=True)
-CENT_A_TOKEN = ModelCost(input=1e4, output=1e4, input_cache_read=1e4, input_cache_write=1e4)
-
-
-def user(text):
-    return ChatMessageUser(content=text)
-
-
-async def _bash(command: str) -> str:
-    return f"ran {command}"
-
-
-BASH = ToolDef(_bash, "bash", "Runs a command.", {"command": "The command."}).as_tool()
-
-
-@pytest.fixture
-def start(provider, tmp_path):
-    def call(model, *replies, spending=None, **options):
-        provider.script, config = in_order(*replies), GenerateConfig(**{"max_retries": 1} | options)
-        record = AgentRecord(**vars(AGENT) | {"settings": recorded(config)})
-        return ModelSession(open_model(model, config), record, [user("Play.")], spending, folder=tmp_path)
-
-    yield call
-    assert provider.refused == []
+from tests.toolkit.integrations.inspect.sessions import AGENT, CENT_A_TOKEN, turns, user
 
 
 @pytest.fixture
@@ -83,45 +50,6 @@ def saved(tmp_path):
         return read_conversation(tmp_path).messages
 
     return call
-
-
-@pytest.fixture
-def in_eval(tmp_path):
-    """Runs a function as the solver of one sample. Returns the text of the log."""
-
-    def call(model, play):
-        @solver
-        def playing():
-            async def solve(state, generate):
-                await play()
-                return state
-
-            return solve
-
-        task = inspect_ai.Task([Sample("Play.")], solver=playing())
-        [log] = inspect_ai.eval(task, model, log_dir=str(tmp_path / "logs"), display="none")
-        assert log.status == "success", log.error
-        stored = inspect_ai.log.read_eval_log(log.location, resolve_attachments=True)
-        return json.dumps(stored.model_dump(), default=str)
-
-    return call
-
-
-def turns(session, count):
-    """Our own loop, for so many replies."""
-
-    async def play():
-        replies = []
-        for _ in range(count):
-            replies.append(reply := await session.next_reply())
-            if reply and reply.has_calls_to_run:
-                await session.run_calls()
-            elif reply:
-                session.tell("Go on.")
-        return replies
-
-    session.tools = [BASH]
-    return anyio.run(play)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -179,6 +107,13 @@ def test_a_block_is_discarded_and_three_in_a_row_are_an_error(start, model, bloc
     ] * 2
     with pytest.raises(AgentError, match="refuses the conversation"):
         turns(session, 1)
+
+
+def test_a_reply_that_a_filter_took_is_billed_but_is_no_effort(start):
+    session, efforts = start(MODEL, says("@chat drop a", "content_filter"), "Fine."), []
+    session.meter.on_reply = efforts.append
+    turns(session, 2)
+    assert (efforts, session.record.output_tokens) == ([COMPLETION_TOKENS], 2 * COMPLETION_TOKENS)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -316,40 +251,6 @@ def test_only_the_settings_that_were_sent_are_recorded(start, model, sent):
     assert session.record.settings == expected
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_the_first_call_gives_the_served_model_and_its_cost(provider, model):
-    meter, opened = Meter(spending := Spending(CENT_A_TOKEN)), open_model(model, GenerateConfig())
-    anyio.run(check_provider, opened, [BASH], meter)
-    assert (meter.served_model, meter.usage.input_tokens) == ("model-0613", provider.greeting_bill["input"])
-    assert [meter.usage.dollars, spending.dollars] == pytest.approx([1.1 * len(provider.greetings)] * 2)
-    assert endpoint_of(opened).removesuffix("/v1") == provider.url
-
-
-def test_the_endpoint_is_known_before_a_call_and_holds_no_credential(start, provider, monkeypatch):
-    monkeypatch.setenv("SCRIPTED_BASE_URL", provider.url.replace("//", "//me:hush@") + f"/{KEY}/v1?code=hush")
-    assert start(MODEL, "").record.endpoint == f"{provider.url}/[key]/v1"
-
-
-@pytest.mark.parametrize("model", MODELS)
-def test_a_server_on_loopback_is_reached_past_a_proxy(start, monkeypatch, model):
-    with Provider() as proxy:
-        monkeypatch.setenv("http_proxy", proxy.url)
-        monkeypatch.setenv("no_proxy", "")
-        monkeypatch.delenv("NO_PROXY")
-        assert (turns(start(model, "Here."), 1)[0].text, proxy.requests) == ("Here.", [])
-
-
-def test_a_proxy_that_may_be_to_blame_is_named(provider, monkeypatch):
-    with Provider() as proxy:
-        proxy.script = in_order(Failure(502))
-        monkeypatch.setenv("http_proxy", proxy.url)
-        monkeypatch.delenv("no_proxy")
-        monkeypatch.delenv("NO_PROXY")
-        model = get_model(MODEL, config=GenerateConfig(max_retries=0), memoize=False)
-        with pytest.raises(AgentError, match="through the proxy in http_proxy"):
-            turns(ModelSession(model, AGENT, [user("Play.")]), 1)
-
-
 def test_the_cost_limit_also_ends_retries_that_are_billed(start, provider):
     with pytest.raises(StopRun, match="cost limit"):
         turns(start(MODEL, Unfinished("Half"), spending=Spending(CENT_A_TOKEN, limit=2), max_retries=6), 1)
@@ -446,31 +347,3 @@ def test_slow_turns_get_anthropics_one_hour_cache(start, provider, clock, in_eva
 
     in_eval(model, play)
     assert ['"ttl": "1h"' in json.dumps(request) for request in provider.requests] == [False, True]
-
-
-@pytest.mark.parametrize("model", MODELS)
-def test_inspects_log_holds_no_key(provider, in_eval, model):
-    secrets = KEY, "key-in-a-header", "key-in-the-body"
-    config = GenerateConfig(extra_headers={"X-Api-Token": secrets[1]}, extra_body={"route": [{"api_key": secrets[2]}]})
-    opened, repeated = open_model(model, config), " ".join(secrets)
-    too_long = Failure(400, f"prompt is too long, over the maximum number of tokens: {repeated}")
-    provider.script = in_order(
-        says("Fine.", reasoning_content="\ud83e"), *[Failure(500, repeated)] * 3, too_long, Failure(400, repeated)
-    )
-
-    async def play():
-        session = ModelSession(opened, AGENT, [])
-        with pytest.raises(AgentError, match=r"\[key\] \[key\] \[key\]"):
-            for _ in range(3):
-                await session.generate([user("Play.")])
-
-    log = in_eval(opened, play)
-    assert ([secret for secret in secrets if secret in log], "[key]" in log) == ([], True)
-    assert model != MODEL or provider.requests[0]["route"] == [{"api_key": secrets[2]}]
-
-
-def test_a_key_is_hidden_though_only_the_client_or_the_environment_holds_it(provider, monkeypatch):
-    api = open_model(MODEL, GenerateConfig()).api
-    monkeypatch.setenv("OTHER_KEY", "key-in-the-environment")
-    api.api_key, api.api_key_vars = None, ["OTHER_KEY"]
-    assert api.hide_keys(f"{KEY} key-in-the-environment") == "[key] [key]"

@@ -31,10 +31,10 @@ from planproof.harness.model_reply import DiscardReason, MalformedCall, ModelRep
 from planproof.harness.records import AgentRecord
 from planproof.integrations.inspect.provider import describe, endpoint_of, one_line
 from planproof.integrations.inspect.provider_errors import ProviderError, error_of
-from planproof.integrations.inspect.response_checks import GARBLED, OBSERVER, Attempt, checked
+from planproof.integrations.inspect.response_checks import GARBLED, OBSERVER, Attempt, checked, input_tokens
 from planproof.integrations.inspect.settings import as_sent, recorded
 from planproof.integrations.inspect.truncation import TruncationCheck
-from planproof.integrations.inspect.usage_meter import Meter, Spending, usage_of
+from planproof.integrations.inspect.usage_meter import Meter, Spending
 from planproof_core.errors import Fault
 
 FULL_CONTEXT = "its context was full"
@@ -192,7 +192,7 @@ class ModelSession:
             output.message.tool_calls = None
         is_asked_to_shorten = "context_management" in (attempt.config.extra_body or {})
         if output.usage and not (output.error or is_asked_to_shorten):
-            count = output.input_context_tokens or usage_of(output.usage).input_tokens or 0
+            count = output.input_context_tokens or input_tokens(output.usage)
             check = self._truncation[number, *(tool.name for tool in attempt.tools)]
             check.note(attempt.messages, count, output.usage.output_tokens)
         self._check_provider(short_counts=2, blocks=_BLOCKS)  # one odd count may be a gateway's mistake

@@ -75,6 +75,11 @@ OBSERVER: ContextVar[Callable[[Attempt], AbstractContextManager[object]]] = Cont
 _ATTEMPT: ContextVar[Attempt] = ContextVar("attempt")
 
 
+def input_tokens(usage: ModelUsage) -> int:
+    """With those that a cache gave or took, which Inspect counts apart."""
+    return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+
+
 def checked(model: Model, extra_body: dict[str, Any] | None = None) -> "CheckedAPI":
     """Wraps the model's provider, once. `extra_body` is sent with every call, and its keys stay out of the log."""
     if not isinstance(model.api, CheckedAPI):
@@ -198,8 +203,8 @@ class CheckedAPI(ModelAPI):
             raise output
         attempt.request, attempt.seconds = call.request if call else None, call.time if call else None
         if usage := output.usage:
-            read = usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
-            usage.output_tokens = max(usage.output_tokens, usage.total_tokens - read)  # some leave reasoning out of it
+            written = usage.total_tokens - input_tokens(usage)
+            usage.output_tokens = max(usage.output_tokens, written)  # some leave reasoning out of it
             self._counts_tokens |= usage.total_tokens > 0
             attempt.billed.append(usage)
             attempt.cache_ttl = self.cache_write_ttl()

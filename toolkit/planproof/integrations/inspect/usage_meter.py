@@ -15,7 +15,7 @@ from planproof.harness.cost_limit import Bill
 from planproof.harness.records import AgentRecord
 from planproof.harness.usage import Usage, record_call
 from planproof.integrations.inspect.provider_errors import ProviderError
-from planproof.integrations.inspect.response_checks import Attempt
+from planproof.integrations.inspect.response_checks import Attempt, input_tokens
 from planproof_core.errors import BadInput
 from planproof_core.money import price
 
@@ -43,9 +43,9 @@ class Spending(Bill):
 
 
 def usage_of(usage: ModelUsage, dollars: float | None = None) -> Usage:
-    """Inspect's counts as a ledger keeps them, where the input includes what a cache gave or took."""
+    """Inspect's counts as a ledger keeps them."""
     return Usage(
-        input_tokens=usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0),
+        input_tokens=input_tokens(usage),
         output_tokens=usage.output_tokens,
         cached_tokens=usage.input_tokens_cache_read,
         reasoning_tokens=usage.reasoning_tokens,
