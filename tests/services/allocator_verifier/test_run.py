@@ -234,11 +234,12 @@ def test_a_thread_that_waits_for_a_busy_core_is_not_late(sandbox):
 @pytest.mark.parametrize(
     ("ran", "waited", "lost"),
     [
-        pytest.param(0, 0, 0, id="asleep"),
-        pytest.param(0.25, 0.25, 0.25, id="one thread, asleep for half"),
-        pytest.param(0.25, 0.75, 0.75, id="one thread, with a quarter of a core"),
-        pytest.param(2, 6, 0, id="eight threads that crowd only each other"),
-        pytest.param(1, 7, 0.5, id="eight threads, with one of the cores"),
+        pytest.param([0], 0, 0, id="asleep"),
+        pytest.param([0.25], 0.25, 0.25, id="one thread, asleep for half"),
+        pytest.param([0.25], 0.75, 0.75, id="one thread, with a quarter of a core"),
+        pytest.param([0.25] * 8, 6, 0, id="eight threads that crowd only each other"),
+        pytest.param([0.125] * 8, 7, 0.5, id="eight threads, with one of the cores"),
+        pytest.param([1, 0, 0, 0], 3, 0, id="one thread that never waits, beside three that only do"),
     ],
 )
 def test_a_second_on_two_cores_is_forgiven_as_far_as_others_took_it(ran, waited, lost):

@@ -148,6 +148,17 @@ def test_a_module_that_a_call_rewrites_is_loaded_as_rewritten(sandbox):
     assert run(sandbox, (*solver(body), File("own.py", b"OWN = 1")), {}, Limits()).assignments == 2
 
 
+def test_a_loader_of_the_submissions_own_compiles_in_its_own_way(sandbox):
+    body = f"""
+    from importlib.machinery import SourceFileLoader
+    class Loader(SourceFileLoader):
+        def source_to_code(self, source, path):
+            return compile(source.replace(b"1", b"2"), path, "exec")
+    return {{"assignments": Loader("own", {HERE} + "/own.py").get_code("own").co_consts[0]}}
+    """
+    assert run(sandbox, (*solver(body), File("own.py", b"OWN = 1")), {}, Limits()).assignments == 2
+
+
 def test_imports_still_count_against_the_time_limit(sandbox):
     assert call(sandbox, "import scipy.stats\nreturn {'assignments': []}", seconds=0.1).failure.rule == "time"
 

@@ -85,13 +85,13 @@ def end_workers() -> None:
 
 
 def compile_all(files: dict[str, bytes]) -> bytes:
-    """A marshalled `Compiled`, made without running anything. A file with an error or a warning is left out."""
+    """A marshalled `Compiled`, made without running anything. A file that raises an error or a warning is left out."""
     warnings.simplefilter("error")
     compiled = {}
     for path, source in files.items():
         with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-            if path.endswith(".py"):
-                compiled[path] = source, compile(source, path, "exec", dont_inherit=True)
+            if path.endswith(".py") and marshal.dumps(code := compile(source, path, "exec", dont_inherit=True)):
+                compiled[path] = source, code
     return marshal.dumps(compiled)
 
 
@@ -125,11 +125,12 @@ class _EndOnImport:
 
 def _load_from(compiled: Compiled) -> None:
     """Unlike a `__pycache__`, this leaves the submission's folder as it was handed in."""
-    as_usual = SourceFileLoader.get_code
+    as_usual, compiler = SourceFileLoader.get_code, SourceFileLoader.source_to_code
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
         source, code = compiled.get(loader.path, (None, None))
-        return code if code and loader.get_data(loader.path) == source else as_usual(loader, name)
+        is_the_same = code and type(loader).source_to_code is compiler and loader.get_data(loader.path) == source
+        return code if is_the_same else as_usual(loader, name)
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment]
 

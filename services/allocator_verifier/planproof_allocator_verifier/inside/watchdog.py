@@ -12,6 +12,7 @@ from typing import Any
 
 # Waiting for a busy machine's CPU is not held against a submission, up to this many times its limit.
 PATIENCE = 4
+_CORES_OWED = 2  # a pod may use no more, however many its node has
 _POLL_SECONDS = 0.05
 LINGER_SECONDS = 1.0  # multiprocessing's own processes end a moment after their parent
 
@@ -50,10 +51,10 @@ def _share(pid: int, resident: int) -> int:
     return resident
 
 
-def lost_to_others(span: float, ran: float, waited: float, cores: int) -> float:
-    """How much sooner than `span` some threads would have done their running, had the cores been theirs alone."""
-    wanted = min(ran + waited, span * cores)
-    return max(0.0, wanted - ran) / max(1.0, wanted / span)
+def lost_to_others(span: float, ran: list[float], waited: float, cores: int) -> float:
+    """How much less than `span` some threads would have needed for what each `ran`, with the cores to themselves."""
+    wanted = min(sum(ran) + waited, span * cores)
+    return max(0.0, min((wanted - sum(ran)) / max(1.0, wanted / span), span - max(ran)))
 
 
 class _Crowding:
@@ -64,19 +65,20 @@ class _Crowding:
         self._threads: dict[str, list[int]] = {}  # the nanoseconds that each has run, and has waited for a core
 
     def note(self, pids: Iterable[int]) -> None:
-        before, self._threads = self._threads, {}
+        before, self._threads, cores = self._threads, {}, set[int]()
         for pid in pids:
             with contextlib.suppress(OSError):
                 for thread in os.listdir(f"/proc/{pid}/task"):
                     with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{thread}/schedstat", "rb", 0) as file:
+                        cores |= os.sched_getaffinity(int(thread))
                         self._threads[thread] = list(map(int, file.read().split()))
         ran, waited = (
-            sum(times[kind] - before.get(thread, (0, 0))[kind] for thread, times in self._threads.items()) / 1e9
+            [(times[kind] - before.get(thread, (0, 0))[kind]) / 1e9 for thread, times in self._threads.items()]
             for kind in (0, 1)
         )
         span, self._noted_at = (now := time.monotonic()) - self._noted_at, now
-        if waited > 0:
-            self.seconds += lost_to_others(span, ran, waited, len(os.sched_getaffinity(0)))
+        if any(waited):
+            self.seconds += lost_to_others(span, ran, sum(waited), min(_CORES_OWED, len(cores)))
 
 
 class Watchdog:
