@@ -46,7 +46,10 @@ def test_the_instruction_states_the_clock_only_when_there_is_one():
     assert "seconds" not in opening(0)
 
 
-@pytest.mark.parametrize("reply", ["<think>{}</think>@chat step", "{}<send>@chat step</send>"])
+@pytest.mark.parametrize(
+    "reply",
+    ["<think>{}</think>@chat step", "{}<send>@chat step</send>", "Use <send> and </send>. {}<send>@chat step</send>"],
+)
 def test_neither_reasoning_nor_notes_count_towards_a_messages_limit(reply):
     turns = ModelTurns(planproof.open_game("gauntlet-6x6-s6003").send)
     assert "It is week 1." in turns.respond(ModelReply(reply.format("Hmm. " * 50_000), called=False), code=False)
@@ -55,5 +58,5 @@ def test_neither_reasoning_nor_notes_count_towards_a_messages_limit(reply):
 def test_long_notes_do_not_hide_an_earlier_block_that_leaves_the_last_in_doubt():
     turns = ModelTurns(planproof.open_game("gauntlet-6x6-s6003").send)
     reply = f"<send>@chat step</send>{'Hmm. ' * 50_000}Later I will <send>@chat finish</send>"
-    assert "Split it." in turns.respond(ModelReply(reply, called=False), code=False)
+    assert "blocks differ" in turns.respond(ModelReply(reply, called=False), code=False)
     assert not turns.over

@@ -27,13 +27,14 @@ _BLOCK = re.compile(r"<send ?>(?:[^<]++|<(?!/?send ?>))*+</send ?>", re.IGNORECA
 
 
 def message_of(text: str) -> str:
-    """What is sent for a model's reply: all but its reasoning. Notes before the <send> blocks are cut to fit.
+    """What is sent for a model's reply: all but its reasoning. If that is too long, notes before a block go.
 
-    No block is cut off, since one that differs from the last leaves that in doubt.
+    Earlier blocks stay, since one that differs from the last leaves that in doubt.
     """
     said = without_reasoning(text)
-    end = said[-limits.MESSAGE_CHARACTERS :]
-    return end if 0 < len(_BLOCK.findall(end)) == len(_BLOCK.findall(said)) else said
+    if len(said) > limits.MESSAGE_CHARACTERS and (blocks := list(_BLOCK.finditer(said))):
+        return "\n".join(block[0] for block in blocks) + said[blocks[-1].end() :]
+    return said
 
 
 def holds_block(text: str) -> bool:
