@@ -2,6 +2,7 @@
 
 import copy
 import gc
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -79,7 +80,8 @@ def test_no_process_outlives_an_episode(ending):
 def test_a_fault_of_the_sandbox_raises_and_is_never_a_reward(episode, noticed_by):
     processes = started_by(lambda: episode.step(calling("true")))
     for process in processes:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # it went with its parent
+            process.kill()
     episode._sandbox._reader.join()
     for use in (noticed_by, lambda episode: episode.finish(), lambda episode: episode.reward):
         with pytest.raises(planproof.PlanproofError, match="sandbox failed"):
