@@ -67,9 +67,9 @@ class Log:
 
     @property
     def outage(self) -> str:
-        """Why an outage leaves the game with no score, or nothing."""
+        """Why an outage leaves the game with no score, or nothing. An agent may have left its game because of one."""
         lost, clock = self.outage_ms / 1000, self.setup.settings.clock_seconds
-        if lost and is_too_much(lost, clock, clock, out_of_time=self.turns[-1].kind is TurnKind.EXPIRY):
+        if lost and is_too_much(lost, clock, clock, out_of_time=self.turns[-1].kind is not TurnKind.MESSAGE):
             return f"The server was down for {lost:.0f} of the clock's {clock} seconds."
         return ""
 

@@ -107,11 +107,14 @@ def test_a_server_keeps_its_heartbeat(place, monkeypatch):
     [
         (10, TurnKind.EXPIRY, True),
         (11, TurnKind.EXPIRY, False),
+        (11, TurnKind.FINISH, False),
         (100, TurnKind.MESSAGE, True),
         (101, TurnKind.MESSAGE, False),
     ],
 )
-def test_an_outage_may_take_half_of_the_clock_or_a_twentieth_of_one_that_runs_out(setup, seconds, last, has_score):
+def test_an_outage_may_take_half_of_the_clock_or_a_twentieth_if_the_agent_did_not_finish(
+    setup, seconds, last, has_score
+):
     turn = Turn(0, last, 0, None, "")
     log = Log(replace(setup, settings=Settings(clock_seconds=CLOCK)), (turn,), outage_ms=1000 * seconds)
     assert bool(log.outage) != has_score
