@@ -25,6 +25,8 @@ def proved_optimum(request: Request, policy: Policy, optimum: AllocationOptimum)
 
 def compare(request: Request, policy: Policy, plan: tuple[Row, ...], best: Allocation) -> None:
     """Raise `Failed` if the plan is worse. The rows at fault are those that differ, in the types that fall short."""
+    if plan == best.rows:
+        return
     checker = Checker(request, policy)
     at_fault: set[Row] = set()
     short: list[str] = []

@@ -53,23 +53,24 @@ class LeftoverState:
         # Of these tables, other lines change by themselves. A connection that is closing shows in Tcp's counters.
         self._lines = {"/proc/key-users": b"%5d:" % uid, "/proc/net/snmp": b"Tcp:"}
         self._files = Files(["/tmp", *glob.glob("/dev/*"), *glob.glob("/dev/pts/*")], {})
+        self._libc = ctypes.CDLL(None)
         self._state = self._read_state()
 
     def changed(self) -> bool:
         return self._files.changed() or self._read_state() != self._state
 
     def _read_state(self) -> list[object]:
-        state = _scheduling()
+        state = _scheduling(self._libc)
         for path in (*self._tables, *self._lines):
             with contextlib.suppress(OSError), open(path, "rb", 0) as table:
                 state += [line for line in table.read().splitlines() if line.startswith(self._lines.get(path, b""))]
         return state
 
 
-def _scheduling() -> list[object]:
+def _scheduling(libc: ctypes.CDLL) -> list[object]:
     """This process's, which any other of its user may change."""
     state: list[object] = [os.getpriority(os.PRIO_PROCESS, 0), os.sched_getaffinity(0), os.sched_getscheduler(0)]
     if numbers := _SYSTEM_CALLS.get(os.uname().machine):
-        call, attributes = ctypes.CDLL(None).syscall, ctypes.create_string_buffer(56)
+        call, attributes = libc.syscall, ctypes.create_string_buffer(56)
         state += [call(numbers[0], 1, 0), call(numbers[1], 0, attributes, len(attributes), 0), attributes.raw]
     return state

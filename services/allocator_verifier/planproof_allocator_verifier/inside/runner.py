@@ -24,6 +24,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.machinery import PathFinder
 from typing import Any, NoReturn
 
 if __package__:
@@ -136,6 +137,7 @@ class Runner:
             if (compiled := watchdog.outcome()).get("status") == 0:
                 self._compiled = marshal.loads(watchdog.answer)
         importlib.import_module("resource")  # for `confine`
+        PathFinder.find_spec("", [folder for folder, _, _ in os.walk(self._home)])  # lists them, and loads nothing
         gc.disable()
         began, loaded = time.process_time(), set(sys.modules)
         for module in modules:
