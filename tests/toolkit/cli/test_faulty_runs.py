@@ -50,7 +50,7 @@ class Rig:
             (folder / name).chmod(0o755)
         self.env = os.environ | {"PATH": f"{folder}:{os.environ['PATH']}", "TMPDIR": str(folder)}
         self.flags = [suite, *tasks, "--planner", "--jobs", 2, "--label", "steady"]
-        self.sandbox_share = {"command": 8, "sealed": 1, "model": 2}[agent]  # more where fewer sandboxes start
+        self.sandbox_share = {"command": 8, "sealed": 1, "model": 4}[agent]  # more where fewer sandboxes start
         if agent == "command":
             self.flags += ["--agent", folder / "agent", "--error-exit", 75]
             return
