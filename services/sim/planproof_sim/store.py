@@ -22,12 +22,9 @@ _UPTIMES = "SELECT first_ms, last_ms FROM sim_uptime WHERE last_ms >= ?1 AND fir
 _TURNS = f"""
     SELECT sequence, request_id, at_ms, ends, link, body FROM turns
     WHERE game = ?1 AND sequence >= ?2 ORDER BY sequence LIMIT {PAGE}"""
-_PLAY_TIME = """
-    SELECT (SELECT min(at_ms) FROM turns WHERE game = id), (SELECT max(at_ms) FROM turns WHERE game = id), clock_seconds
-    FROM games"""
 _SUMMARIES = """
     SELECT id, task, created_ms, coalesce(latest.sequence + 1, 0), opening.at_ms + 1000 * nullif(clock_seconds, 0),
-        latest.ends, coalesce(latest.at_ms, created_ms)
+        latest.ends, opening.at_ms, coalesce(latest.at_ms, created_ms)
     FROM games
     LEFT JOIN turns opening ON opening.game = id AND opening.sequence = 0
     LEFT JOIN turns latest ON latest.game = id AND latest.sequence = (SELECT max(sequence) FROM turns WHERE game = id)
@@ -131,8 +128,8 @@ class Store(ABC):
 
     def play_time(self, game_id: str) -> tuple[int, int]:
         """From a game's first turn to its latest, or to an earlier deadline. Empty with no clock or no turn."""
-        first, latest, clock_seconds = self._game(_PLAY_TIME, game_id)
-        return (first, min(latest, first + 1000 * clock_seconds)) if first else (0, 0)
+        *_, deadline_ms, _, first_ms, latest_ms = self._game(_SUMMARIES, game_id)
+        return (first_ms, min(latest_ms, deadline_ms)) if deadline_ms else (0, 0)
 
     def _game(self, query: str, game_id: str) -> Any:
         if rows := self._read(f"{query} WHERE id = ?1", (game_id,)):
@@ -141,5 +138,5 @@ class Store(ABC):
 
 
 def _summary(row: Any) -> GameSummary:
-    game_id, task, created_ms, turns, deadline_ms, ended, _ = row
+    game_id, task, created_ms, turns, deadline_ms, ended, *_ = row
     return GameSummary(game_id, task, created_ms, turns, deadline_ms, bool(ended))

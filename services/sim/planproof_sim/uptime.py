@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from planproof_core.clock import wall_clock
 from planproof_core.errors import Unavailable
 from planproof_sim.store import Store
 
@@ -15,7 +14,7 @@ _SILENCE_MS = 5_000  # a shorter one is no outage
 class Heartbeat:
     """`is_failing` says that turns cannot be stored, though a write as small as a beat may be."""
 
-    def __init__(self, store: Store, is_failing: Callable[[], bool], now_ms: Callable[[], int] = wall_clock) -> None:
+    def __init__(self, store: Store, is_failing: Callable[[], bool], now_ms: Callable[[], int]) -> None:
         self._store, self._is_failing, self._now_ms = store, is_failing, now_ms
         self._first_ms = self._last_ms = 0  # of the beats since the last silence
 

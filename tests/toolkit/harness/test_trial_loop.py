@@ -71,7 +71,7 @@ def test_a_trial_has_no_score_if_the_run_was_suspended_for_a_twentieth_of_its_cl
     tmp_path, monkeypatch, seconds, error
 ):
     def suspend():
-        monkeypatch.setattr(suspensions, "time", SimpleNamespace(time=lambda: time.time() + seconds))
+        monkeypatch.setattr(suspensions, "time", SimpleNamespace(time=lambda: time.time() + seconds, sleep=time.sleep))
 
     first, second = play(Scripted(suspend), tmp_path, count=2)
     assert (error in first.error) if error else not isinstance(first, ErroredTrial)

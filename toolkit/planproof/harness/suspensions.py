@@ -22,7 +22,8 @@ class _Ticker:
             return self._missed
 
     def _keep_on(self) -> None:
-        while not threading.Event().wait(_TICK_SECONDS):
+        while True:
+            time.sleep(_TICK_SECONDS)
             self.tick()
 
 
