@@ -8,7 +8,6 @@ import inspect_ai
 import pytest
 from inspect_ai.dataset import Sample
 from inspect_ai.model import GenerateConfig, ModelAPI, get_model
-from inspect_ai.solver import solver
 from tenacity import wait_none
 
 from planproof.benchmarks.allocbench.task_writer import oracle_source
@@ -29,7 +28,7 @@ from planproof.integrations.inspect.settings import recorded
 from planproof_core.gauntlet.log import Settings
 from tests.short_task import write_short_task
 from tests.toolkit.integrations.inspect.scripted import MODEL, in_order
-from tests.toolkit.integrations.inspect.sessions import AGENT, user
+from tests.toolkit.integrations.inspect.sessions import AGENT, solver_of, user
 
 SAMPLE_TASK = Path(__file__).parents[3] / "samples/allocation/task"
 
@@ -180,15 +179,7 @@ def in_eval(tmp_path):
     """Runs a function as the solver of one sample. Returns the text of the log."""
 
     def call(model, play):
-        @solver
-        def playing():
-            async def solve(state, generate):
-                await play()
-                return state
-
-            return solve
-
-        task = inspect_ai.Task([Sample("Play.")], solver=playing())
+        task = inspect_ai.Task([Sample("Play.")], solver=solver_of(play))
         [log] = inspect_ai.eval(task, model, log_dir=str(tmp_path / "logs"), display="none")
         assert log.status == "success", log.error
         stored = inspect_ai.log.read_eval_log(log.location, resolve_attachments=True)

@@ -5,6 +5,7 @@ from inspect_ai.model import (
     ChatMessageUser,
     ModelCost,
 )
+from inspect_ai.solver import solver
 from inspect_ai.tool import ToolDef
 
 from planproof.harness.records import AgentRecord
@@ -22,6 +23,20 @@ async def _bash(command: str) -> str:
 
 
 BASH = ToolDef(_bash, "bash", "Runs a command.", {"command": "The command."}).as_tool()
+
+
+def solver_of(work):
+    """A solver that only awaits `work()`."""
+
+    @solver
+    def working():
+        async def solve(state, generate):
+            await work()
+            return state
+
+        return solve
+
+    return working()
 
 
 def turns(session, count):

@@ -7,11 +7,11 @@ import pytest
 from inspect_ai.agent import sandbox_agent_bridge
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from inspect_ai.solver import solver
 from inspect_ai.util import SandboxTimeoutError, sandbox
 
 from planproof.harness.sealing import choose_sandbox
 from planproof.integrations.inspect.sandbox import environment
+from tests.toolkit.integrations.inspect.sessions import solver_of
 
 ASK = """
 import json, urllib.request
@@ -28,18 +28,10 @@ def spec(request):
 
 
 def evaluated(work, where, folder):
-    @solver
-    def working():
-        async def solve(state, generate):
-            await work()
-            return state
-
-        return solve
-
     answer = ModelOutput.from_content("mockllm", "Bridged")
     answer.usage = ModelUsage()  # or Inspect would fetch a tokenizer
     model = get_model("mockllm/model", custom_outputs=[answer])
-    task = inspect_ai.Task([Sample("Go")], solver=working(), sandbox=where)
+    task = inspect_ai.Task([Sample("Go")], solver=solver_of(work), sandbox=where)
     (log,) = inspect_ai.eval(task, model=model, log_dir=str(folder), display="none")
     return log
 
